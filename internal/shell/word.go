@@ -1,0 +1,118 @@
+package shell
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// An unknown part travels through expansions, variables and nested shells as a mark:
+// two private-use runes round a variable's name, a command's index, or nothing.
+const (
+	markOpen  = "\uE000"
+	markClose = "\uE001"
+	unknown   = markOpen + markClose
+)
+
+func mark(label string) string { return markOpen + label + markClose }
+
+func (c *Command) mark() string { return mark(strconv.Itoa(c.index)) }
+
+// A Word is one argument after expansion.
+type Word struct {
+	// Text is the value. An unknown part reads "$NAME", or "$…" if it has no name.
+	Text string
+	// Known is set when Text has no unknown part.
+	Known bool
+	// Pattern is the glob that produced the word, if one did.
+	// A glob that matches nothing is left as it is, as bash does.
+	Pattern string
+	// Vars names the inherited variables whose unknown values are part of the word.
+	Vars []string
+	// From lists the commands whose unknown output is part of the word.
+	From []*Command
+
+	raw string // Text, with marks
+}
+
+// Literal returns the word whose value is s.
+func Literal(s string) Word { return Word{Text: s, Known: true, raw: s} }
+
+func newWord(raw string, commands []*Command) Word {
+	if !strings.Contains(raw, markOpen) {
+		return Literal(raw)
+	}
+	w := Word{raw: raw}
+	var text strings.Builder
+	for rest := raw; ; {
+		before, after, found := strings.Cut(rest, markOpen)
+		text.WriteString(strings.ReplaceAll(before, markClose, ""))
+		if !found {
+			break
+		}
+		var label string
+		label, rest, found = strings.Cut(after, markClose)
+		if found && label != "" && label[0] > '9' {
+			w.Vars = append(w.Vars, label)
+			text.WriteString("$" + label)
+			continue
+		}
+		text.WriteString("$…")
+		if i, err := strconv.Atoi(label); err == nil && i >= 0 && i < len(commands) {
+			w.From = append(w.From, commands[i])
+		}
+	}
+	w.Text = text.String()
+	return w
+}
+
+// with returns a word made from a piece of w.
+func (w Word) with(raw string) Word {
+	piece := newWord(raw, nil)
+	if !piece.Known {
+		piece.From = slices.DeleteFunc(slices.Clone(w.From), func(c *Command) bool {
+			return !strings.Contains(raw, c.mark())
+		})
+	}
+	return piece
+}
+
+// Cut slices the word round the first sep, like [strings.Cut].
+func (w Word) Cut(sep string) (before, after Word, found bool) {
+	b, a, found := strings.Cut(w.raw, sep)
+	if !found {
+		return w, Literal(""), false
+	}
+	return w.with(b), w.with(a), true
+}
+
+// Prefix returns the text before the first unknown part.
+func (w Word) Prefix() string {
+	before, _, _ := strings.Cut(w.raw, markOpen)
+	return before
+}
+
+// Suffix returns the text after the last unknown part.
+func (w Word) Suffix() string {
+	if i := strings.LastIndex(w.raw, markClose); i >= 0 {
+		return w.raw[i+len(markClose):]
+	}
+	return w.raw
+}
+
+// Texts returns the text of each word.
+func Texts(list []Word) []string {
+	texts := make([]string, len(list))
+	for i, w := range list {
+		texts[i] = w.Text
+	}
+	return texts
+}
+
+func joinRaw(list []Word) string {
+	raws := make([]string, len(list))
+	for i, w := range list {
+		raws[i] = w.raw
+	}
+	return strings.Join(raws, " ")
+}

@@ -1,0 +1,54 @@
+// Package words keeps sets of names as constant strings,
+// which cost nothing when the program starts.
+package words
+
+import "strings"
+
+// A List is a set of words separated by single spaces.
+type List string
+
+// Has reports whether word is in the list.
+func (l List) Has(word string) bool {
+	if word == "" || strings.Contains(word, " ") {
+		return false
+	}
+	s := string(l)
+	for from := 0; ; {
+		i := strings.Index(s[from:], word)
+		if i < 0 {
+			return false
+		}
+		start, end := from+i, from+i+len(word)
+		if (start == 0 || s[start-1] == ' ') && (end == len(s) || s[end] == ' ') {
+			return true
+		}
+		from = start + 1
+	}
+}
+
+// HasAny reports whether any of the words is in the list.
+func (l List) HasAny(words []string) bool {
+	for _, w := range words {
+		if l.Has(w) {
+			return true
+		}
+	}
+	return false
+}
+
+// Find returns the first word of the list for which match(s, word) holds,
+// as in l.Find(name, strings.HasSuffix).
+func (l List) Find(s string, match func(s, word string) bool) (string, bool) {
+	for w := range strings.FieldsSeq(string(l)) {
+		if match(s, w) {
+			return w, true
+		}
+	}
+	return "", false
+}
+
+// Any reports whether match(s, word) holds for some word of the list.
+func (l List) Any(s string, match func(s, word string) bool) bool {
+	_, ok := l.Find(s, match)
+	return ok
+}
