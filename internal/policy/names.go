@@ -1,0 +1,154 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"guard/internal/secret"
+)
+
+// A Class is what a file's name says about its content.
+type Class uint8
+
+const (
+	Ordinary Class = iota
+	Dotenv         // .env, prod.env, .dev.vars
+	Envrc          // direnv's file
+	Login          // credentials.json, id_rsa, .netrc: well known to hold a secret
+	Settings       // .npmrc: settings, at times with a token among them
+	PEM            // a private key, or only a certificate
+	Keystore       // a binary container of private keys
+	Data           // a data file named for a secret, token, key or credential
+	Listed         // a name from guard's settings
+)
+
+// wellKnown reports whether the static check goes by the name alone.
+func (c Class) wellKnown() bool { return c == Dotenv || c == Login || c == Listed }
+
+// IsDotenv reports whether files of this class are written like a .env.
+func (c Class) IsDotenv() bool { return c == Dotenv || c == Envrc }
+
+func (c Class) what() string {
+	switch c {
+	case Dotenv, Envrc:
+		return "a file of secret settings"
+	case PEM, Keystore:
+		return "a private key"
+	case Listed:
+		return "protected by guard's settings"
+	}
+	return "a credential file"
+}
+
+// Classify says what a file's name, in any letter case, suggests about its content.
+func (p *Policy) Classify(name string) Class {
+	lower := strings.ToLower(name)
+	for _, pattern := range p.extra.Names {
+		if ok, _ := path.Match(strings.ToLower(pattern), lower); ok {
+			return Listed
+		}
+	}
+	// An editor's backup is what its original is.
+	for _, suffix := range [...]string{"~", ".bak", ".backup", ".old", ".orig", ".save"} {
+		lower = strings.TrimSuffix(lower, suffix)
+	}
+	class := classify(name, lower)
+	if class != Ordinary && slices.ContainsFunc(secret.Words(name), templateWord) {
+		return Ordinary
+	}
+	return class
+}
+
+func classify(name, lower string) Class {
+	ext := path.Ext(lower)
+	if ext == lower {
+		ext = "" // The dot of a hidden file starts no extension.
+	}
+	if sourceOrProse(ext) {
+		return Ordinary
+	}
+	starts := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(lower, p) })
+	}
+	switch {
+	case lower == ".env", lower == ".flaskenv", ext == ".env", starts(".env.", ".env_", ".env-", ".dev.vars"):
+		return Dotenv
+	case starts(".envrc"):
+		return Envrc
+	case starts(".clasprc"), ext == ".json" && starts("service-account", "service_account", "serviceaccount", "client_secret"):
+		return Login
+	case ext == "" && starts("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"):
+		return Login
+	}
+	switch lower {
+	case "credentials.json", ".netrc", ".git-credentials", ".pgpass", ".pypirc", ".vault-token":
+		return Login
+	case ".npmrc", ".yarnrc.yml", "kubeconfig":
+		return Settings
+	case "debug.keystore", "cacerts.jks", "truststore.jks", "truststore.p12":
+		return Ordinary
+	}
+	switch ext {
+	case ".pem", ".p8", ".ppk":
+		return PEM
+	case ".p12", ".pfx", ".jks", ".keystore":
+		return Keystore
+	case ".key", ".secret", ".secrets", ".token", ".credentials":
+		return Data
+	case "", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".txt", ".properties", ".xml", ".csv", ".plist":
+		if namedForSecret(name, lower) {
+			return Data
+		}
+	}
+	return Ordinary
+}
+
+func namedForSecret(name, lower string) bool {
+	stems := [...]string{"secret", "token", "key", "cred", "passw"}
+	if !slices.ContainsFunc(stems[:], func(s string) bool { return strings.Contains(lower, s) }) {
+		return false // most names, without splitting them
+	}
+	words := secret.Words(name)
+	if slices.ContainsFunc(words, func(w string) bool { return w == "public" || w == "authorized" || w == "schema" }) {
+		return false
+	}
+	return slices.ContainsFunc(words, func(w string) bool {
+		switch strings.TrimSuffix(w, "s") {
+		case "secret", "token", "key", "apikey", "accesskey", "privatekey", "privkey", "keyfile", "credential", "cred", "password":
+			return true
+		}
+		return false
+	})
+}
+
+func templateWord(word string) bool {
+	switch word {
+	case "example", "sample", "template", "dist", "tmpl", "tpl":
+		return true
+	}
+	return false
+}
+
+// sourceOrProse leaves out shell scripts: .env.sh is a .env, and secrets.sh has no data extension.
+func sourceOrProse(ext string) bool {
+	switch ext {
+	case ".go", ".py", ".pyi", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".rb", ".rs", ".java", ".kt",
+		".swift", ".c", ".h", ".cc", ".cpp", ".cs", ".php", ".ex", ".exs", ".lua", ".dart", ".vue", ".svelte",
+		".md", ".mdx", ".rst", ".adoc", ".html", ".pub":
+		return true
+	}
+	return false
+}
+
+// Dependency reports whether a directory of this name holds other people's code or a cache,
+// in which nothing is protected.
+func Dependency(name string) bool {
+	switch name {
+	case ".git", ".hg", ".svn", "node_modules", "bower_components", "vendor", "Pods", "site-packages", "dist-packages",
+		".venv", ".tox", ".nox", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache",
+		".cache", ".npm", ".pnpm-store", ".yarn", ".turbo", ".gradle", ".m2", ".cargo", ".rustup", ".terraform":
+		return true
+	}
+	return strings.Contains(name, "@v") // a Go module: name@v1.2.3
+}

@@ -1,0 +1,250 @@
+// Package secret recognises secrets: by a token's format,
+// by the name that a value goes under, and by how a value looks.
+package secret
+
+import (
+	"iter"
+	"strings"
+	"sync"
+)
+
+// A Span is a secret's place in a text, and what to call it.
+type Span struct {
+	Start, End int
+	Name       string
+}
+
+// A format is a fixed prefix and a run of at least min characters of one class.
+type format struct {
+	name   string
+	prefix string
+	body   class
+	min    int
+}
+
+// Of two prefixes that start alike, the longer comes first.
+var formats = [...]format{
+	{"AWS access key", "AKIA", upper | digit, 16},
+	{"AWS access key", "ASIA", upper | digit, 16},
+	{"Anthropic key", "sk-ant-", base64URL, 24},
+	{"OpenAI key", "sk-proj-", base64URL, 24},
+	{"OpenAI key", "sk-svcacct-", base64URL, 24},
+	{"OpenAI key", "sk-admin-", base64URL, 24},
+	{"OpenRouter key", "sk-or-v1-", alnum, 32},
+	{"API key", "sk-", alnum, 32},
+	{"Stripe key", "sk_live_", alnum, 16},
+	{"Stripe key", "sk_test_", alnum, 16},
+	{"Stripe key", "rk_live_", alnum, 16},
+	{"Stripe key", "rk_test_", alnum, 16},
+	{"webhook secret", "whsec_", base64Std, 24},
+	{"GitHub token", "github_pat_", alnum | underscore, 40},
+	{"GitHub token", "ghp_", alnum, 30},
+	{"GitHub token", "gho_", alnum, 30},
+	{"GitHub token", "ghu_", alnum, 30},
+	{"GitHub token", "ghs_", alnum, 30},
+	{"GitHub token", "ghr_", alnum, 30},
+	{"GitLab token", "glpat-", base64URL, 20},
+	{"GitLab token", "glrt-", base64URL, 20},
+	{"GitLab token", "gldt-", base64URL, 20},
+	{"Google API key", "AIza", base64URL, 35},
+	{"Google client secret", "GOCSPX-", base64URL, 24},
+	{"Google access token", "ya29.", base64URL | dot, 40},
+	{"Slack token", "xoxb-", alnum | dash, 24},
+	{"Slack token", "xoxp-", alnum | dash, 24},
+	{"Slack token", "xoxa-", alnum | dash, 24},
+	{"Slack token", "xapp-", alnum | dash, 24},
+	{"Slack webhook", "hooks.slack.com/services/", base64Std, 40},
+	{"Discord webhook", "discord.com/api/webhooks/", base64URL | base64Std, 60},
+	{"SendGrid key", "SG.", base64URL | dot, 60},
+	{"Hugging Face token", "hf_", alnum, 30},
+	{"Perplexity key", "pplx-", alnum, 40},
+	{"Replicate token", "r8_", alnum, 34},
+	{"Groq key", "gsk_", alnum, 40},
+	{"xAI key", "xai-", alnum, 60},
+	{"npm token", "npm_", alnum, 36},
+	{"PyPI token", "pypi-Ag", base64URL, 48},
+	{"RubyGems key", "rubygems_", lower | digit, 48},
+	{"Docker token", "dckr_pat_", base64URL, 24},
+	{"Vault token", "hvs.", base64URL, 24},
+	{"DigitalOcean token", "dop_v1_", lower | digit, 64},
+	{"Shopify token", "shpat_", alnum, 32},
+	{"Linear key", "lin_api_", alnum, 40},
+	{"Supabase key", "sb_secret_", base64URL, 24},
+	{"Supabase token", "sbp_", lower | digit, 40},
+	{"age key", "AGE-SECRET-KEY-1", upper | digit, 58},
+}
+
+// A shape is a secret with more structure than a format.
+// match is given the text from the prefix on.
+type shape struct {
+	name   string
+	prefix string
+	match  func(s string) (start, end int)
+}
+
+var shapes = [...]shape{
+	{"private key", pemBegin, pemKey},
+	{"private key", "PuTTY-User-Key-File-", puttyKey},
+	{"JSON web token", "eyJ", webToken},
+	{"URL password", "://", urlPassword},
+}
+
+// openers has a true for the first three bytes of every prefix, hashed.
+var openers = sync.OnceValue(func() *[1 << openerBits]bool {
+	var t [1 << openerBits]bool
+	for i := range formats {
+		t[opener(formats[i].prefix)] = true
+	}
+	for i := range shapes {
+		t[opener(shapes[i].prefix)] = true
+	}
+	return &t
+})
+
+const openerBits = 13
+
+func opener(s string) uint32 {
+	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16) * 0x9e3779b1 >> (32 - openerBits)
+}
+
+// Tokens yields, in order, the parts of text that are in a known secret format.
+func Tokens(text string) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		table := openers()
+		for i := 0; i+3 <= len(text); i++ {
+			if !table[opener(text[i:i+3])] {
+				continue
+			}
+			if span, ok := tokenAt(text, i); ok {
+				if !yield(span) {
+					return
+				}
+				i = span.End - 1
+			}
+		}
+	}
+}
+
+// HasToken reports whether any part of text is in a known secret format.
+func HasToken(text string) bool {
+	for range Tokens(text) {
+		return true
+	}
+	return false
+}
+
+func tokenAt(text string, i int) (Span, bool) {
+	s := text[i:]
+	inWord := i > 0 && alnum.has(text[i-1]) && alnum.has(s[0]) && !afterEscape(text[:i])
+	if inWord {
+		return Span{}, false
+	}
+	for k := range formats {
+		f := &formats[k]
+		if s[0] != f.prefix[0] || !strings.HasPrefix(s, f.prefix) {
+			continue
+		}
+		body := f.body.run(s[len(f.prefix):])
+		if len(body) >= f.min && !madeUp(body) {
+			return Span{i, i + len(f.prefix) + len(body), f.name}, true
+		}
+	}
+	for k := range shapes {
+		if sh := &shapes[k]; strings.HasPrefix(s, sh.prefix) {
+			if start, end := sh.match(s); end > start {
+				return Span{i + start, i + end, sh.name}, true
+			}
+		}
+	}
+	return Span{}, false
+}
+
+// afterEscape reports whether the letter or digit that ends s is no part of a word:
+// the end of \n, %20 or a terminal colour.
+func afterEscape(s string) bool {
+	n := len(s)
+	colour := strings.TrimRight(s[max(0, n-24):n-1], "0123456789;")
+	return n >= 2 && s[n-2] == '\\' || n >= 3 && s[n-3] == '%' || strings.HasSuffix(colour, "\x1b[")
+}
+
+// madeUp reports whether a token's body is one that documentation would show.
+func madeUp(body string) bool {
+	return strings.HasSuffix(body, "EXAMPLE") || strings.Contains(body, placeholderTag) ||
+		strings.Trim(body, "xX0._-") == ""
+}
+
+const pemBegin = "-----BEGIN "
+
+// pemKey matches what lies between the two marker lines of a private key.
+// A marker with no key material after it, as in source code, is not a key.
+func pemKey(s string) (start, end int) {
+	const longestLabel = 48
+	label, _, ok := strings.Cut(s[len(pemBegin):min(len(s), len(pemBegin)+longestLabel)], "-----")
+	if !ok || !strings.Contains(label, "PRIVATE KEY") {
+		return 0, 0
+	}
+	start = len(pemBegin) + len(label) + len("-----")
+	body := s[start:min(len(s), start+MaxToken)]
+	if n := strings.Index(body, "-----"); n >= 0 {
+		body = body[:n]
+	} else {
+		body = (base64Std | space | backslash).run(body)
+	}
+	const shortestLine = 40
+	for word := range base64Std.words(body) {
+		if len(word) >= shortestLine {
+			lead := len(space.run(body))
+			return start + lead, start + len(strings.TrimRight(body, " \t\r\n"))
+		}
+	}
+	return 0, 0
+}
+
+// MaxToken bounds the length of a private key. An 8192-bit RSA key takes 6.4 KB.
+const MaxToken = 16 << 10
+
+func puttyKey(s string) (start, end int) {
+	s = s[:min(len(s), MaxToken)]
+	start, end = strings.Index(s, "Private-Lines:"), strings.Index(s, "Private-MAC:")
+	if start < 0 {
+		return 0, 0
+	}
+	return start, end
+}
+
+func webToken(s string) (start, end int) {
+	const shortestPart = 14
+	for part := range 3 {
+		run := base64URL.run(s[end:min(len(s), MaxToken)])
+		if len(run) < shortestPart || part == 1 && !strings.HasPrefix(run, "eyJ") || madeUp(run) {
+			return 0, 0
+		}
+		end += len(run)
+		if part < 2 {
+			if end >= min(len(s), MaxToken) || s[end] != '.' {
+				return 0, 0
+			}
+			end++
+		}
+	}
+	return 0, end
+}
+
+// urlPassword matches the password in "://user:password@host".
+func urlPassword(s string) (start, end int) {
+	const longestAuthority = 512
+	authority := s[3:min(len(s), longestAuthority)]
+	if n := strings.IndexAny(authority, "/ \t\r\n\"'`<>\\"); n >= 0 {
+		authority = authority[:n]
+	}
+	at := strings.LastIndexByte(authority, '@')
+	if at < 0 {
+		return 0, 0
+	}
+	user, password, _ := strings.Cut(authority[:at], ":")
+	if password == user || Common(password) {
+		return 0, 0
+	}
+	start = 3 + len(user) + 1
+	return start, start + len(password)
+}

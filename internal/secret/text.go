@@ -1,0 +1,105 @@
+package secret
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// assignments yields the values in text that stand after a secret's name,
+// as JSON, YAML, INI, XML, a header or a query string writes them.
+func assignments(text string) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		for i := 0; i < len(text); i++ {
+			if c := text[i]; c != '=' && c != ':' && c != '>' {
+				continue
+			}
+			name := nameBefore(text[:i])
+			if claimOf(name) == noClaim {
+				continue
+			}
+			start, end := valueAfter(text, i)
+			value := text[start:end]
+			label := strings.EqualFold(value, name) // "password": "Password", in a translation
+			if flag(value) || label || Placeholder(value) || filePath(value) || !claimed(name, value) {
+				continue
+			}
+			if !yield(Span{start, end, name}) {
+				return
+			}
+			i = end
+		}
+	}
+}
+
+const longestName = 128
+
+func nameBefore(s string) string {
+	s = strings.TrimRight(s[max(0, len(s)-longestName):], " \t\"'")
+	n := len(s)
+	for n > 0 && (base64URL | dot).has(s[n-1]) {
+		n--
+	}
+	return s[n:]
+}
+
+// valueAfter finds the value that follows the separator at text[sep].
+func valueAfter(text string, sep int) (start, end int) {
+	rest := strings.TrimLeft(text[sep+1:], " \t=>")
+	stops := " \t\r\n,;&\"'"
+	switch {
+	case text[sep] == '>':
+		stops = "<\r\n"
+	case strings.HasPrefix(rest, `"`), strings.HasPrefix(rest, "'"):
+		stops, rest = rest[:1]+"\r\n", rest[1:]
+	case strings.HasPrefix(rest, "{"), strings.HasPrefix(rest, "["):
+		rest = "" // a nested structure, whose own names speak for it
+	}
+	for _, scheme := range [...]string{"Bearer ", "Basic ", "token "} {
+		rest = strings.TrimPrefix(rest, scheme)
+	}
+	start = len(text) - len(rest)
+	rest = rest[:min(len(rest), MaxToken)]
+	if n := strings.IndexAny(rest, stops); n >= 0 {
+		return start, start + n
+	}
+	return start, start + len(rest)
+}
+
+// Find returns, in order and without overlap, the parts of text
+// that are in a secret format or stand after a secret's name.
+func Find(text string) []Span {
+	spans := slices.AppendSeq(slices.Collect(assignments(text)), Tokens(text))
+	slices.SortStableFunc(spans, func(a, b Span) int { return a.Start - b.Start })
+	var merged []Span
+	for _, s := range spans {
+		if n := len(merged); n > 0 && s.Start < merged[n-1].End {
+			merged[n-1].End = max(merged[n-1].End, s.End)
+		} else {
+			merged = append(merged, s)
+		}
+	}
+	return merged
+}
+
+// Hidden is what is shown in place of a secret.
+const Hidden = "<" + placeholderTag + ">"
+
+// Mask replaces what [Find] finds with [Hidden].
+func Mask(text string) string {
+	var b strings.Builder
+	done := 0
+	for _, s := range Find(text) {
+		b.WriteString(text[done:s.Start])
+		b.WriteString(Hidden)
+		done = s.End
+	}
+	b.WriteString(text[done:])
+	return b.String()
+}
+
+// Suspect reports whether text holds what [Find] finds, or any word that looks generated.
+// It suits text that is already suspected for where it stands.
+func Suspect(text string) bool {
+	return len(Find(text)) > 0 || hasOpaque(text)
+}

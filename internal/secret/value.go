@@ -1,0 +1,159 @@
+package secret
+
+import (
+	"strings"
+)
+
+// placeholderTag is in every placeholder that guard makes.
+const placeholderTag = "guard-masked"
+
+// Harmless reports whether a setting plainly holds no secret. In doubt it says no.
+func Harmless(name, value string) bool {
+	switch {
+	case HasToken(value):
+		return false
+	case flag(value), Placeholder(value), public(name):
+		return true
+	case claimed(name, value):
+		return filePath(value)
+	case !plain(value):
+		return false
+	case strings.Contains(value, "://"):
+		return plainURL(value)
+	}
+	for range assignments(value) {
+		return false // a connection string such as Server=db;Password=x
+	}
+	words := Words(name)
+	return len(words) > 0 && settingWord(words[len(words)-1]) ||
+		(digit | dot).all(value) || filePath(value) || everyday(strings.ToLower(value))
+}
+
+// plainURL accepts a URL without a login, or with one that only opens this machine.
+// Logins with a password of their own have been ruled out as tokens.
+func plainURL(value string) bool {
+	_, rest, _ := strings.Cut(value, "://")
+	for span := range assignments(rest) {
+		if !Common(rest[span.Start:span.End]) {
+			return false
+		}
+	}
+	at := strings.LastIndexByte(rest, '@')
+	if at < 0 {
+		return true
+	}
+	host := rest[at+1:]
+	if end := strings.IndexAny(host, "/?"); end >= 0 {
+		host = host[:end]
+	}
+	for _, loopback := range [...]string{"localhost", "127.0.0.1", "[::1]"} {
+		if host == loopback || strings.HasPrefix(host, loopback+":") {
+			return true
+		}
+	}
+	return false
+}
+
+func flag(value string) bool {
+	switch strings.ToLower(value) {
+	case "", "0", "1", "true", "false", "yes", "no", "on", "off", "null", "none":
+		return true
+	}
+	return false
+}
+
+func everyday(value string) bool {
+	switch value {
+	case "development", "dev", "production", "prod", "staging", "test", "testing", "local", "localhost",
+		"debug", "info", "warn", "warning", "error", "auto", "default", "always", "never", "*":
+		return true
+	}
+	return false
+}
+
+// filePath reports whether value is a path rather than base64 that starts with a slash.
+func filePath(value string) bool {
+	for _, start := range [...]string{"/", "./", "../", "~/"} {
+		if strings.HasPrefix(value, start) {
+			return !strings.ContainsAny(value, "+=\n") && (plain(value) || strings.Contains(value, "."))
+		}
+	}
+	return false
+}
+
+// Placeholder reports whether value stands in for a secret: "changeme", "<token>", "${TOKEN}".
+func Placeholder(value string) bool {
+	v := strings.ToLower(value)
+	switch v {
+	case "changeme", "change-me", "change_me", "replaceme", "replace-me", "replace_me", "todo", "placeholder", "redacted":
+		return true
+	}
+	if strings.Trim(v, "x*.") == "" || strings.Contains(v, placeholderTag) {
+		return true
+	}
+	if strings.HasPrefix(v, "your-") || strings.HasPrefix(v, "your_") {
+		return (lower | dash | underscore).all(v)
+	}
+	for _, ends := range [...][2]string{{"${{", "}}"}, {"${", "}"}, {"{{", "}}"}, {"{", "}"}, {"<", ">"}, {"$(", ")"}} {
+		if inner, ok := strings.CutPrefix(value, ends[0]); ok && strings.HasSuffix(inner, ends[1]) {
+			inner = strings.TrimSuffix(inner, ends[1])
+			return (base64URL | dot | space).all(inner) && plain(inner)
+		}
+	}
+	return value[0] == '$' && (upper | underscore).all(value[1:])
+}
+
+// Common reports whether value is a placeholder or a password that every tutorial uses.
+func Common(value string) bool {
+	switch strings.ToLower(value) {
+	case "password", "pass", "passwd", "pwd", "pw", "secret", "token", "postgres", "mysql", "redis", "mongo",
+		"root", "admin", "user", "guest", "example", "mypassword", "mysecretpassword", "%s", "%v", "$password":
+		return true
+	}
+	return flag(value) || everyday(strings.ToLower(value)) || Placeholder(value)
+}
+
+// plain reports whether value is made of words and small numbers, such as a person would choose.
+func plain(value string) bool {
+	const longestWord, longestNumber, longestMix = 24, 10, 6
+	for word := range alnum.words(value) {
+		switch {
+		case digit.all(word):
+			if len(word) > longestNumber {
+				return false
+			}
+		case len(word) > longestWord, len(word) > longestMix && changes(word) > 2:
+			return false
+		}
+	}
+	return true
+}
+
+// changes counts the places in word where digits, capitals and small letters alternate.
+// A capital that starts a word does not count twice.
+func changes(word string) int {
+	n := 0
+	for i := 1; i < len(word); i++ {
+		before, now := classOf(word[i-1]), classOf(word[i])
+		if before != now && (before != upper || now != lower) {
+			n++
+		}
+	}
+	return n
+}
+
+// opaque reports whether word looks generated.
+func opaque(word string) bool {
+	const shortest = 16
+	// Random hex and base64 change class at about every second character, identifiers at every sixth.
+	return len(word) >= shortest && changes(word)*4 >= len(word)
+}
+
+func hasOpaque(text string) bool {
+	for word := range (base64Std | base64URL).words(text) {
+		if opaque(word) && !plain(word) {
+			return true
+		}
+	}
+	return false
+}
