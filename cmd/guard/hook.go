@@ -1,0 +1,41 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"time"
+
+	"guard/hook"
+	"guard/internal/client"
+	"guard/internal/policy"
+)
+
+const hookUsage = `Usage: guard hook [--static-only]
+
+Reads one Claude Code hook event as JSON from standard input, and writes the answer.
+guard install makes Claude Code call it. When it cannot answer it exits 2, which blocks the call.
+
+    --static-only    check commands, but do not send them through guard exec
+`
+
+// hookDeadline comes before the client's time-out, which older clients take as a yes.
+const hookDeadline = client.HookTimeout * time.Second / 2
+
+func runHook(args []string) error {
+	flags := flag.NewFlagSet("hook", flag.ContinueOnError)
+	staticOnly := flags.Bool("static-only", false, "")
+	if err := parseFlags(flags, args, 0); err != nil {
+		return err
+	}
+	dirs, err := policy.FindDirs(os.Getenv)
+	if err != nil {
+		return err
+	}
+	time.AfterFunc(hookDeadline, func() {
+		printError(fmt.Errorf("no verdict within %v, so the call is blocked\ntry again, or split the command up", hookDeadline))
+		os.Exit(2)
+	})
+	h := hook.Hook{Dirs: dirs, Getenv: os.Getenv, StaticOnly: *staticOnly}
+	return h.Run(os.Stdin, os.Stdout)
+}

@@ -1,0 +1,110 @@
+// Command guard keeps Claude Code away from credentials and from irreversible mistakes.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"guard/internal/term"
+)
+
+// A command is one of guard's subcommands.
+type command struct {
+	name    string
+	summary string
+	usage   string
+	run     func(args []string) error
+	failure int // the exit status when run returns an error, if not 1
+}
+
+var commands = [...]command{
+	{name: "hook", summary: "answer a Claude Code hook event", usage: hookUsage, run: runHook, failure: 2},
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	if len(args) == 0 {
+		printUsage(os.Stderr)
+		return 2
+	}
+	if args[0] == "help" || args[0] == "-h" || args[0] == "--help" {
+		if len(args) == 1 {
+			printUsage(os.Stdout)
+			return 0
+		}
+		args = []string{args[1], "--help"}
+	}
+	for i := range commands {
+		if c := &commands[i]; c.name == args[0] {
+			return c.finish(c.run(args[1:]))
+		}
+	}
+	printError(fmt.Errorf("unknown command %q\nrun guard --help for the list", args[0]))
+	return 2
+}
+
+// finish reports how the command ended, and returns the exit status.
+func (c *command) finish(err error) int {
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if errors.Is(err, flag.ErrHelp) {
+		fmt.Print(c.usage)
+		return 0
+	}
+	if _, ok := errors.AsType[usageError](err); ok {
+		printError(fmt.Errorf("%w\nrun guard %s --help for its usage", err, c.name))
+		return max(c.failure, 2)
+	}
+	printError(err)
+	return max(c.failure, 1)
+}
+
+// An exitStatus ends a command that has already said what there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+// A usageError is a mistake in the arguments.
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
+
+// parseFlags parses a command's arguments, of which at most maxArgs may follow the flags.
+// A negative maxArgs allows any number.
+func parseFlags(flags *flag.FlagSet, args []string, maxArgs int) error {
+	flags.SetOutput(io.Discard)
+	err := flags.Parse(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		return err
+	case err != nil:
+		return usageError(err.Error())
+	case maxArgs >= 0 && flags.NArg() > maxArgs:
+		return usageError(fmt.Sprintf("unexpected argument %q", flags.Arg(maxArgs)))
+	}
+	return nil
+}
+
+// printError follows the house rules for messages: standard error, the program's name first,
+// lower case, no final period. An error's first line is the cause, and any others are hints.
+func printError(err error) {
+	fmt.Fprintln(os.Stderr, "guard:", strings.ReplaceAll(term.SafeLines(err.Error()), "\n", "\nguard: hint: "))
+}
+
+func printUsage(w io.Writer) {
+	fmt.Fprint(w, "guard keeps Claude Code away from your credentials and from irreversible mistakes.\n\n"+
+		"Usage: guard COMMAND [ARGUMENTS]\n\n")
+	for i := range commands {
+		fmt.Fprintf(w, "    %-10s %s\n", commands[i].name, commands[i].summary)
+	}
+	fmt.Fprint(w, "\nRun guard COMMAND --help for more.\n")
+}

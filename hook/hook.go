@@ -1,0 +1,110 @@
+// Package hook speaks Claude Code's hook protocol: one event in, one answer out.
+//
+// It fails closed. Whatever keeps it from answering is an error,
+// which the caller turns into exit status 2, the only status that blocks.
+package hook
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"guard/internal/policy"
+)
+
+// maxInput is far above the largest tool call or result that the client sends.
+const maxInput = 64 << 20
+
+// A Hook answers events.
+type Hook struct {
+	Dirs       policy.Dirs
+	Getenv     func(string) string
+	StaticOnly bool // check commands, but do not confine them
+}
+
+// An event is what the client sends. A tool's input is decoded once the tool is known.
+type event struct {
+	Name      string          `json:"hook_event_name"`
+	Session   string          `json:"session_id"`
+	Cwd       string          `json:"cwd"`
+	Tool      string          `json:"tool_name"`
+	ToolInput json.RawMessage `json:"tool_input"`
+}
+
+// An answer is what the client gets back. Nil says nothing.
+type answer struct {
+	SystemMessage string   `json:"systemMessage,omitempty"` // shown to the user
+	Specific      specific `json:"hookSpecificOutput,omitzero"`
+}
+
+type specific struct {
+	Event        string          `json:"hookEventName"`
+	Decision     string          `json:"permissionDecision,omitempty"` // "deny" or "ask", never "allow"
+	Reason       string          `json:"permissionDecisionReason,omitempty"`
+	UpdatedInput json.RawMessage `json:"updatedInput,omitempty"`
+	Context      string          `json:"additionalContext,omitempty"` // shown to the agent
+}
+
+// Run reads one event from in and writes its answer, if there is one, to out.
+func (h *Hook) Run(in io.Reader, out io.Writer) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("internal error: %v", r)
+		}
+	}()
+	e, err := read(in)
+	if err != nil {
+		return fmt.Errorf("cannot read the hook's input: %w", err)
+	}
+	var a *answer
+	switch e.Name {
+	case "PreToolUse":
+		a, err = h.preToolUse(e)
+	case "SessionStart":
+		a, err = h.sessionStart(e)
+	}
+	if a == nil || err != nil {
+		return err
+	}
+	return encode(out, a)
+}
+
+func read(in io.Reader) (*event, error) {
+	var data bytes.Buffer
+	if _, err := data.ReadFrom(io.LimitReader(in, maxInput+1)); err != nil {
+		return nil, err
+	}
+	if data.Len() > maxInput {
+		return nil, fmt.Errorf("it is larger than %d MB", maxInput>>20)
+	}
+	e := new(event)
+	if err := json.Unmarshal(data.Bytes(), e); err != nil {
+		return nil, err
+	}
+	if e.Name == "" {
+		return nil, errors.New("it has no hook_event_name")
+	}
+	var err error
+	if !filepath.IsAbs(e.Cwd) {
+		e.Cwd, err = os.Getwd()
+	}
+	return e, err
+}
+
+func encode[T any](out io.Writer, v T) error {
+	enc := json.NewEncoder(out)
+	enc.SetEscapeHTML(false)
+	return enc.Encode(v)
+}
+
+// project returns the directory whose .claude settings the client uses.
+func (h *Hook) project(e *event) string {
+	if dir := h.Getenv("CLAUDE_PROJECT_DIR"); filepath.IsAbs(dir) {
+		return dir
+	}
+	return e.Cwd
+}

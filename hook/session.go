@@ -1,0 +1,96 @@
+package hook
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/client"
+	"guard/internal/proc"
+)
+
+const briefing = `guard protects this session. Credentials (~/.ssh, ~/.aws, .env and the like) are unreadable to every ` +
+	`command, and secret variables are unset; do not look for a way round that. ` +
+	"`%[1]s env [FILE]` shows a .env with its secret values masked. " +
+	"If a command needs more, tell the user which one and why: they can run it in another terminal."
+
+func (h *Hook) sessionStart(e *event) (*answer, error) {
+	a := &answer{Specific: specific{Event: e.Name, Context: fmt.Sprintf(briefing, "guard")}}
+	if h.StaticOnly {
+		return a, nil
+	}
+	return a, h.addBackstop(e)
+}
+
+// addBackstop puts guard's line where the client pastes it into every command's script,
+// which holds when another hook's rewrite replaces guard's.
+func (h *Hook) addBackstop(e *event) error {
+	path := h.Getenv("CLAUDE_ENV_FILE")
+	if path == "" {
+		return nil
+	}
+	dirs := strings.Join(h.sessionDirs(e), string(filepath.ListSeparator))
+	// The client joins this text to what follows with &&, hence the closing colon.
+	text := fmt.Sprintf("export %s=%s\n%s\n:\n", client.DirsVariable, client.Quote(dirs), client.Line(h.Dirs.Self))
+	old, _ := os.ReadFile(path)
+	if strings.Contains(string(old), text) {
+		return nil // a resumed or compacted session
+	}
+	if len(old) > 0 {
+		text = "\n" + text
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err == nil {
+		_, err = f.WriteString(text)
+		err = errors.Join(err, f.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot add guard's line to the session's env file: %w", err)
+	}
+	return nil
+}
+
+// hasBackstop reports whether the session's env files hold guard's line.
+func (h *Hook) hasBackstop(e *event) bool {
+	if !filepath.IsLocal(e.Session) {
+		return false
+	}
+	dir := filepath.Join(h.Dirs.Claude, "session-env", e.Session)
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		text, _ := os.ReadFile(filepath.Join(dir, entry.Name()))
+		return strings.Contains("\n"+string(text), "\n"+client.Line(h.Dirs.Self)+"\n")
+	})
+}
+
+// sessionDirs returns the project and the client's additional directories.
+func (h *Hook) sessionDirs(e *event) []string {
+	project := h.project(e)
+	dirs := []string{project}
+	for _, file := range client.Files(h.Dirs, project) {
+		s, _ := client.Read(file) // The client ignores a broken file too.
+		dirs = append(dirs, s.Permissions.AdditionalDirectories...)
+	}
+	args, _ := proc.Args(os.Getppid())
+	adding := false
+	for _, arg := range args {
+		if dir, ok := strings.CutPrefix(arg, "--add-dir="); ok {
+			dirs = append(dirs, dir)
+		} else if strings.HasPrefix(arg, "-") {
+			adding = arg == "--add-dir"
+		} else if adding {
+			dirs = append(dirs, arg)
+		}
+	}
+	for i, dir := range dirs {
+		if rest, ok := strings.CutPrefix(dir, "~/"); ok {
+			dirs[i] = filepath.Join(h.Dirs.Home, rest)
+		} else if !filepath.IsAbs(dir) {
+			dirs[i] = filepath.Join(project, dir)
+		}
+	}
+	return dirs
+}

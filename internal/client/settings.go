@@ -1,0 +1,131 @@
+// Package client knows Claude Code's settings, and guard's wiring in them.
+package client
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"guard/internal/policy"
+)
+
+// Settings is the part of one settings file that guard reads.
+type Settings struct {
+	DisableAllHooks       *bool                  `json:"disableAllHooks"`
+	AllowManagedHooksOnly bool                   `json:"allowManagedHooksOnly"`
+	Hooks                 map[string][]HookGroup `json:"hooks"`
+	Permissions           struct {
+		Allow                 []string `json:"allow"`
+		Ask                   []string `json:"ask"`
+		Deny                  []string `json:"deny"`
+		AdditionalDirectories []string `json:"additionalDirectories"`
+	} `json:"permissions"`
+	Sandbox struct {
+		ExcludedCommands []string `json:"excludedCommands"`
+	} `json:"sandbox"`
+}
+
+// A HookGroup is the hooks that run for the tools that Matcher names, or for all.
+type HookGroup struct {
+	Matcher string `json:"matcher,omitempty"`
+	Hooks   []Hook `json:"hooks"`
+}
+
+// A Hook is one entry of a [HookGroup].
+type Hook struct {
+	Type      string   `json:"type"`
+	Command   string   `json:"command"`
+	Args      []string `json:"args"`
+	Timeout   float64  `json:"timeout"`
+	OnFailure string   `json:"onFailure"`
+}
+
+// UserFile is the settings file for all of a user's projects.
+func UserFile(dirs policy.Dirs) string { return filepath.Join(dirs.Claude, "settings.json") }
+
+// LocalFile is a project's settings file that is not committed.
+func LocalFile(project string) string {
+	return filepath.Join(project, ".claude", "settings.local.json")
+}
+
+// Files lists the settings files that apply in a project, each overriding those before it.
+func Files(dirs policy.Dirs, project string) []string {
+	managed := "/etc/claude-code"
+	if runtime.GOOS == "darwin" {
+		managed = "/Library/Application Support/ClaudeCode"
+	}
+	dropIns, _ := filepath.Glob(managed + "/managed-settings.d/*.json")
+	files := []string{UserFile(dirs), filepath.Join(project, ".claude", "settings.json"), LocalFile(project)}
+	return append(append(slices.Compact(files), managed+"/managed-settings.json"), dropIns...)
+}
+
+const bom = "\ufeff"
+
+// readFile returns a file's content, or nothing if it is missing.
+func readFile(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// Read reads one settings file. A missing or empty file has no settings.
+func Read(path string) (Settings, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return Settings{}, err
+	}
+	return decode(path, data)
+}
+
+func decode(path string, data []byte) (Settings, error) {
+	var s Settings
+	data = bytes.TrimPrefix(data, []byte(bom))
+	if len(bytes.TrimSpace(data)) == 0 {
+		return s, nil
+	}
+	err := json.Unmarshal(data, &s)
+	line := func(offset int64) int { return 1 + bytes.Count(data[:max(0, offset-1)], []byte("\n")) }
+	if bad, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return s, fmt.Errorf("%s:%d: not plain UTF-8 JSON: %w", path, line(bad.Offset), err)
+	}
+	if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return s, fmt.Errorf("%s:%d: Claude Code does not accept a JSON %s at %q", path, line(bad.Offset), bad.Value, "."+bad.Field)
+	}
+	return s, err
+}
+
+// MatchesWholeCommands reports whether the settings in a file may match on a command's whole text,
+// which any rewrite would stop them from doing.
+func MatchesWholeCommands(path string) bool {
+	data, err := readFile(path)
+	if err != nil || !bytes.Contains(data, []byte(`"excludedCommands"`)) && !HasCompoundRule(string(data)) {
+		return false // nearly always, and without decoding
+	}
+	s, _ := decode(path, data)
+	rules := slices.Concat(s.Permissions.Allow, s.Permissions.Ask, s.Permissions.Deny)
+	return len(s.Sandbox.ExcludedCommands) > 0 || slices.ContainsFunc(rules, HasCompoundRule)
+}
+
+// HasCompoundRule reports whether text may hold a Bash rule that spans more than one simple command.
+func HasCompoundRule(text string) bool {
+	for {
+		_, rest, ok := strings.Cut(text, "Bash(")
+		if !ok {
+			return false
+		}
+		var rule string
+		rule, text, _ = strings.Cut(rest, ")")
+		if strings.ContainsAny(rule, "|&;<>`(\n") || strings.Contains(rule, `\n`) || strings.Contains(rule, `\u`) {
+			return true
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package client
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// events are the hook events that guard answers, and the tools it answers them for.
+var events = [...]struct{ name, matcher string }{
+	{"PreToolUse", ""},
+	{"SessionStart", ""},
+}
+
+// A rule is an entry in one of the lists under "permissions".
+type rule struct{ list, text string }
+
+// rules returns the permission rules that the wiring needs.
+func (w Wiring) rules() []rule {
+	var rules []rule
+	if !w.StaticOnly {
+		// The two commands of [Line], so that it never causes a prompt.
+		rules = append(rules, rule{"allow", "Bash(" + escapeRule(Call(w.Program)) + ")"}, rule{"allow", "Bash(exit)"})
+	}
+	return rules
+}
+
+// Wiring is how guard is wired into a settings file.
+type Wiring struct {
+	Program    string // guard's absolute path
+	StaticOnly bool   // check commands, but do not confine them
+}
+
+// StaticOnlyFlag is the flag of guard hook for [Wiring.StaticOnly].
+const StaticOnlyFlag = "--static-only"
+
+// HookTimeout is how many seconds the client gives guard hook.
+const HookTimeout = 10
+
+func (w Wiring) hook() Hook {
+	h := Hook{Type: "command", Command: w.Program, Args: []string{"hook"}, Timeout: HookTimeout, OnFailure: "block"}
+	if w.StaticOnly {
+		h.Args = append(h.Args, StaticOnlyFlag)
+	}
+	return h
+}
+
+// wiring returns the wiring that h is part of, if it is a hook of guard's, wherever that guard lives.
+func (h Hook) wiring(self string) (Wiring, bool) {
+	ours := len(h.Args) > 0 && h.Args[0] == "hook" && (h.Command == self || filepath.Base(h.Command) == "guard")
+	return Wiring{h.Command, slices.Contains(h.Args, StaticOnlyFlag)}, ours
+}
+
+// Wiring returns guard's wiring in the settings, if any part of it is there.
+func (s Settings) Wiring(self string) (Wiring, bool) {
+	for _, e := range events {
+		for _, group := range s.Hooks[e.name] {
+			for _, h := range group.Hooks {
+				if w, ok := h.wiring(self); ok {
+					return w, true
+				}
+			}
+		}
+	}
+	return Wiring{}, false
+}
+
+// Missing names the parts of w that the settings lack.
+func (s Settings) Missing(w Wiring) []string {
+	var missing []string
+	want := w.hook()
+	for _, e := range events {
+		if !slices.ContainsFunc(s.Hooks[e.name], func(g HookGroup) bool {
+			return g.Matcher == e.matcher && slices.ContainsFunc(g.Hooks, func(h Hook) bool {
+				return h.Type == want.Type && h.Command == want.Command && slices.Equal(h.Args, want.Args) && h.OnFailure == want.OnFailure
+			})
+		}) {
+			missing = append(missing, "the "+e.name+" hook")
+		}
+	}
+	for _, r := range w.rules() {
+		if !s.has(r) {
+			missing = append(missing, "the rule "+r.text)
+		}
+	}
+	return missing
+}
+
+func (s Settings) has(r rule) bool {
+	if r.list == "deny" {
+		return slices.Contains(s.Permissions.Deny, r.text)
+	}
+	return slices.Contains(s.Permissions.Allow, r.text)
+}
+
+// CallerFlag is the flag of guard exec in [Call].
+const CallerFlag = "--caller"
+
+// Call is the command that runs its shell's whole script again, confined.
+func Call(program string) string { return Quote(program) + " exec " + CallerFlag }
+
+// Line is what guard puts before a command.
+func Line(program string) string { return Call(program) + "; exit" }
+
+// Quote makes s one word for bash and zsh.
+func Quote(s string) string {
+	// Quoting fails only for a NUL, which no path, argument or variable can hold.
+	quoted, _ := syntax.Quote(strings.ReplaceAll(s, "\x00", ""), syntax.LangBash)
+	return quoted
+}
+
+// escapeRule keeps a command's own characters from being read as rule syntax.
+func escapeRule(command string) string {
+	return strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`).Replace(command)
+}
+
+// WithoutLine returns command without the copies of [Line], for any path to guard, that it starts with.
+func WithoutLine(command string) string {
+	for {
+		first, rest, _ := strings.Cut(command, "\n")
+		program, ok := strings.CutSuffix(first, " exec "+CallerFlag+"; exit")
+		if !ok || !oneWord(program) {
+			return command
+		}
+		command = rest
+	}
+}
+
+func oneWord(s string) bool {
+	n := 0
+	for _, err := range syntax.NewParser().WordsSeq(strings.NewReader(s)) {
+		if n++; err != nil {
+			return false
+		}
+	}
+	return n == 1
+}
+
+// DirsVariable tells guard exec the session's project and additional directories.
+// It can only add places to look for secret files.
+const DirsVariable = "GUARD_SESSION_DIRS"

@@ -1,0 +1,76 @@
+// Package testenv gives tests a built guard and a throw-away home directory.
+package testenv
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Guard is the path of the program that [Main] built. Any user can run it.
+var Guard string
+
+// Path is the PATH of programs under test, after guard's own directory.
+const Path = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+
+// Main builds guard as it is released, and runs the tests.
+func Main(m *testing.M) {
+	// Not under /tmp: Landlock alone cannot protect a file there and leave /tmp usable.
+	dir, err := os.MkdirTemp("/var/tmp", "guard-test-")
+	if err == nil {
+		err = build(dir)
+	}
+	status := 1
+	if err == nil {
+		status = m.Run()
+	} else {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	os.RemoveAll(dir)
+	os.Exit(status)
+}
+
+func build(dir string) error {
+	Guard = filepath.Join(dir, "bin", "guard")
+	cmd := exec.Command("go", "build", "-o", Guard, "guard/cmd/guard")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("building guard: %w\n%s", err, out)
+	}
+	return os.Chmod(dir, 0o755)
+}
+
+// Root is the directory that holds [Guard] and every test's files.
+func Root() string { return filepath.Dir(filepath.Dir(Guard)) }
+
+// Need skips a test for which the machine lacks something. In CI it fails instead.
+func Need(t testing.TB, have bool, what string) {
+	t.Helper()
+	switch {
+	case have:
+	case os.Getenv("CI") != "":
+		t.Fatalf("this test needs %s", what)
+	default:
+		t.Skipf("this test needs %s", what)
+	}
+}
+
+// NeedPrograms is [Need] for programs on [Path].
+func NeedPrograms(t testing.TB, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		Need(t, LookPath(name) != "", name)
+	}
+}
+
+// LookPath finds a program on [Path], or returns "".
+func LookPath(name string) string {
+	for _, dir := range filepath.SplitList(Path) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			return path
+		}
+	}
+	return ""
+}
