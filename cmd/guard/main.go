@@ -22,6 +22,8 @@ type command struct {
 }
 
 var commands = [...]command{
+	{name: "install", summary: "wire guard into Claude Code", usage: installUsage, run: runInstall},
+	{name: "uninstall", summary: "take guard out of Claude Code", usage: uninstallUsage, run: runUninstall},
 	{name: "hook", summary: "answer a Claude Code hook event", usage: hookUsage, run: runHook, failure: 2},
 }
 

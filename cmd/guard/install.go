@@ -1,0 +1,84 @@
+package main
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+
+	"guard/internal/client"
+	"guard/internal/policy"
+	"guard/internal/term"
+)
+
+const installUsage = `Usage: guard install [--project] [--dry-run] [--static-only]
+
+Adds guard's hooks and rules to Claude Code's settings, beside whatever is there.
+
+    --project        only for this project, in .claude/settings.local.json
+    --dry-run        print the settings as they would be, and change nothing
+    --static-only    check commands but do not confine them, where guard exec cannot work
+
+Example:
+    guard install && guard doctor
+`
+
+const uninstallUsage = `Usage: guard uninstall [--project] [--dry-run]
+
+Takes out of Claude Code's settings exactly what guard install added.
+guard's own settings, trust and log stay.
+
+    --project    from this project's .claude/settings.local.json
+    --dry-run    print the settings as they would be, and change nothing
+`
+
+func runInstall(args []string) error {
+	flags := flag.NewFlagSet("install", flag.ContinueOnError)
+	staticOnly := flags.Bool("static-only", false, "")
+	edit := func(dirs policy.Dirs, path string) (*client.Edit, error) {
+		return client.Install(dirs, path, client.Wiring{Program: dirs.Self, StaticOnly: *staticOnly})
+	}
+	return editSettings(flags, args, edit,
+		"guard is wired into %s. Restart Claude Code sessions that are open.\n", "guard is already wired into %s.\n")
+}
+
+func runUninstall(args []string) error {
+	return editSettings(flag.NewFlagSet("uninstall", flag.ContinueOnError), args, client.Uninstall,
+		"guard is taken out of %s. Restart Claude Code sessions that are open.\n", "guard is not wired into %s.\n")
+}
+
+func editSettings(flags *flag.FlagSet, args []string, plan func(policy.Dirs, string) (*client.Edit, error), changed, same string) error {
+	project := flags.Bool("project", false, "")
+	dryRun := flags.Bool("dry-run", false, "")
+	if err := parseFlags(flags, args, 0); err != nil {
+		return err
+	}
+	dirs, err := policy.FindDirs(os.Getenv)
+	if err != nil {
+		return err
+	}
+	path := client.UserFile(dirs)
+	if *project {
+		cwd, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		path = client.LocalFile(cmp.Or(policy.Repository(cwd), cwd))
+	}
+	edit, err := plan(dirs, path)
+	if err != nil {
+		return err
+	}
+	if *dryRun {
+		_, err := os.Stdout.Write(edit.New)
+		return err
+	}
+	if err := edit.Apply(); err != nil {
+		return err
+	}
+	if !edit.Changes() {
+		changed = same
+	}
+	fmt.Printf(changed, term.Safe(dirs.Short(path)))
+	return nil
+}

@@ -1,0 +1,226 @@
+package client
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"guard/internal/atomicfile"
+	"guard/internal/policy"
+)
+
+// A receipt records what a settings file had before guard that guard's own additions would be
+// mistaken for, so that uninstalling gives back exactly the file that was there.
+type receipt struct {
+	Created bool              `json:"created,omitempty"` // there was no file
+	Blank   *string           `json:"blank,omitempty"`   // the file's text, if only white space
+	Rules   []string          `json:"rules,omitempty"`   // rules that guard added
+	Empty   map[string]string `json:"empty,omitempty"`   // empty values that guard filled, as written
+}
+
+// receipts is the file installs.json in guard's state.
+type receipts struct {
+	Version int                `json:"version"`
+	Files   map[string]receipt `json:"files"`
+}
+
+const receiptsVersion = 1
+
+// An Edit is a change to a settings file that has not been made yet.
+type Edit struct {
+	Path     string
+	Old, New []byte // nil for no file
+
+	receiptsPath string
+	receipts     receipts
+}
+
+// Changes reports whether the edit does anything.
+func (e *Edit) Changes() bool {
+	return !bytes.Equal(e.Old, e.New) || (e.Old == nil) != (e.New == nil)
+}
+
+// Install works out the edit that leaves w, and no other wiring of guard's, in the file at path.
+func Install(dirs policy.Dirs, path string, w Wiring) (*Edit, error) {
+	e, err := Uninstall(dirs, path)
+	if err != nil {
+		return nil, err
+	}
+	if old, _ := decode(path, e.Old); len(old.Missing(w)) == 0 {
+		e.New = e.Old
+		return e, nil
+	}
+	clean, _ := decode(path, e.New)
+	d, err := parseDocument(e.New)
+	if err != nil {
+		return nil, err
+	}
+	r := receipt{Created: e.New == nil, Empty: map[string]string{}}
+	if text := string(e.New); !r.Created && strings.TrimSpace(strings.TrimPrefix(text, bom)) == "" {
+		r.Blank = &text
+	}
+	for _, at := range containers() {
+		if v := d.get(at...); v != nil && empty(v) {
+			r.Empty[strings.Join(at, ".")] = hujson.Value{Value: v.Value}.String()
+		}
+	}
+	for _, event := range events {
+		err = errors.Join(err, appendTo(d, "hooks", event.name, HookGroup{event.matcher, []Hook{w.hook()}}))
+	}
+	for _, rule := range w.rules() {
+		if !clean.has(rule) {
+			err = errors.Join(err, appendTo(d, "permissions", rule.list, rule.text))
+			r.Rules = append(r.Rules, rule.text)
+		}
+	}
+	e.New, e.receipts.Files[path] = d.bytes(), r
+	return e, err
+}
+
+// containers lists the paths of the values that guard adds to, inner ones first.
+func containers() [][]string {
+	paths := [][]string{{"permissions", "allow"}, {"permissions", "deny"}}
+	for _, event := range events {
+		paths = append(paths, []string{"hooks", event.name})
+	}
+	return append(paths, []string{"permissions"}, []string{"hooks"}, nil)
+}
+
+// Uninstall works out the edit that takes guard's wiring out of the file at path.
+func Uninstall(dirs policy.Dirs, path string) (*Edit, error) {
+	e, err := open(dirs, path)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := decode(path, e.Old)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nnothing was changed; mend the file and try again", err)
+	}
+	r, known := e.receipts.Files[path]
+	delete(e.receipts.Files, path)
+	w, wired := settings.Wiring(dirs.Self)
+	if !wired && !known {
+		return e, nil
+	}
+	if !known { // installed on another machine, with settings that are shared
+		for _, rule := range w.rules() {
+			r.Rules = append(r.Rules, rule.text)
+		}
+	}
+	d, err := parseDocument(e.Old)
+	if err != nil {
+		return nil, err
+	}
+	filled := slices.DeleteFunc(containers(), func(at []string) bool { v := d.get(at...); return v == nil || empty(v) })
+	removeWiring(d, dirs.Self, r.Rules)
+	for _, at := range filled {
+		if err := restore(d, at, r); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case !empty(&d.root):
+		e.New = d.bytes()
+	case r.Created:
+		e.New = nil
+	case r.Blank != nil:
+		e.New = []byte(*r.Blank)
+	case len(filled) > 0:
+		e.New = d.bytes()
+	}
+	return e, nil
+}
+
+func removeWiring(d *document, self string, rules []string) {
+	for _, event := range events {
+		removeFrom(d.get("hooks", event.name), func(group *hujson.Value) bool {
+			hooks, removed := member(group, "hooks"), false
+			removeFrom(hooks, func(v *hujson.Value) bool {
+				var h Hook
+				_ = json.Unmarshal(v.Pack(), &h) // decode has accepted it
+				_, ours := h.wiring(self)
+				removed = removed || ours
+				return ours
+			})
+			return removed && empty(hooks)
+		})
+	}
+	for _, list := range [...]string{"allow", "deny"} {
+		removeFrom(d.get("permissions", list), func(v *hujson.Value) bool {
+			text, _ := v.Value.(hujson.Literal)
+			return slices.Contains(rules, text.String())
+		})
+	}
+}
+
+// restore puts back what was at a path that removing the wiring has left empty.
+func restore(d *document, at []string, r receipt) error {
+	v := d.get(at...)
+	if !empty(v) {
+		return nil
+	}
+	text, wasThere := r.Empty[strings.Join(at, ".")]
+	if wasThere {
+		old, err := hujson.Parse([]byte(text))
+		v.Value = old.Value
+		return err
+	}
+	if len(at) > 0 {
+		removeMember(d.get(at[:len(at)-1]...), v)
+	}
+	return nil
+}
+
+func open(dirs policy.Dirs, path string) (*Edit, error) {
+	e := &Edit{Path: path, receiptsPath: filepath.Join(dirs.State, "installs.json")}
+	e.receipts = receipts{receiptsVersion, map[string]receipt{}}
+	data, err := readFile(e.receiptsPath)
+	if err == nil && data != nil {
+		err = json.Unmarshal(data, &e.receipts)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w\nrun this in a terminal of your own; if the file is damaged, remove it", e.receiptsPath, err)
+	}
+	e.Old, err = readFile(path)
+	e.New = e.Old
+	return e, err
+}
+
+// Apply makes the change. The settings file is replaced in one step.
+func (e *Edit) Apply() error {
+	if !e.Changes() {
+		return nil
+	}
+	data, err := json.MarshalIndent(e.receipts, "", "  ")
+	err = errors.Join(err, os.MkdirAll(filepath.Dir(e.receiptsPath), 0o700))
+	if err == nil {
+		err = e.write()
+	}
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(e.receiptsPath, append(data, '\n'), 0o600)
+}
+
+func (e *Edit) write() error {
+	if e.New == nil {
+		real, _ := policy.Resolve(e.Path) // A symlink that led nowhere was the user's.
+		return os.Remove(real)
+	}
+	if err := os.MkdirAll(filepath.Dir(e.Path), 0o755); err != nil {
+		return err
+	}
+	err := atomicfile.Write(e.Path, e.New, 0o600)
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%w\nif another tool manages that file, give it the output of guard install --dry-run", err)
+	}
+	return err
+}
