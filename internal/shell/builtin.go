@@ -2,12 +2,13 @@ package shell
 
 import (
 	"encoding/base64"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"guard/internal/policy"
 )
 
 // builtin applies what c does to the shell's own state.
@@ -101,8 +102,9 @@ func predict(c *Command) (string, bool) {
 		// Any name will do: what matters is that the file holds nothing yet.
 		return "/tmp/tmp.XXXXXXXXXX\n", true
 	case "git":
-		if joinRaw(args) == "rev-parse --show-toplevel" {
-			return WorkTree(c.Dir)
+		if c.Dir != "" && joinRaw(args) == "rev-parse --show-toplevel" {
+			top := policy.Repository(c.Dir)
+			return top + "\n", top != ""
 		}
 	case "which", "dirname", "basename", "realpath", "readlink":
 		return pathOutput(c)
@@ -128,19 +130,6 @@ func pathOutput(c *Command) (string, bool) {
 		path = target
 	}
 	return path + "\n", ok
-}
-
-// WorkTree returns the nearest directory at or above dir that holds a ".git".
-func WorkTree(dir string) (string, bool) {
-	for ; filepath.IsAbs(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir, true
-		}
-		if dir == "/" {
-			break
-		}
-	}
-	return "", false
 }
 
 func echo(args []Word) string {

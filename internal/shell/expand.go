@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -198,7 +199,9 @@ func (a *analyzer) fields(list []*syntax.Word, sc scope) []Word {
 			pattern = a.word(fields[i]).Text
 			if !sc.remote && !e.sawMark && (sc.state.dir != "" || strings.HasPrefix(pattern, "/")) {
 				cfg.ReadDir2 = a.readDir
-				fields = e.fields(cfg, w)
+				if matches := visible(e.fields(cfg, w), fields); len(matches) > 0 {
+					fields = matches
+				}
 				e.sawMark = a.globbed > maxGlobbed
 			}
 		}
@@ -209,6 +212,15 @@ func (a *analyzer) fields(list []*syntax.Word, sc scope) []Word {
 		}
 	}
 	return out
+}
+
+// visible drops the hidden files that the expand package lets a pattern such as *.env match.
+func visible(matches, patterns []string) []string {
+	hidden := func(s string) bool { return strings.HasPrefix(path.Base(s), ".") }
+	if slices.ContainsFunc(patterns, hidden) {
+		return matches
+	}
+	return slices.DeleteFunc(matches, hidden)
 }
 
 func hasGlob(s string) bool { return s != "[" && strings.ContainsAny(s, "*?[(") }

@@ -264,6 +264,8 @@ func (a *analyzer) compound(cmd syntax.Command, sc scope) {
 		a.funcs[cmd.Name.Value] = &function{body: cmd.Body, src: sc.src}
 	case *syntax.DeclClause:
 		a.declare(cmd, sc)
+	case *syntax.TestClause:
+		a.test(cmd, sc)
 	case *syntax.TimeClause:
 		a.stmt(cmd.Stmt, sc)
 	case *syntax.CoprocClause:
@@ -415,6 +417,19 @@ func (a *analyzer) declare(cmd *syntax.DeclClause, sc scope) {
 			c.Args = append(c.Args, a.assign(as, sc))
 		}
 	}
+	a.emit(c, sc)
+}
+
+// test reports [[ ... ]] as a command whose arguments are its operands.
+func (a *analyzer) test(cmd *syntax.TestClause, sc scope) {
+	c := &Command{Args: []Word{Literal("[[")}, Source: source(&syntax.Stmt{Cmd: cmd, Position: cmd.Pos()}, sc.src)}
+	syntax.Walk(cmd, func(n syntax.Node) bool {
+		w, isWord := n.(*syntax.Word)
+		if isWord {
+			c.Args = append(c.Args, a.literal(w, sc))
+		}
+		return !isWord
+	})
 	a.emit(c, sc)
 }
 

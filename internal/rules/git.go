@@ -1,0 +1,402 @@
+package rules
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/gitstate"
+	"guard/internal/policy"
+	"guard/internal/shell"
+	"guard/internal/words"
+)
+
+// A gitCall is a git command, split at its subcommand.
+type gitCall struct {
+	*check
+	sub  string
+	args []shell.Word
+	dir  string // empty if the repository is not known
+}
+
+func parseGit(c *shell.Command) (g gitCall, ok bool) {
+	if c.Name != "git" {
+		return g, false
+	}
+	f := shell.GitSyntax().Parse(c.Args[1:])
+	if len(f.Operands) == 0 || f.Has("-h --help --version") {
+		return g, false
+	}
+	at := shell.Command{Dir: c.Dir, Remote: c.Remote}
+	for _, w := range f.Values("-C") {
+		at.Dir, _ = at.Path(w)
+	}
+	moved := func(w shell.Word) bool { return words.List("GIT_DIR= GIT_WORK_TREE=").Any(w.Text, strings.HasPrefix) }
+	if f.Has("--git-dir --work-tree") || slices.ContainsFunc(c.Env, moved) {
+		at.Dir = ""
+	}
+	return gitCall{sub: f.Operand(0), args: f.Operands[1:], dir: at.Dir}, true
+}
+
+func (x *check) git() {
+	g, ok := parseGit(x.cmd)
+	if g.check = x; x.cmd.Name == "git-filter-repo" || x.cmd.Name == "bfg" {
+		g.sub, g.args = "filter-repo", x.cmd.Own()
+	} else if !ok {
+		return
+	}
+	switch g.sub {
+	case "reset":
+		g.reset()
+	case "checkout", "switch":
+		g.checkout()
+	case "restore":
+		g.restore()
+	case "rm":
+		if f, ok := g.parse("--pathspec-from-file", "--force --cached --dry-run"); ok && f.Has("-f --force") && !f.Has("--cached -n --dry-run") {
+			g.discardPaths(f, f.Operands, true, false)
+		}
+	case "read-tree", "checkout-index":
+		if f, ok := g.parse("--prefix", "--force --reset"); ok && !f.Has("--prefix") && (f.Has("-f --force") || f.Has("--reset") && f.Has("-u")) {
+			g.discard(nil, uncommitted)
+		}
+	case "clean":
+		g.clean()
+	case "stash":
+		g.stash()
+	case "branch", "tag", "update-ref":
+		g.refs()
+	case "worktree", "submodule":
+		g.worktree()
+	case "push":
+		g.push()
+	case "filter-branch", "filter-repo", "reflog", "gc", "prune":
+		g.history()
+	}
+}
+
+// parse reads the subcommand's flags. It reports false for a request for help.
+func (g gitCall) parse(values, long words.List) (shell.Flags, bool) {
+	f := shell.Syntax{Values: values, Long: long + " --help"}.Parse(g.args)
+	return f, !f.Has("-h --help")
+}
+
+// inspect asks if look finds a loss in the repository, or if there is no way to look.
+func (g gitCall) inspect(id ID, look func(gitstate.Repo) (string, error)) {
+	if g.dir == "" {
+		if !throwAway(g.cmd) {
+			g.advise(id, g.it()+" may lose work in a repository that guard cannot look at", "Name a local repository with `git -C DIR`, or approve if the work there can go.")
+		}
+		return
+	}
+	if _, err := os.Stat(g.dir); err != nil && (g.mentioned(g.dir) || g.scratch(g.dir)) {
+		return // The line makes this repository itself.
+	}
+	switch lost, err := look(g.repo(g.dir)); {
+	case err != nil:
+		g.report(id, g.it()+" may lose work, and git could not say how much: "+err.Error())
+	case lost != "":
+		g.report(id, g.it()+" would lose "+lost)
+	}
+}
+
+// saved reports that an earlier command of the line stashes or commits every change to tracked files.
+func (x *check) saved() bool {
+	saved, added := false, false
+	for _, c := range x.script[:x.index] {
+		g, ok := parseGit(c)
+		if !ok || c.Dir != x.cmd.Dir || g.dir != c.Dir {
+			continue
+		}
+		switch f := (shell.Syntax{Values: "-m --message -F"}).Parse(g.args); g.sub {
+		case "stash":
+			if whole := len(f.Operands) == 0 || len(f.Operands) == 1 && f.Operand(0) == "push"; whole || words.List("pop apply").Has(f.Operand(0)) {
+				saved = whole && !f.Has("-p --patch -S --staged")
+			}
+		case "add":
+			added = f.Has("-A --all -u") && len(f.Operands) == 0
+		case "commit":
+			saved = saved || added || f.Has("-a --all")
+		}
+	}
+	return saved
+}
+
+func uncommitted(e gitstate.Entry) bool { return e.Modified() || e.Staged() }
+
+// discard checks the loss of the changes that lost selects, among pathspecs or everywhere.
+func (g gitCall) discard(pathspecs []string, lost func(gitstate.Entry) bool) {
+	if g.dir == g.cmd.Dir && g.saved() {
+		return
+	}
+	g.inspect(GitDiscard, func(r gitstate.Repo) (string, error) {
+		entries, err := r.Status(gitstate.Tracked, pathspecs...)
+		entries = slices.DeleteFunc(entries, func(e gitstate.Entry) bool { return !lost(e) })
+		return loss{changed: len(entries)}.String(), err
+	})
+}
+
+// pathspecs returns the text of paths, or nil, which stands for everything, if one is not known.
+func pathspecs(paths []shell.Word) []string {
+	if slices.ContainsFunc(paths, func(w shell.Word) bool { return !w.Known || w.Text == "" }) {
+		return nil
+	}
+	return shell.Texts(paths)
+}
+
+// discardPaths checks a command that overwrites paths in the work tree, and in the index too if staged.
+// With a source, it may also create them.
+func (g gitCall) discardPaths(f shell.Flags, paths []shell.Word, staged, source bool) {
+	if len(paths) == 0 && !f.Has("--pathspec-from-file -p --patch") {
+		return
+	}
+	specs := pathspecs(paths)
+	if !source && g.dir != "" && len(specs) > 0 && !slices.ContainsFunc(specs, g.resolves) {
+		specs = nil
+	}
+	resolving := f.Has("--ours --theirs -m --merge")
+	g.discard(specs, func(e gitstate.Entry) bool {
+		return (e.Modified() || staged && e.Staged()) && (!resolving || !e.Conflicted())
+	})
+}
+
+// resolves reports whether a pathspec names something on disk or in the index.
+func (g gitCall) resolves(spec string) bool {
+	return g.onDisk(spec) || g.repo(g.dir).Tracks(spec)
+}
+
+func (g gitCall) onDisk(spec string) bool {
+	if !filepath.IsAbs(spec) {
+		spec = filepath.Join(g.dir, spec)
+	}
+	return exists(spec)
+}
+
+// orphan checks the commits that would be on no ref once refs are deleted, or moved to keep.
+func (g gitCall) orphan(prefix string, names []shell.Word, keep string) {
+	g.inspect(GitBranch, func(r gitstate.Repo) (string, error) {
+		var refs []string
+		for _, w := range names {
+			if !w.Known {
+				return "the commits of branches that are known only when it runs", nil
+			}
+			if w.Text == "HEAD" {
+				refs = append(refs, r.Head())
+			} else {
+				refs = append(refs, prefix+w.Text)
+			}
+		}
+		n, err := r.Orphans(refs, keep)
+		return loss{commits: n}.String(), err
+	})
+}
+
+func (g gitCall) reset() {
+	f, ok := g.parse("--pathspec-from-file", "--hard --soft --mixed --merge --keep")
+	if !ok || !f.Has("--hard") {
+		return
+	}
+	g.discard(nil, uncommitted)
+	if target := f.Operand(0); target != "" && target != "HEAD" && g.dir != "" && !g.keptEarlier() {
+		g.orphan("", []shell.Word{shell.Literal("HEAD")}, target)
+	}
+}
+
+// keptEarlier reports that an earlier command of the line may put the commits on another ref, or change branch.
+func (g gitCall) keptEarlier() bool {
+	return g.earlier(func(c *shell.Command) bool {
+		prior, ok := parseGit(c)
+		f := shell.Syntax{}.Parse(prior.args)
+		return ok && len(f.Operands) > 0 && !f.Has("-d -D --delete") && prior.sub != "" &&
+			(words.List("merge push").Has(prior.sub) || g.sub == "reset" && (words.List("branch tag").Has(prior.sub) || f.Has("-b -c")))
+	})
+}
+
+func (g gitCall) checkout() {
+	values := words.List("-b -B --orphan --conflict --pathspec-from-file -U --unified --inter-hunk-context")
+	if g.sub == "switch" {
+		values = "-c -C --create --force-create --orphan --conflict"
+	}
+	f, ok := g.parse(values, "--force --discard-changes --patch --ours --theirs --merge --detach")
+	if !ok {
+		return
+	}
+	if branch, ok := f.Value("-B -C --force-create"); ok {
+		g.orphan("refs/heads/", []shell.Word{branch}, orHead(f.Operand(0)))
+	}
+	paths, source := f.Operands, false
+	switch {
+	case g.sub == "switch" || f.Has("-b -B --orphan --detach"):
+		paths = nil
+	case f.Dash >= 0:
+		paths, source = paths[f.Dash:], f.Dash > 0
+	case len(paths) > 0 && !g.isPath(paths[0]):
+		paths, source = paths[1:], true
+	}
+	if len(paths) == 0 && f.Has("-f --force --discard-changes") {
+		g.discard(nil, uncommitted)
+	}
+	g.discardPaths(f, paths, source, source)
+}
+
+func orHead(rev string) string {
+	if rev == "" {
+		return "HEAD"
+	}
+	return rev
+}
+
+// isPath tells git checkout FILE from git checkout BRANCH. A branch wins when both exist.
+func (g gitCall) isPath(w shell.Word) bool {
+	if w.Text == "." || strings.Contains(w.Text, "*") || strings.HasPrefix(w.Text, ":") {
+		return true
+	}
+	return w.Known && g.dir != "" && g.onDisk(w.Text) && !g.repo(g.dir).Exists(w.Text)
+}
+
+func (g gitCall) restore() {
+	f, ok := g.parse("-s --source --conflict --pathspec-from-file -U --unified --inter-hunk-context", "--staged --worktree --patch --ours --theirs --merge")
+	staged := f.Has("-S --staged")
+	if ok && (f.Has("-W --worktree") || !staged && !f.Has("--no-worktree")) {
+		g.discardPaths(f, f.Operands, staged, false)
+	}
+}
+
+func (g gitCall) clean() {
+	f, ok := g.parse("-e --exclude", "--force --dry-run --interactive")
+	if !ok || f.Has("-n --dry-run") || !f.Has("-f --force") && !strings.Contains(strings.ToLower(g.cmd.Source), "requireforce") {
+		return
+	}
+	specs := pathspecs(f.Operands)
+	listing := gitstate.Files
+	if len(f.Operands) == 0 {
+		if specs = []string{"."}; !f.Has("-d") {
+			listing = gitstate.Directories
+		}
+	}
+	g.inspect(GitClean, func(r gitstate.Repo) (string, error) {
+		entries, err := r.Status(listing, specs...)
+		real, _ := policy.Resolve(r.Dir)
+		top := policy.Repository(real)
+		var l loss
+		for _, e := range entries {
+			kept := e.IsDir && listing == gitstate.Directories || slices.ContainsFunc(f.Values("-e --exclude"), func(w shell.Word) bool {
+				pattern := "*/" + strings.Trim(w.Text, "/")
+				return matchWord(pattern, e.Path) || matchWord(pattern+"/*", e.Path)
+			})
+			if !kept && (e.Untracked() && !f.Has("-X") || e.Ignored() && f.Has("-x -X")) {
+				g.addEntry(&l, e, top)
+			}
+		}
+		return l.String(), err
+	})
+}
+
+func (g gitCall) stash() {
+	f, ok := g.parse("-m --message", "")
+	verb := f.Operand(0)
+	applied := g.earlier(func(c *shell.Command) bool {
+		prior, ok := parseGit(c)
+		return ok && prior.sub == "stash" && len(prior.args) > 0 && prior.args[0].Text == "apply"
+	})
+	if !ok || verb != "clear" && (verb != "drop" || applied) {
+		return
+	}
+	g.inspect(GitStash, func(r gitstate.Repo) (string, error) {
+		n, err := r.Stashes()
+		if g.saved() {
+			n++
+		}
+		if verb == "drop" {
+			n = min(n, 1)
+		}
+		return loss{stashes: n}.String(), err
+	})
+}
+
+func (g gitCall) refs() {
+	f, ok := g.parse("-u --set-upstream-to --format --sort --contains --points-at", "--delete --force --move --copy --remotes")
+	force, n := f.Has("-f --force"), len(f.Operands)
+	if !ok || n == 0 || f.Has("-r --remotes") || g.keptEarlier() {
+		return
+	}
+	switch deletes := f.Has("-d --delete"); {
+	case g.sub == "tag" && deletes:
+		g.orphan("refs/tags/", f.Operands, "")
+	case g.sub == "update-ref" && deletes:
+		g.orphan("", f.Operands[:1], "")
+	case g.sub != "branch":
+	case f.Has("-D") || deletes && force:
+		g.orphan("refs/heads/", f.Operands, "")
+	case f.Has("-M -C") || force && f.Has("-m -c --move --copy"):
+		g.orphan("refs/heads/", f.Operands[n-1:], orHead(strings.Join(shell.Texts(f.Operands[:n-1]), "")))
+	case force:
+		g.orphan("refs/heads/", f.Operands[:1], orHead(f.Operand(1)))
+	}
+}
+
+// worktree checks the forced removal of a work tree or a submodule's.
+func (g gitCall) worktree() {
+	f, ok := g.parse("", "--force --all")
+	if !ok || !f.Has("-f --force") || f.Operand(0) != "remove" && f.Operand(0) != "deinit" {
+		return
+	}
+	if g.sub == "submodule" {
+		g.discard(pathspecs(f.Operands[1:]), uncommitted)
+		return
+	}
+	for _, w := range f.Operands[1:] {
+		at := shell.Command{Dir: g.dir, Remote: g.cmd.Remote}
+		tree := g
+		if tree.dir, ok = at.Path(w); ok && !exists(tree.dir) {
+			// git also takes the last part of a work tree's path.
+			if tree.dir = g.repo(g.dir).WorkTree(w.Text); tree.dir == "" {
+				continue
+			}
+		}
+		tree.inspect(GitWorktree, func(r gitstate.Repo) (string, error) {
+			entries, err := r.Status(gitstate.Files)
+			top, _ := policy.Resolve(r.Dir)
+			var l loss
+			for _, e := range entries {
+				if e.Staged() {
+					l.changed++
+				} else if !e.Ignored() {
+					g.addEntry(&l, e, top)
+				}
+			}
+			return l.String(), err
+		})
+	}
+}
+
+func (g gitCall) push() {
+	f, ok := g.parse("-o --push-option --repo --receive-pack --exec", "--force --force-with-lease --force-if-includes --delete --mirror --prune --dry-run")
+	if !ok || f.Has("-n --dry-run") {
+		return
+	}
+	starts := func(prefix string) bool {
+		return slices.ContainsFunc(f.Operands, func(w shell.Word) bool { return len(w.Text) > 1 && strings.HasPrefix(w.Text, prefix) })
+	}
+	switch {
+	case f.Has("-d --delete --prune") || starts(":"):
+		g.advise(GitPush, g.it()+" would delete branches or tags on the remote", "Approve only if they are merged or can go.")
+	case f.Has("-f --force --mirror") || starts("+"):
+		g.report(GitPush, g.it()+" would overwrite the remote's history")
+	}
+}
+
+func (g gitCall) history() {
+	f, ok := g.parse("", "--dry-run --analyze")
+	when, _ := f.Value("--prune")
+	switch {
+	case !ok || f.Has("-n --dry-run --analyze --version"):
+	case g.sub == "reflog" && !words.List("expire delete drop").Has(f.Operand(0)):
+	case g.sub == "gc" && when.Text != "now" && when.Text != "all":
+	case strings.HasPrefix(g.sub, "filter-"):
+		g.report(GitHistory, g.it()+" would rewrite the whole history")
+	default:
+		g.report(GitHistory, g.it()+" would discard commits that are on no branch")
+	}
+}

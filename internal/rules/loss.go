@@ -1,0 +1,160 @@
+package rules
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/gitstate"
+	"guard/internal/policy"
+	"guard/internal/words"
+)
+
+// A loss counts what exists nowhere else.
+type loss struct {
+	changed, untracked int
+	ignored            int // secret or data files that git ignores
+	outside            int // files in no repository
+	commits, stashes   int
+	more               bool // counting stopped early
+}
+
+func (l loss) String() string {
+	var parts []string
+	for _, part := range [...]struct {
+		n    int
+		noun string
+	}{
+		{l.changed, "changed file"}, {l.untracked, "untracked file"}, {l.ignored, "ignored secret or data file"},
+		{l.outside, "file"}, {l.commits, "unpushed commit"}, {l.stashes, "stashed change"},
+	} {
+		if part.n > 0 {
+			parts = append(parts, count(part.n, part.noun))
+		}
+	}
+	if l.more {
+		parts = append(parts, "possibly more")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (l loss) any() bool { return l != loss{} }
+
+// Names of what a build or an install makes again.
+const (
+	generatedDirs words.List = "node_modules bower_components dist build out target obj coverage htmlcov tmp temp venv .venv .tox .nox .eggs " +
+		"__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .ipynb_checkpoints .cache .parcel-cache .turbo .next .nuxt " +
+		".output .svelte-kit .astro .vite .angular .expo .nyc_output .gradle .dart_tool .terraform .build _build DerivedData Pods " +
+		"CMakeFiles .zig-cache zig-out test-results playwright-report storybook-static Caches _cacache _npx"
+	generatedEndings words.List = ".pyc .pyo .o .obj .a .so .class .log .tmp .swp .tsbuildinfo .egg-info .orig .rej .pid .DS_Store " +
+		".coverage .eslintcache Thumbs.db nohup.out ~"
+	dataDirs    words.List = "data db database pgdata storage uploads media backup backups dumps volumes"
+	dataEndings words.List = ".db .sqlite .sqlite3 .duckdb .rdb .dump .sql .tfstate"
+)
+
+// generated reports a path that, below root, has the name of build output, a dependency or a cache.
+func generated(path, root string) bool {
+	rest := strings.TrimPrefix(path, strings.TrimSuffix(root, "/")+"/")
+	return slices.ContainsFunc(strings.Split(rest, "/"), func(name string) bool {
+		return generatedDirs.Has(name) || generatedEndings.Any(name, strings.HasSuffix)
+	})
+}
+
+// precious reports an ignored path that no build makes again.
+func (x *check) precious(e gitstate.Entry) bool {
+	if e.IsDir {
+		return dataDirs.Has(filepath.Base(e.Path))
+	}
+	return dataEndings.Any(e.Path, strings.HasSuffix) || x.judge(e.Path).Kind != policy.None
+}
+
+// addEntry counts a path in the work tree top that is about to be removed.
+func (x *check) addEntry(l *loss, e gitstate.Entry, top string) {
+	switch {
+	case e.Modified():
+		l.changed++
+	case !e.Untracked() && !e.Ignored(), generated(e.Path, top):
+	case e.Untracked():
+		l.untracked++
+	case x.precious(e):
+		l.ignored++
+	}
+}
+
+// A selector says whether a delete takes in a path. Nil takes in all.
+type selector func(path string, isDir bool) bool
+
+// maxWalk bounds the entries looked at outside a repository.
+const maxWalk = 2_000
+
+// assess counts what removing paths, which exist and are free of symlinks, would lose.
+func (x *check) assess(paths []string, selects selector) (loss, error) {
+	var l loss
+	byRepo := map[string][]string{}
+	for _, path := range paths {
+		top := policy.Repository(path)
+		switch gitDir := filepath.Join(top, ".git"); {
+		case top == "":
+			x.addTree(&l, path, selects)
+			continue
+		case path == gitDir || path == top && selects == nil:
+			if err := x.addHistory(&l, top); err != nil {
+				return l, err
+			}
+		case policy.Within(path, gitDir) && words.List("objects refs logs").Has(strings.Split(path[len(gitDir)+1:], "/")[0]):
+			x.addTree(&l, path, selects)
+		}
+		if !policy.Within(path, filepath.Join(top, ".git")) {
+			byRepo[top] = append(byRepo[top], ":(literal)"+path)
+		}
+	}
+	for top, pathspecs := range byRepo {
+		entries, err := x.repo(top).Status(gitstate.Files, pathspecs...)
+		if err != nil {
+			return l, err
+		}
+		for _, e := range entries {
+			if selects == nil || selects(e.Path, e.IsDir) {
+				x.addEntry(&l, e, top)
+			}
+		}
+	}
+	return l, nil
+}
+
+func (x *check) repo(dir string) gitstate.Repo { return gitstate.Repo{Dir: dir, Run: x.Git} }
+
+// addHistory counts what only the repository at top has. A linked work tree has nothing of its own.
+func (x *check) addHistory(l *loss, top string) error {
+	if info, err := os.Lstat(filepath.Join(top, ".git")); err != nil || !info.IsDir() {
+		return err
+	}
+	commits, err := x.repo(top).Unpushed()
+	if err != nil {
+		return err
+	}
+	stashes, err := x.repo(top).Stashes()
+	l.commits, l.stashes = l.commits+commits, l.stashes+stashes
+	return err
+}
+
+// addTree counts the files at and below root, of which git has no copy.
+func (x *check) addTree(l *loss, root string, selects selector) {
+	seen := 0
+	_ = filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+		switch seen++; {
+		case err != nil || seen > maxWalk:
+			l.more = true
+			return fs.SkipAll
+		case path != root && generated(path, root):
+			if d.IsDir() {
+				return fs.SkipDir
+			}
+		case d.Type().IsRegular() && (selects == nil || selects(path, false)):
+			l.outside++
+		}
+		return nil
+	})
+}

@@ -1,0 +1,179 @@
+package rules
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"guard/internal/policy"
+	"guard/internal/shell"
+)
+
+// setup makes a home directory, and in it the repositories app, with work at risk, and clean, with none.
+const setup = `
+mkdir -p .ssh .aws .config/guard .claude notes scratch
+echo made-up > .ssh/id_ed25519; echo public > .ssh/id_ed25519.pub; echo 'Host x' > .ssh/config
+echo made-up > .aws/credentials; echo '{}' > .claude/settings.json; echo text > notes/a.txt
+git init -q -b main origin; cd origin
+mkdir src docs; echo 1 > src/a.go; echo 1 > src/b.go; echo 1 > docs/d.md; echo 1 > README.md
+printf '%s\n' node_modules .env credentials.json data generated > .gitignore
+echo API_KEY= > .env.example; echo 'DROP TABLE old;' > drop.sql; echo '-- DROP TABLE old;' > fine.sql
+git add -A; git commit -qm one; cd ..
+git clone -q origin clean; git clone -q origin app; cd app
+git branch merged; git tag v1
+git checkout -qb unmerged; git commit -qm two --allow-empty; git checkout -q main
+git worktree add -q ../tree -b tree; echo 2 > ../tree/README.md; git worktree add -q ../tidy -b tidy
+echo 3 > README.md; git stash -q
+echo 2 > src/a.go; echo new > src/new.go; echo 2 > src/cache.pyc
+mkdir node_modules data generated; echo 1 > node_modules/m.js; echo 1 > data/app.db; echo 1 > generated/g.go
+echo API_KEY=made-up-Zx81Qw > .env; echo '{"a": "b"}' > credentials.json; echo '{}' > package.json
+ln -s .env link; ln -s src srclink
+cd ../clean; git checkout -qb ahead; git commit -qm three --allow-empty
+`
+
+func newChecker(t testing.TB) (k *Checker, app string) {
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := func(dir string, argv ...string) ([]byte, error) {
+		cmd := exec.Command(argv[0], argv[1:]...)
+		cmd.Dir = dir
+		cmd.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
+			"GIT_AUTHOR_NAME=t", "GIT_AUTHOR_EMAIL=t@example.com", "GIT_COMMITTER_NAME=t", "GIT_COMMITTER_EMAIL=t@example.com"}
+		return cmd.Output()
+	}
+	if out, err := run(home, "sh", "-ec", "exec 2>&1"+setup); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	env := map[string]string{"HOME": home, "API_TOKEN": "made-up-Kq7Lm2", "TOKENIZERS_PARALLELISM": "false"}
+	dirs, err := policy.FindDirs(func(name string) string { return env[name] })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &Checker{
+		Policy: policy.New(dirs, policy.Extra{}),
+		Env:    func(name string) (string, bool) { v, ok := env[name]; return v, ok },
+		Git:    func(dir string, args ...string) ([]byte, error) { return run(dir, append([]string{"git"}, args...)...) },
+	}, home + "/app"
+}
+
+// Each line of a file in testdata is a rule's id, or "-" for no verdict, and then a command.
+// ⏎ stands for a newline. The commands are only ever checked, never run.
+func TestCommands(t *testing.T) {
+	k, app := newChecker(t)
+	files, _ := filepath.Glob("testdata/*.txt")
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for n, line := range strings.Split(string(data), "\n") {
+			if line == "" || line[0] == '#' {
+				continue
+			}
+			want, command, _ := strings.Cut(line, " ")
+			r := k.Line(strings.ReplaceAll(strings.TrimSpace(command), "⏎", "\n"), app)
+			if string(r.Rule) != strings.TrimPrefix(want, "-") {
+				t.Errorf("%s:%d: %s\n\tgot %q %s", file, n+1, line, r.Rule, r.Reason)
+			}
+			if strings.Count(r.Message, "\n") > 3 || strings.Contains(r.Message+r.Match, "made-up") {
+				t.Errorf("%s:%d: the message is too long or holds a secret:\n%s\n%s", file, n+1, r.Match, r.Message)
+			}
+		}
+	}
+	if len(files) == 0 {
+		t.Fatal("no cases")
+	}
+}
+
+func TestMessages(t *testing.T) {
+	k, app := newChecker(t)
+	for _, tt := range []struct{ command, want string }{
+		{"rm -rf src", "would lose 1 changed file, 1 untracked file."},
+		{"rm -rf ../clean", "would lose 1 unpushed commit."},
+		{"git branch -D unmerged merged", "would lose 1 unpushed commit."},
+		{"cat .env", "`guard env .env`"},
+		{"node --env-file=.env app.js", "`guard exec --with .env -- COMMAND`"},
+		{"git push -f; git stash drop; terraform destroy", "Also: `git stash drop` would lose 1 stashed change, and 1 more."},
+		{"terraform destroy \x1b[2J", `\x1b[2J`},
+	} {
+		if got := k.Line(tt.command, app).Message; !strings.Contains(got, tt.want) {
+			t.Errorf("%s:\n%s\nwant %s", tt.command, got, tt.want)
+		}
+	}
+}
+
+func TestOnlyMatchesLookAtState(t *testing.T) {
+	k, app := newChecker(t)
+	k.Git = func(string, ...string) ([]byte, error) { return nil, os.ErrInvalid }
+	for command, want := range map[string]Verdict{"git reset --hard": Ask, "rm -rf docs": Ask, "git checkout main && rm x; git status": None} {
+		if r := k.Line(command, app); r.Verdict != want {
+			t.Errorf("with a failing git, %s: %v %s", command, r.Verdict, r.Reason)
+		}
+	}
+}
+
+func TestArgs(t *testing.T) {
+	k, app := newChecker(t)
+	if r := k.Args([]string{"/usr/bin/gh", "auth", "token"}, app); r.Rule != SecretPrint {
+		t.Errorf("got %+v", r)
+	}
+	if r := k.Args([]string{"gh", "issue", "create", "-t", "$(cat .env)"}, app); r.Verdict != None {
+		t.Errorf("an argument was taken for code: %+v", r)
+	}
+}
+
+func TestGranted(t *testing.T) {
+	k, app := newChecker(t)
+	k.Granted = func(*shell.Command) bool { return true }
+	if load, read := k.Line("app --env-file .env", app), k.Line("cat .env", app); load.Verdict != None || read.Verdict != Deny {
+		t.Errorf("load: %v, read: %v", load.Verdict, read.Verdict)
+	}
+}
+
+func TestSettings(t *testing.T) {
+	k, app := newChecker(t)
+	k.Settings = Settings{
+		Verdicts: map[ID]Verdict{GitPush: Deny, InfraDestroy: None, SecretPrint: Ask},
+		Commands: []CommandPattern{{"kubectl --context prod*", Deny, "Not production."}, {"make deploy", Ask, "It ships."}},
+		Safe:     []string{"docker compose down *", "rm -rf src/*", "cat .env"},
+		SQL:      []SQLPattern{{regexp.MustCompile(`(?i)^drop index`), Ask, "Slow to rebuild."}},
+		SafeSQL:  []*regexp.Regexp{regexp.MustCompile(`(?i)^truncate tmp_`)},
+	}
+	for command, want := range map[string]Verdict{
+		"git push -f": Deny, "terraform destroy": None, "gh auth token": Ask,
+		"sudo kubectl get pods --context=prod-eu": Deny, "kubectl --context dev get pods": None,
+		"make -j2 deploy": Ask, "echo make deploy": None,
+		"docker compose down -v": None, "rm -rf src/a.go": None, "rm -rf src/a.go data": Ask, "rm -rf src/../data": Ask, "cat .env": Deny,
+		"psql -c 'DROP /**/ INDEX i'": Ask, `psql -c "SELECT 'drop index'"`: None,
+		"psql -c 'TRUNCATE tmp_a'": None, "psql -c 'TRUNCATE tmp_a; TRUNCATE b'": Ask,
+	} {
+		if r := k.Line(command, app); r.Verdict != want {
+			t.Errorf("%s: got %v, want %v", command, r.Verdict, want)
+		}
+	}
+}
+
+func BenchmarkLine(b *testing.B) {
+	k, app := newChecker(b)
+	var text strings.Builder
+	for i := 0; text.Len() < 100_000; i++ {
+		fmt.Fprintf(&text, "result_%d = compute(\"a value\", %d)  # never git reset --hard\n", i, i)
+	}
+	for name, command := range map[string]string{
+		"ordinary": "cd src && go test ./... 2>&1 | tail -n 20; cat a.go",
+		"heredoc":  "cat > notes.md <<'E'\n" + text.String() + "E",
+		"python":   "python3 - <<E\n" + text.String() + "E",
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				k.Line(command, app)
+			}
+		})
+	}
+}

@@ -1,0 +1,61 @@
+package rules
+
+import (
+	"path/filepath"
+	"strings"
+
+	"guard/internal/policy"
+	"guard/internal/sql"
+)
+
+// Abs returns the path that a tool's argument names, when the tool runs in dir.
+func (k *Checker) Abs(path, dir string) string {
+	path = strings.TrimPrefix(path, "file://")
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return k.Policy.Home + path[1:]
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return dir + "/" + path
+}
+
+// Read checks a tool's read of path. No sandbox stands behind such a read.
+func (k *Checker) Read(path, dir string) Result {
+	x := k.start(dir)
+	path = k.Abs(path, dir)
+	x.subject = path
+	if m := k.Policy.JudgeTarget(path); m.Kind.Unreadable() {
+		x.deny(SecretRead, "read", m)
+	} else if real, _ := policy.Resolve(path); processSecrets(real) {
+		x.deny(SecretRead, "read", policy.Match{Path: path, What: "a process's variables or memory"})
+	}
+	return x.result()
+}
+
+func processSecrets(path string) bool {
+	name := filepath.Base(path)
+	return policy.Within(path, "/proc") && (name == "environ" || name == "mem")
+}
+
+// Write checks a tool's write of content, all of a file or a part of it, to path.
+func (k *Checker) Write(path, dir, content string) Result {
+	x := k.start(dir)
+	path = k.Abs(path, dir)
+	x.subject, x.content = path, content
+	m := k.Policy.JudgeTarget(path)
+	// A new file has no content to be judged by but what it is about to get.
+	if class := k.Policy.Classify(filepath.Base(path)); m.Kind == policy.None && class == policy.PEM &&
+		!exists(path) && class.HoldsSecret(content) && !k.Policy.Exempt(path) {
+		m = policy.ProjectFile(path, class)
+	}
+	x.change(m, path, "write to")
+	return x.result()
+}
+
+// Query checks a script that a tool would send to a database.
+func (k *Checker) Query(script string, d sql.Dialect) Result {
+	x := k.start("")
+	x.statements(script, d)
+	return x.result()
+}
