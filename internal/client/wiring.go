@@ -104,6 +104,9 @@ func Call(program string) string { return Quote(program) + " exec " + CallerFlag
 // Line is what guard puts before a command.
 func Line(program string) string { return Call(program) + "; exit" }
 
+// ApprovedLine is [Line] for a command that runs only after the user's yes.
+func ApprovedLine(program, nonce string) string { return Call(program) + " " + nonce + "; exit" }
+
 // Quote makes s one word for bash and zsh.
 func Quote(s string) string {
 	// Quoting fails only for a NUL, which no path, argument or variable can hold.

@@ -14,6 +14,7 @@ type Dirs struct {
 	Home   string
 	Config string // guard's settings
 	State  string // guard's trust, approvals, log and caches
+	Data   string // guard's shims
 	Claude string // Claude Code's user settings
 	Self   string // guard's program
 
@@ -33,6 +34,7 @@ func FindDirs(getenv func(string) string) (Dirs, error) {
 	d.Home = filepath.Clean(d.Home)
 	d.Config = filepath.Join(d.dir("XDG_CONFIG_HOME", ".config"), "guard")
 	d.State = filepath.Join(d.dir("XDG_STATE_HOME", ".local/state"), "guard")
+	d.Data = filepath.Join(d.dir("XDG_DATA_HOME", ".local/share"), "guard")
 	d.Claude = d.dir("CLAUDE_CONFIG_DIR", ".claude")
 	var err error
 	d.Self, err = self()

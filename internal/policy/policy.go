@@ -90,7 +90,7 @@ func (p *Policy) allPlaces() []place {
 	own(ReadOnly, "guard's settings", p.Config, p.Home+"/.config/guard")
 	own(ReadOnly, "Claude Code's user settings", p.Claude+"/settings.json")
 	own(ReadOnly, "code that Claude Code runs before each command", p.Claude+"/shell-snapshots", p.Claude+"/session-env")
-	own(ReadOnly, "guard's program", p.Self)
+	own(ReadOnly, "guard's program", p.Self, p.Data)
 	return p.places
 }
 
@@ -209,7 +209,7 @@ func (pl *place) isOpen(rest string) bool {
 
 func (p *Policy) judgeName(file string) Match {
 	class := p.Classify(filepath.Base(file))
-	if class == Ordinary || slices.ContainsFunc(strings.Split(filepath.Dir(file), "/"), Dependency) && !p.inOwnProject(file) {
+	if class == Ordinary || InDependency(filepath.Dir(file)) {
 		return Match{}
 	}
 	if info, err := os.Stat(file); err == nil && info.IsDir() {
@@ -221,11 +221,11 @@ func (p *Policy) judgeName(file string) Match {
 	return ProjectFile(file, class)
 }
 
-// inOwnProject reports whether file is in a repository that merely lives below
-// a directory with a dependency tree's name, as ~/vendor/app does.
-func (p *Policy) inOwnProject(file string) bool {
-	top := Repository(filepath.Dir(file))
-	return top != "" && !slices.ContainsFunc(strings.Split(filepath.Dir(file)[len(top):], "/"), Dependency)
+// InDependency reports whether dir is in a dependency tree. A repository that merely lives
+// below a directory with such a name, as ~/vendor/app does, is not.
+func InDependency(dir string) bool {
+	named := func(path string) bool { return slices.ContainsFunc(strings.Split(path, "/"), Dependency) }
+	return named(dir) && named(dir[len(Repository(dir)):])
 }
 
 // ProjectFile describes a project's secret file.

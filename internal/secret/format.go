@@ -135,8 +135,7 @@ func HasToken(text string) bool {
 
 func tokenAt(text string, i int) (Span, bool) {
 	s := text[i:]
-	inWord := i > 0 && alnum.has(text[i-1]) && alnum.has(s[0]) && !afterEscape(text[:i])
-	if inWord {
+	if inWord(text, i) {
 		return Span{}, false
 	}
 	for k := range formats {
@@ -157,6 +156,10 @@ func tokenAt(text string, i int) (Span, bool) {
 		}
 	}
 	return Span{}, false
+}
+
+func inWord(text string, i int) bool {
+	return i > 0 && alnum.has(text[i-1]) && alnum.has(text[i]) && !afterEscape(text[:i])
 }
 
 // afterEscape reports whether the letter or digit that ends s is no part of a word:
@@ -247,4 +250,47 @@ func urlPassword(s string) (start, end int) {
 	}
 	start = 3 + len(user) + 1
 	return start, start + len(password)
+}
+
+// Unfinished returns where a token may begin that more text would complete or lengthen, or len(text).
+// likely says that it has a format's whole prefix, rather than a few letters that many words start with.
+func Unfinished(text string) (start int, likely bool) {
+	from := max(0, len(text)-MaxToken)
+	if i := strings.LastIndex(text[from:], pemBegin); i >= 0 {
+		label, body, closed := strings.Cut(text[from+i+len(pemBegin):], "-----")
+		if closed && strings.Contains(label, "PRIVATE KEY") && !strings.Contains(body, "-----") && keyMaterial(body) ||
+			!closed && (upper | space | dash).all(label) {
+			return from + i, true
+		}
+	}
+	word := len(text)
+	for word > from && !space.has(text[word-1]) {
+		word--
+	}
+	for i := word; i < len(text); i++ {
+		s := text[i:]
+		if len(s) >= 3 && !openers()[opener(s)] || inWord(text, i) {
+			continue
+		}
+		for k := range formats {
+			if body, ok := strings.CutPrefix(s, formats[k].prefix); ok && formats[k].body.all(body) {
+				return i, true
+			} else if strings.HasPrefix(formats[k].prefix, s) {
+				return i, false
+			}
+		}
+		for k := range shapes {
+			if body, ok := strings.CutPrefix(s, shapes[k].prefix); ok && !strings.ContainsAny(body, "/\"'") {
+				return i, alnum.has(s[0])
+			} else if strings.HasPrefix(shapes[k].prefix, s) {
+				return i, false
+			}
+		}
+	}
+	return len(text), false
+}
+
+// keyMaterial reports whether what follows a key's first line could be the key, rather than code or prose.
+func keyMaterial(body string) bool {
+	return strings.Contains(body, "Proc-Type:") || (base64Std | space | backslash | dash).all(body)
 }

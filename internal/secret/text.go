@@ -69,7 +69,11 @@ func valueAfter(text string, sep int) (start, end int) {
 // Find returns, in order and without overlap, the parts of text
 // that are in a secret format or stand after a secret's name.
 func Find(text string) []Span {
-	spans := slices.AppendSeq(slices.Collect(assignments(text)), Tokens(text))
+	return Merge(slices.AppendSeq(slices.Collect(assignments(text)), Tokens(text)))
+}
+
+// Merge sorts spans and joins those that overlap, under the name of the first.
+func Merge(spans []Span) []Span {
 	slices.SortStableFunc(spans, func(a, b Span) int { return a.Start - b.Start })
 	var merged []Span
 	for _, s := range spans {

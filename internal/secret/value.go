@@ -4,9 +4,6 @@ import (
 	"strings"
 )
 
-// placeholderTag is in every placeholder that guard makes.
-const placeholderTag = "guard-masked"
-
 // Harmless reports whether a setting plainly holds no secret. In doubt it says no.
 func Harmless(name, value string) bool {
 	switch {
@@ -88,7 +85,7 @@ func Placeholder(value string) bool {
 	case "changeme", "change-me", "change_me", "replaceme", "replace-me", "replace_me", "todo", "placeholder", "redacted":
 		return true
 	}
-	if strings.Trim(v, "x*.") == "" || strings.Contains(v, placeholderTag) {
+	if strings.Trim(v, "x*.") == "" || HasStandIn(value) {
 		return true
 	}
 	if strings.HasPrefix(v, "your-") || strings.HasPrefix(v, "your_") {
@@ -157,3 +154,35 @@ func hasOpaque(text string) bool {
 	}
 	return false
 }
+
+// Telling returns the parts of a secret value that give it away wherever they appear.
+// It leaves out what is short or common, which would turn up in ordinary output too.
+func Telling(name, value string) (parts []string) {
+	const shortest, shortestWord, shortestLine = 8, 12, 16
+	add := func(s string) {
+		if len(s) >= shortest && !Common(s) && (len(s) >= shortestWord || !(letter | dash | underscore).all(s)) {
+			parts = append(parts, s)
+		}
+	}
+	if strings.Contains(value, "\n") {
+		for line := range strings.Lines(value) {
+			if line = strings.TrimSpace(line); len(line) >= shortestLine && Suspect(line) {
+				parts = append(parts, line)
+			}
+		}
+		return parts
+	}
+	spans := Find(value)
+	for _, s := range spans {
+		add(value[s.Start:s.End])
+	}
+	whole := len(spans) == 1 && spans[0].End-spans[0].Start == len(value)
+	switch {
+	case whole, filePath(value):
+	case strings.Contains(value, "://") && len(spans) > 0:
+	case Name(name), hasOpaque(value):
+		add(value)
+	}
+	return parts
+}
+

@@ -1,0 +1,131 @@
+package find
+
+import (
+	"bytes"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/policy"
+)
+
+// Git runs git in a directory, confined, and returns its standard output.
+type Git = func(dir string, args ...string) ([]byte, error)
+
+// Committed reports whether the file at path is simply its committed version.
+func Committed(path string, git Git) bool {
+	content, err := policy.Read(path)
+	return err == nil && len(committed([]suspect{{path, content, repositories{}.around(filepath.Dir(path))}}, git)) > 0
+}
+
+// A suspect is a file that may hold a secret.
+type suspect struct {
+	path, content string
+	repo          *repository
+}
+
+// A repository is a git work tree, or the zero value for a file outside any.
+type repository struct {
+	top, index string
+	stamp      stamp
+}
+
+// repositories remembers the repository around each directory.
+type repositories map[string]*repository
+
+func (rs repositories) around(dir string) *repository {
+	if r, ok := rs[dir]; ok {
+		return r
+	}
+	r := new(repository)
+	switch info, err := os.Stat(join(dir, ".git")); {
+	case err == nil:
+		gitDir := join(dir, ".git")
+		if !info.IsDir() { // a linked worktree or a submodule
+			link, _ := policy.Read(gitDir)
+			if gitDir = strings.TrimSpace(strings.TrimPrefix(link, "gitdir:")); !filepath.IsAbs(gitDir) {
+				gitDir = join(dir, gitDir)
+			}
+		}
+		r.top, r.index = dir, join(gitDir, "index")
+		_, r.stamp, err = identify(r.index)
+		if err != nil {
+			r.index = ""
+		}
+	case dir != "/":
+		r = rs.around(filepath.Dir(dir))
+	}
+	rs[dir] = r
+	return r
+}
+
+// unchanged reports whether nothing has been staged or committed in dir since v was reached.
+func (rs repositories) unchanged(v verdict, dir string) bool {
+	r := rs.around(dir)
+	return r.index == v.index && r.stamp == v.indexStamp && (r.index == "" || r.stamp != untrusted)
+}
+
+// committed returns the paths of the suspects that HEAD holds as they are.
+func committed(suspects []suspect, git Git) (paths []string) {
+	indexes := map[*repository][]byte{}
+	staged := map[*repository]map[string]string{} // a path from the top, to its object name
+	for _, s := range suspects {
+		if s.repo.index == "" || len(s.content) > policy.MaxFile {
+			continue
+		}
+		if _, ok := indexes[s.repo]; !ok {
+			indexes[s.repo] = readIndex(s.repo.index)
+		}
+		// Every index format holds object names as plain bytes. Most secret files are in no index,
+		// and for those this saves starting git.
+		for _, name := range objectNames(s.content) {
+			if bytes.Contains(indexes[s.repo], name) {
+				if staged[s.repo] == nil {
+					staged[s.repo] = map[string]string{}
+				}
+				rel, _ := filepath.Rel(s.repo.top, s.path)
+				staged[s.repo][rel] = hex.EncodeToString(name)
+			}
+		}
+	}
+	const pathsPerCall = 500
+	for repo, files := range staged {
+		for chunk := range slices.Chunk(slices.Collect(maps.Keys(files)), pathsPerCall) {
+			out, _ := git(repo.top, append([]string{"--literal-pathspecs", "ls-tree", "-z", "HEAD", "--"}, chunk...)...)
+			for entry := range strings.SplitSeq(string(out), "\x00") {
+				if about, rel, _ := strings.Cut(entry, "\t"); files[rel] != "" && strings.HasSuffix(about, " blob "+files[rel]) {
+					paths = append(paths, join(repo.top, rel))
+				}
+			}
+		}
+	}
+	return paths
+}
+
+func readIndex(path string) []byte {
+	var data []byte
+	entries, _ := readDir(filepath.Dir(path))
+	for _, e := range entries {
+		if (e.Name() == "index" || strings.HasPrefix(e.Name(), "sharedindex.")) && e.Type().IsRegular() {
+			part, _ := os.ReadFile(join(filepath.Dir(path), e.Name()))
+			data = append(data, part...)
+		}
+	}
+	return data
+}
+
+// objectNames returns the names that git could have for a file, checked out with or without CRLF.
+func objectNames(content string) (names [][]byte) {
+	for _, text := range slices.Compact([]string{content, strings.ReplaceAll(content, "\r\n", "\n")}) {
+		blob := fmt.Appendf(nil, "blob %d\x00%s", len(text), text)
+		short, long := sha1.Sum(blob), sha256.Sum256(blob)
+		names = append(names, short[:], long[:])
+	}
+	return names
+}

@@ -1,0 +1,209 @@
+// Package find finds a project's secret files, fast enough to do so before every command.
+//
+// A directory is listed again only when its change time differs from the last look,
+// and a file is read again only when its own does. Unlike the modification time,
+// no program can set that back.
+package find
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"guard/internal/policy"
+)
+
+const (
+	// MaxProjectDirs is the most directories that a project may have, dependency trees aside.
+	MaxProjectDirs = 500_000
+	// MaxOtherDirs is how many directories, shallowest first, are searched below any other place.
+	MaxOtherDirs = 10_000
+)
+
+// A Scope is where to look. All paths are absolute and free of symlinks.
+type Scope struct {
+	Projects []string // searched whole, with the entries of their parent directories
+	Others   []string // directories that a command names
+}
+
+// Secrets returns the secret files in scope, sorted by path.
+// git runs git confined; it is called only for a file that is in a repository's index.
+func Secrets(p *policy.Policy, scope Scope, git Git) ([]policy.Match, error) {
+	var found []policy.Match
+	var searched []string
+	for i, root := range slices.Concat(scope.Projects, scope.Others) {
+		if slices.ContainsFunc(searched, func(dir string) bool { return covers(dir, root) }) {
+			continue
+		}
+		// A home directory is no project, though a session may start there.
+		t := &tree{policy: p, root: root, project: i < len(scope.Projects), git: git}
+		t.whole = t.project && !policy.Within(p.Home, root)
+		if !t.project && foreign(root) {
+			continue
+		}
+		files, err := t.secrets()
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, files...)
+		if t.whole {
+			searched = append(searched, root)
+		}
+	}
+	slices.SortFunc(found, func(a, b policy.Match) int { return strings.Compare(a.Path, b.Path) })
+	return slices.Compact(found), nil
+}
+
+// covers reports whether the search of dir has reached path.
+func covers(dir, path string) bool {
+	return policy.Within(path, dir) && !slices.ContainsFunc(strings.Split(path[len(dir):], "/"), policy.Dependency)
+}
+
+// foreign reports whether dir holds the system's files or a dependency's.
+func foreign(dir string) bool {
+	return system(dir) || policy.InDependency(dir)
+}
+
+func system(dir string) bool {
+	for _, top := range [...]string{
+		"/proc", "/sys", "/dev", "/run", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/include",
+		"/usr/share", "/usr/local/bin", "/usr/local/lib", "/usr/local/go", "/snap", "/nix", "/System", "/Library", "/opt/homebrew",
+	} {
+		if policy.Within(dir, top) {
+			return !policy.Within(dir, "/run/media") && !policy.Within(dir, "/dev/shm")
+		}
+	}
+	return false
+}
+
+// A tree is the search below one directory.
+type tree struct {
+	policy  *policy.Policy
+	root    string
+	project bool // look at the parents' entries too, and follow what moves
+	whole   bool // go on to MaxProjectDirs
+	git     Git
+
+	old, new record
+	changed  bool
+}
+
+func (t *tree) secrets() ([]policy.Match, error) {
+	t.old = load(t.policy, t.root)
+	t.new = newRecord(len(t.old.dirs))
+	if err := t.walk(); err != nil {
+		return nil, err
+	}
+	if t.project {
+		for dir := t.root; dir != "/"; {
+			dir = filepath.Dir(dir)
+			t.visit([]string{dir})
+		}
+		t.follow()
+	}
+	found := t.judge()
+	if t.changed || len(t.new.dirs) != len(t.old.dirs) || !slices.Equal(t.new.holders, t.old.holders) {
+		t.new.save(t.policy, t.root)
+	}
+	return found, nil
+}
+
+func (t *tree) walk() error {
+	for level := []string{t.root}; len(level) > 0; {
+		if t.whole && len(t.new.dirs)+len(level) > MaxProjectDirs {
+			return fmt.Errorf("%s has more than %d directories, too many to search for secret files\n"+
+				"start in a smaller directory, or exempt the large ones in guard's settings", t.root, MaxProjectDirs)
+		}
+		if !t.whole {
+			level = level[:min(len(level), MaxOtherDirs-len(t.new.dirs))]
+		}
+		var next []string
+		for i, d := range t.visit(level) {
+			for name := range names(d.subdirs) {
+				if path := join(level[i], name); (t.whole || !system(path)) && !t.policy.Exempt(path) {
+					next = append(next, path)
+				}
+			}
+		}
+		level = next
+	}
+	return nil
+}
+
+// visit records the directories at paths, and returns them.
+func (t *tree) visit(paths []string) []dir {
+	const perWorker = 128
+	dirs := make([]dir, len(paths))
+	workers := min(runtime.GOMAXPROCS(0), 1+len(paths)/perWorker)
+	share := func(w int) {
+		for i := len(paths) * w / workers; i < len(paths)*(w+1)/workers; i++ {
+			dirs[i] = t.look(paths[i])
+		}
+	}
+	var wg sync.WaitGroup
+	for w := 1; w < workers; w++ {
+		wg.Go(func() { share(w) })
+	}
+	share(0)
+	wg.Wait()
+	for i, d := range dirs {
+		t.new.dirs[paths[i]] = d
+		t.changed = t.changed || d.fresh
+	}
+	return dirs
+}
+
+// look lists a directory, unless it is as it was.
+func (t *tree) look(path string) dir {
+	old := t.old.dirs[path]
+	id, stamp, err := identify(path)
+	if err == nil && stamp != untrusted && stamp == old.stamp {
+		return old
+	}
+	entries, err := readDir(path)
+	if os.IsPermission(err) {
+		// Taking a directory's permissions away must not make guard forget what is in it.
+		old.stamp = untrusted
+		return old
+	}
+	d := dir{id: id, stamp: stamp}
+	var subdirs, files []string
+	generated := false
+	for _, e := range entries {
+		name := e.Name()
+		switch {
+		case e.IsDir() && !policy.Dependency(name):
+			subdirs = append(subdirs, name)
+		case name == "pyvenv.cfg" || name == "CACHEDIR.TAG":
+			generated = path != t.root
+		case e.Type()&^fs.ModeSymlink == 0 && t.policy.Classify(name) != policy.Ordinary:
+			files = append(files, name)
+		}
+	}
+	if !generated {
+		d.subdirs = strings.Join(subdirs, "/")
+	}
+	d.files = strings.Join(files, "/")
+	// Busy directories such as /tmp change all the time, and rarely in a way worth saving.
+	d.fresh = d.id != old.id || d.files != old.files || policy.Within(path, t.root) && d != old
+	return d
+}
+
+// readDir is os.ReadDir without the sorting.
+func readDir(path string) ([]fs.DirEntry, error) {
+	f, err := openDir(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.ReadDir(-1)
+}
+
+func join(dir, name string) string {
+	return strings.TrimSuffix(dir, "/") + "/" + name
+}

@@ -1,0 +1,58 @@
+package find
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/policy"
+)
+
+// judge picks, from the files with suspect names, those that may hold a secret and are not committed.
+func (t *tree) judge() []policy.Match {
+	var suspects []suspect
+	repos := repositories{}
+	for dirPath, d := range t.new.dirs {
+		for name := range names(d.files) {
+			path := join(dirPath, name)
+			if t.policy.Exempt(path) {
+				continue
+			}
+			_, now, err := identify(path)
+			if err != nil && !os.IsPermission(err) {
+				continue // a symlink that leads nowhere
+			}
+			v := t.old.verdicts[path]
+			if now == untrusted || v.stamp != now || v.secret && !repos.unchanged(v, dirPath) {
+				v, t.changed = verdict{stamp: now}, true
+				content, err := policy.Read(path)
+				class := t.policy.Classify(name)
+				if v.secret = err != nil || content != "" && class.HoldsSecret(content) || class == policy.Listed; v.secret {
+					repo := repos.around(dirPath)
+					v.index, v.indexStamp = repo.index, repo.stamp
+					if class != policy.Listed {
+						suspects = append(suspects, suspect{path, content, repo})
+					}
+				}
+			}
+			t.new.verdicts[path] = v
+		}
+	}
+	for _, path := range committed(suspects, t.git) {
+		t.new.verdicts[path] = verdict{stamp: t.new.verdicts[path].stamp}
+	}
+
+	var found []policy.Match
+	for path, v := range t.new.verdicts {
+		if dir, name := filepath.Dir(path), filepath.Base(path); v.secret {
+			found = append(found, policy.ProjectFile(path, t.policy.Classify(name)))
+			if t.project && !policy.Within(t.root, dir) { // The project and its parents cannot be moved.
+				t.new.holders = append(t.new.holders, holder{dir, t.new.dirs[dir].id})
+			}
+		}
+	}
+	slices.SortFunc(t.new.holders, func(a, b holder) int { return strings.Compare(a.path, b.path) })
+	t.new.holders = slices.Compact(t.new.holders)
+	return found
+}

@@ -1,0 +1,123 @@
+package find
+
+import (
+	"fmt"
+	"hash/fnv"
+	"iter"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"guard/internal/atomicfile"
+	"guard/internal/policy"
+)
+
+// A record is what one search leaves for the next.
+type record struct {
+	dirs     map[string]dir
+	verdicts map[string]verdict
+	holders  []holder // sorted
+}
+
+type dir struct {
+	id      inode
+	stamp   stamp
+	subdirs string // names, joined by "/"
+	files   string // the names that may be secret files, joined by "/"
+	fresh   bool   // differs from the last record
+}
+
+// A verdict holds while the file has this stamp, and so has the index that a commit of it would change.
+type verdict struct {
+	secret     bool
+	stamp      stamp
+	index      string
+	indexStamp stamp
+}
+
+// A holder is a directory with a secret file in it.
+type holder struct {
+	path string
+	id   inode
+}
+
+func newRecord(size int) record {
+	return record{dirs: make(map[string]dir, size), verdicts: map[string]verdict{}}
+}
+
+func names(joined string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(joined, func(r rune) bool { return r == '/' })
+}
+
+func recordPath(p *policy.Policy, root string) string {
+	h := fnv.New64a()
+	h.Write([]byte(root))
+	return filepath.Join(p.State, "cache", strconv.FormatUint(h.Sum64(), 16))
+}
+
+// edition changes when a name or a file might be judged differently.
+func edition(p *policy.Policy, root string) string {
+	_, program, _ := identify(p.Self)
+	return strconv.FormatUint(uint64(program), 16) + root + "\n" + strings.Join(p.Extra().Names, "\n")
+}
+
+// A record is stored as fields that each end in a NUL: the edition, and then entries
+// that start with a letter. It is only a cache, but holders outlive an edition.
+func load(p *policy.Policy, root string) record {
+	data, _ := os.ReadFile(recordPath(p, root))
+	rest := string(data)
+	text := func() (field string) {
+		field, rest, _ = strings.Cut(rest, "\x00")
+		return field
+	}
+	number := func() uint64 {
+		n, _ := strconv.ParseUint(text(), 16, 64)
+		return n
+	}
+	const usualEntry = 64
+	r := newRecord(len(rest) / usualEntry)
+	current := text() == edition(p, root)
+	if !strings.HasSuffix(rest, "\x00.") {
+		return r // cut short by a crash
+	}
+	for rest != "" {
+		switch kind, path := text(), text(); {
+		case kind == "h":
+			r.holders = append(r.holders, holder{path, inode{number(), number()}})
+		case kind == "d" && current:
+			r.dirs[path] = dir{id: inode{number(), number()}, stamp: stamp(number()), subdirs: text(), files: text()}
+		case kind == "v" && current:
+			r.verdicts[path] = verdict{text() == "true", stamp(number()), text(), stamp(number())}
+		default:
+			return r
+		}
+	}
+	return r
+}
+
+// save is best effort: without a record the next search is only slower.
+func (r record) save(p *policy.Policy, root string) {
+	data := []byte(edition(p, root) + "\x00")
+	for _, h := range r.holders {
+		data = fmt.Appendf(data, "h\x00%s\x00%x\x00%x\x00", h.path, h.id.dev, h.id.ino)
+	}
+	for path, d := range r.dirs {
+		data = fmt.Appendf(data, "d\x00%s\x00%x\x00%x\x00%x\x00%s\x00%s\x00", path, d.id.dev, d.id.ino, d.stamp, d.subdirs, d.files)
+	}
+	for path, v := range r.verdicts {
+		data = fmt.Appendf(data, "v\x00%s\x00%t\x00%x\x00%s\x00%x\x00", path, v.secret, v.stamp, v.index, v.indexStamp)
+	}
+	path := recordPath(p, root)
+	if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = atomicfile.WriteCache(path, append(data, '.'))
+	}
+}
+
+// Remember has later searches of a project look in dir too, wherever dir is or goes.
+func Remember(p *policy.Policy, project, dir string) {
+	r := load(p, project)
+	id, _, _ := identify(dir)
+	r.holders = append(r.holders, holder{dir, id})
+	r.save(p, project)
+}

@@ -1,0 +1,43 @@
+package find
+
+import (
+	"io/fs"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// An inode names a file or directory wherever it is moved.
+type inode struct{ dev, ino uint64 }
+
+// A stamp changes whenever a file's content or a directory's entries do.
+type stamp uint64
+
+// untrusted is the stamp of something that changed so recently that it could change again unnoticed.
+const untrusted stamp = 0
+
+func identify(path string) (inode, stamp, error) {
+	var st unix.Stat_t
+	if err := unix.Stat(path, &st); err != nil {
+		return inode{}, untrusted, err
+	}
+	id := inode{uint64(st.Dev), st.Ino} //nolint:unconvert // Dev is narrower on macOS
+	tick := 20 * time.Millisecond
+	if st.Ctim.Nsec == 0 {
+		tick = 2 * time.Second // a file system that keeps whole seconds
+	}
+	if time.Since(time.Unix(st.Ctim.Unix())).Abs() < tick {
+		return id, untrusted, nil
+	}
+	const mix = 0x9e3779b97f4a7c15
+	return id, stamp(((uint64(st.Ctim.Nano())*mix+st.Ino)*mix+uint64(st.Size))*mix + id.dev), nil
+}
+
+func openDir(path string) (*os.File, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}

@@ -1,0 +1,69 @@
+package link
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+const receiveFlags = unix.MSG_CMSG_CLOEXEC
+
+// An abstract address leaves no file behind, however its listener ends.
+func address(name string) unix.Sockaddr { return &unix.SockaddrUnix{Name: "@" + name} }
+
+func socket(setUp func(fd int) error) (*Conn, error) {
+	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, os.NewSyscallError("socket", err)
+	}
+	if err := setUp(fd); err != nil {
+		unix.Close(fd)
+		return nil, err
+	}
+	return &Conn{FD: fd}, nil
+}
+
+// Dial connects to a listener of the same user.
+func Dial(name string) (*Conn, error) {
+	return socket(func(fd int) error {
+		if err := unix.Connect(fd, address(name)); err != nil {
+			return os.NewSyscallError("connect", err)
+		}
+		if !sameUser(fd) {
+			return errors.New("another user is listening there")
+		}
+		return nil
+	})
+}
+
+// Listen calls serve, on a new goroutine, for each connection that the same user makes to name.
+func Listen(name string, serve func(*Conn)) error {
+	listener, err := socket(func(fd int) error {
+		return errors.Join(unix.Bind(fd, address(name)), unix.Listen(fd, unix.SOMAXCONN))
+	})
+	if err != nil {
+		return err
+	}
+	go func() {
+		defer listener.Close()
+		for {
+			fd, _, err := unix.Accept4(listener.FD, unix.SOCK_CLOEXEC)
+			switch {
+			case errors.Is(err, unix.EINTR), errors.Is(err, unix.ECONNABORTED):
+			case err != nil:
+				return
+			case sameUser(fd):
+				go serve(&Conn{FD: fd})
+			default:
+				unix.Close(fd)
+			}
+		}
+	}()
+	return nil
+}
+
+func sameUser(fd int) bool {
+	peer, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	return err == nil && int(peer.Uid) == os.Geteuid()
+}

@@ -1,0 +1,184 @@
+//go:build linux
+
+// Package landlock confines commands on Linux.
+//
+// The supervisor is started with each of [Ways] in turn, until [Open] succeeds in it.
+// It then makes each sandbox on a thread of its own, which starts the command and ends.
+// Mount namespaces, capabilities and Landlock domains all belong to a thread,
+// so the supervisor itself stays outside and no further program has to start.
+//
+// Not enforced: the network, signals, and daemons that a command can talk to.
+package landlock
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/sandbox"
+)
+
+// Ways returns the attributes to start the supervisor with, best first. The last asks for no namespace.
+func Ways() []syscall.SysProcAttr {
+	user := syscall.SysProcAttr{
+		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}},
+		// They reach no further than the user's own files and the new namespace.
+		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SYS_CHROOT, unix.CAP_SETPCAP, unix.CAP_DAC_OVERRIDE},
+	}
+	if os.Geteuid() != 0 {
+		return []syscall.SysProcAttr{user, {}}
+	}
+	// Root in a container may lack the right to mount, and still has to own other users' files.
+	user.UidMappings, user.GidMappings = identity("/proc/self/uid_map"), identity("/proc/self/gid_map")
+	user.GidMappingsEnableSetgroups, user.AmbientCaps = true, nil
+	return []syscall.SysProcAttr{{Cloneflags: unix.CLONE_NEWNS}, user, {}}
+}
+
+// identity maps each id of the current user namespace to itself.
+func identity(mapFile string) (ids []syscall.SysProcIDMap) {
+	data, _ := os.ReadFile(mapFile)
+	for line := range strings.Lines(string(data)) {
+		var first, outside, size int
+		if _, err := fmt.Sscan(line, &first, &outside, &size); err == nil {
+			ids = append(ids, syscall.SysProcIDMap{ContainerID: first, HostID: first, Size: size})
+		}
+	}
+	return ids
+}
+
+// A Backend makes sandboxes.
+type Backend struct {
+	mask string // the file that masks are made of; "" without mounts
+	abi  int    // Landlock's version; 0 without it
+}
+
+// Open readies the supervisor to make sandboxes. namespaced says that it was started in a mount namespace of its own.
+func Open(namespaced bool) (*Backend, error) {
+	b := new(Backend)
+	var err error
+	b.abi, err = abiVersion()
+	if namespaced {
+		b.mask, err = prepareMounts()
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The supervisor's memory holds secrets, and its threads share it with those that start commands.
+	return b, unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
+}
+
+// Name is "mounts" or "landlock".
+func (b *Backend) Name() string {
+	if b.mask == "" {
+		return "landlock"
+	}
+	return "mounts"
+}
+
+// Detail says what part Landlock plays.
+func (b *Backend) Detail() string {
+	switch {
+	case b.mask == "":
+		return fmt.Sprintf("Landlock ABI %d alone", b.abi)
+	case b.abi < referABI:
+		return "masks in a mount namespace, without Landlock"
+	}
+	return fmt.Sprintf("masks in a mount namespace, locked by Landlock ABI %d", b.abi)
+}
+
+// Exact reports whether the back end restricts nothing but the plan, and can show views.
+// Landlock alone also denies what is new in the directories around a protected path.
+func (b *Backend) Exact() bool { return b.mask != "" }
+
+// A Sandbox is a confinement that commands are running in.
+type Sandbox struct {
+	mask      string
+	namespace *os.File // nil without mounts
+}
+
+// Enter calls start on a thread that plan confines. Processes that start makes stay confined.
+func (b *Backend) Enter(plan *sandbox.Plan, start func() error) (*Sandbox, error) {
+	s := &Sandbox{mask: b.mask}
+	err := onSpareThread(func() (err error) {
+		if b.mask != "" {
+			if err := applyMounts(plan, b.mask); err != nil {
+				return err
+			}
+			if s.namespace, err = os.Open("/proc/thread-self/ns/mnt"); err != nil {
+				return err
+			}
+		}
+		if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+			return os.NewSyscallError("prctl", err)
+		}
+		if b.mask == "" {
+			err = denyByRules(plan, b.abi)
+		} else if b.abi >= referABI {
+			err = lockMounts()
+		}
+		if err = errors.Join(err, dropCapabilities()); err != nil {
+			return err
+		}
+		return start()
+	})
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Restrict makes files unreadable, and others read-only, in a sandbox that is already running.
+// Under Landlock alone there is nothing to do: a file that replaces a protected one is denied too.
+func (s *Sandbox) Restrict(files, readOnly []string) error {
+	if s.namespace == nil || len(files)+len(readOnly) == 0 {
+		return nil
+	}
+	return onSpareThread(func() error {
+		if err := unix.Setns(int(s.namespace.Fd()), unix.CLONE_NEWNS); err != nil {
+			return os.NewSyscallError("setns", err)
+		}
+		var errs error
+		for _, file := range files {
+			if !masked(file) {
+				errs = errors.Join(errs, bind(s.mask, file))
+			}
+		}
+		for _, path := range readOnly {
+			errs = errors.Join(errs, freeze(path))
+		}
+		return errs
+	})
+}
+
+// Close lets go of a sandbox. Its processes stay confined.
+func (s *Sandbox) Close() {
+	if s.namespace != nil {
+		s.namespace.Close()
+	}
+}
+
+// onSpareThread runs f on a thread that has its own working directory and umask, and ends with it.
+func onSpareThread(f func() error) error {
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		if unix.Gettid() == os.Getpid() {
+			// The first thread stands for the process and cannot end. Holding it makes Go use another.
+			defer runtime.UnlockOSThread()
+			done <- onSpareThread(f)
+		} else if err := unix.Unshare(unix.CLONE_FS); err != nil && !errors.Is(err, unix.EPERM) {
+			done <- os.NewSyscallError("unshare", err)
+		} else {
+			done <- f()
+		}
+	}()
+	return <-done
+}

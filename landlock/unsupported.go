@@ -1,0 +1,4 @@
+//go:build !linux
+
+// Package landlock confines commands on Linux.
+package landlock
