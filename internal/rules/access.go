@@ -163,6 +163,12 @@ func (p *fileProgram) uses(args []shell.Word) []use {
 	} else if how == mayLoad && f.Has("-n -p") {
 		how = reads
 	}
+	if how == searches {
+		// grep -r --include=.env asks for the file by name.
+		operands = append(operands, slices.DeleteFunc(f.Values("--include -g --glob"), func(w shell.Word) bool {
+			return strings.HasPrefix(w.Text, "!") || strings.HasPrefix(w.Text, "*")
+		})...)
+	}
 	return slices.Concat(each(operands, how), each(f.Values(p.in), reads), each(f.Values(p.out), writes))
 }
 

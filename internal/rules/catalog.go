@@ -10,6 +10,7 @@ const (
 	SecretRead     ID = "secret.read"
 	SecretWrite    ID = "secret.write"
 	SecretLoad     ID = "secret.load"
+	SecretList     ID = "secret.list"
 	SecretVariable ID = "secret.variable"
 	SecretPrint    ID = "secret.print"
 	SecretPipe     ID = "secret.pipe"
@@ -74,6 +75,7 @@ var catalog = [...]Rule{
 	{SecretRead, Deny, whySecret, "Give the job to the tool that owns the credential, or ask the user to do it in another terminal."},
 	{SecretWrite, Deny, "A secret that is overwritten or removed cannot be had back.", nextUser},
 	{SecretLoad, Deny, "The file is unreadable here, so the program would run without it.", "Run it as `guard exec --with FILE -- COMMAND`, which asks the user."},
+	{SecretList, Ask, "Its files are unreadable here, so the search can only show their names.", "Use `ls` to see whether a file is there, or approve the listing."},
 	{SecretVariable, Deny, whySecret, "To see if it is set, use `${NAME:+set}`. A program that needs it runs as `guard exec --with NAME -- COMMAND`."},
 	{SecretPrint, Deny, whySecret, "Use the tool's own commands, which log in by themselves, or ask the user to run this in another terminal."},
 	{SecretPipe, Ask, "That program will see the secret, and could print or keep it.", "Approve only if it should have the secret."},

@@ -173,7 +173,7 @@ func (x *check) delete(targets []shell.Word, d deletion) {
 			continue
 		}
 		// Removing a file by its own name is deliberate, and too common to question.
-		if w.Text == "" || !d.recursive && !d.force && w.Pattern == "" && !systemFile(w.Text) {
+		if w.Text == "" || !d.recursive && !d.force && w.Pattern == "" && !listed(w) && !systemFile(w.Text) {
 			continue
 		}
 		if path, ok := x.target(x.cmd, w, d); ok && (w.Pattern != "" || d.recursive) {
@@ -193,6 +193,9 @@ func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
+
+// listed reports a word that stands for whatever another command prints.
+func listed(w shell.Word) bool { return len(w.From) > 0 && w.Prefix() == "" && w.Suffix() == "" }
 
 func systemFile(path string) bool {
 	return words.List("/etc /boot /bin /sbin /lib /usr/bin /usr/lib").Any(filepath.Clean(path), policy.Within)
@@ -220,9 +223,11 @@ func (x *check) target(c *shell.Command, w shell.Word, d deletion) (string, bool
 		x.report(FilesRuin, x.it()+" would delete everything in "+x.Policy.Short(whole))
 	case x.scratch(path):
 	case err != nil:
-		// A path far from anything that exists is not what its author thinks it is.
-		if d.recursive && d.force && !x.inProject(path) && !exists(filepath.Dir(path)) && !generated(path, "/") {
-			x.report(FilesUnresolved, x.it()+" would delete "+x.short(path)+", outside the project, in a directory that does not exist yet")
+		// A missing path far from the user's own files is not what its author thinks it is.
+		home, _ := policy.Resolve(x.Policy.Home)
+		near := x.inProject(path) || policy.Within(path, home) || !filepath.IsAbs(w.Text) && !exists(c.Dir)
+		if d.recursive && d.force && !near && !generated(path, filepath.Dir(path)) {
+			x.report(FilesUnresolved, x.it()+" would delete "+path+", which is outside the project and not there yet")
 		}
 	case info.Mode()&os.ModeSymlink != 0, info.IsDir() && !d.recursive:
 	case info.IsDir() && d.selects == nil && !x.inProject(path) && x.holdsProtected(path):
@@ -240,7 +245,8 @@ func (x *check) generatedOutside(path string) bool {
 			return path != real && generated(path, real)
 		}
 	}
-	return filepath.Dir(path) != "/" && filepath.Dir(path) != "/var" && generated(path, filepath.Dir(path))
+	return words.List("/var/cache /var/lib/apt/lists").Any(path, policy.Within) ||
+		filepath.Dir(path) != "/" && filepath.Dir(path) != "/var" && generated(path, filepath.Dir(path))
 }
 
 // holdsProtected reports a directory that holds a credential store or guard's own files.
@@ -263,7 +269,7 @@ func (x *check) unseenTarget(c *shell.Command, w shell.Word, d deletion) {
 	}
 	switch whole := strings.TrimSuffix(text, "*"); {
 	case throwAway(c):
-	case !d.recursive && !systemFile(text):
+	case !d.recursive && !listed(w) && !systemFile(text):
 	case w.Known && d.selects == nil && whole != "" && (filepath.Clean(whole) == "~" || systemPath(filepath.Clean(whole))):
 		x.report(FilesRuin, x.it()+" would delete everything in "+whole)
 	case strings.Contains(w.Text, ".."):

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -90,8 +89,8 @@ func (g gitCall) inspect(id ID, look func(gitstate.Repo) (string, error)) {
 		}
 		return
 	}
-	if _, err := os.Stat(g.dir); err != nil && (g.mentioned(g.dir) || g.scratch(g.dir)) {
-		return // The line makes this repository itself.
+	if !exists(g.dir) && (g.dir == g.cmd.Dir || g.mentioned(g.dir) || g.scratch(g.dir)) {
+		return // The line makes this repository itself, or fails before it gets here.
 	}
 	switch lost, err := look(g.repo(g.dir)); {
 	case err != nil:
@@ -194,6 +193,9 @@ func (g gitCall) orphan(prefix string, names []shell.Word, keep string) {
 
 func (g gitCall) reset() {
 	f, ok := g.parse("--pathspec-from-file", "--hard --soft --mixed --merge --keep")
+	if ok && f.Has("--merge") {
+		g.discard(nil, gitstate.Entry.Staged)
+	}
 	if !ok || !f.Has("--hard") {
 		return
 	}
@@ -326,6 +328,8 @@ func (g gitCall) refs() {
 		g.orphan("refs/tags/", f.Operands, "")
 	case g.sub == "update-ref" && deletes:
 		g.orphan("", f.Operands[:1], "")
+	case g.sub == "update-ref" && n > 1:
+		g.orphan("", f.Operands[:1], f.Operand(1))
 	case g.sub != "branch":
 	case f.Has("-D") || deletes && force:
 		g.orphan("refs/heads/", f.Operands, "")

@@ -107,7 +107,7 @@ func serviceDelete(c *shell.Command) bool {
 		return false
 	}
 	const maxSubcommands = 6
-	for _, w := range f.Operands[:min(len(f.Operands), maxSubcommands)] {
+	for i, w := range f.Operands[:min(len(f.Operands), maxSubcommands)] {
 		if plainVerbs.Has(w.Text) || localNouns.Has(w.Text) {
 			break
 		}
@@ -119,7 +119,9 @@ func serviceDelete(c *shell.Command) bool {
 		if len(parts) > 0 && plainVerbs.Has(parts[0]) {
 			break
 		}
-		if deletingVerbs.HasAny(parts) || w.Text == "schedule-key-deletion" {
+		// Further on, such a word is more likely a name: a branch called remove-flag.
+		verb := len(parts) == 1 || i == 0 || i == 1 && c.Name == "aws" || w.Text == "delete-batch"
+		if verb && deletingVerbs.HasAny(parts) || w.Text == "schedule-key-deletion" {
 			return true
 		}
 	}

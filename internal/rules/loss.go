@@ -34,7 +34,9 @@ func (l loss) String() string {
 			parts = append(parts, count(part.n, part.noun))
 		}
 	}
-	if l.more {
+	if l.more && len(parts) == 0 {
+		return "files that guard could not count"
+	} else if l.more {
 		parts = append(parts, "possibly more")
 	}
 	return strings.Join(parts, ", ")
@@ -64,10 +66,34 @@ func generated(path, root string) bool {
 
 // precious reports an ignored path that no build makes again.
 func (x *check) precious(e gitstate.Entry) bool {
-	if e.IsDir {
-		return dataDirs.Has(filepath.Base(e.Path))
+	found := false
+	complete := walk(e.Path, func(path string, d fs.DirEntry) {
+		name := d.Name()
+		found = found || name == ".git" || d.Type().IsRegular() && (dataDirs.Has(filepath.Base(e.Path)) ||
+			dataEndings.Any(name, strings.HasSuffix) || x.Policy.Classify(name) != policy.Ordinary && x.judge(path).Kind != policy.None)
+	})
+	return found || !complete && dataDirs.Has(filepath.Base(e.Path))
+}
+
+// buildOutput is [generated] for an untracked path: a directory called build in which git tracks files holds source.
+func (x *check) buildOutput(path, top string) bool {
+	if generated(path, filepath.Dir(path)) {
+		return true
 	}
-	return dataEndings.Any(e.Path, strings.HasSuffix) || x.judge(e.Path).Kind != policy.None
+	if !generated(path, top) {
+		return false
+	}
+	for generated(filepath.Dir(path), top) && filepath.Dir(path) != top {
+		path = filepath.Dir(path)
+	}
+	tracked, ok := x.tracked[path]
+	if !ok {
+		if tracked = x.repo(top).Tracks(":(literal)" + path); x.tracked == nil {
+			x.tracked = map[string]bool{}
+		}
+		x.tracked[path] = tracked
+	}
+	return !tracked
 }
 
 // addEntry counts a path in the work tree top that is about to be removed.
@@ -75,9 +101,12 @@ func (x *check) addEntry(l *loss, e gitstate.Entry, top string) {
 	switch {
 	case e.Modified():
 		l.changed++
-	case !e.Untracked() && !e.Ignored(), generated(e.Path, top):
-	case e.Untracked():
+	case e.Untracked() && !x.buildOutput(e.Path, top):
 		l.untracked++
+	case !e.Ignored() || generated(e.Path, top):
+	case top == x.Policy.Home:
+		// A repository of dotfiles ignores all of the user's documents.
+		x.addTree(l, e.Path, nil)
 	case x.precious(e):
 		l.ignored++
 	}
@@ -116,8 +145,17 @@ func (x *check) assess(paths []string, selects selector) (loss, error) {
 			return l, err
 		}
 		for _, e := range entries {
-			if selects == nil || selects(e.Path, e.IsDir) {
-				x.addEntry(&l, e, top)
+			// git names the whole of an ignored directory, of which only a part may go.
+			parts := []string{e.Path}
+			if e.Ignored() && e.IsDir {
+				if below := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !policy.Within(path, e.Path) }); len(below) > 0 {
+					parts = below
+				}
+			}
+			for _, e.Path = range parts {
+				if selects == nil || selects(e.Path, e.IsDir) {
+					x.addEntry(&l, e, top)
+				}
 			}
 		}
 	}
@@ -142,19 +180,29 @@ func (x *check) addHistory(l *loss, top string) error {
 
 // addTree counts the files at and below root, of which git has no copy.
 func (x *check) addTree(l *loss, root string, selects selector) {
-	seen := 0
-	_ = filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
-		switch seen++; {
-		case err != nil || seen > maxWalk:
-			l.more = true
-			return fs.SkipAll
-		case path != root && generated(path, root):
-			if d.IsDir() {
-				return fs.SkipDir
-			}
-		case d.Type().IsRegular() && (selects == nil || selects(path, false)):
+	complete := walk(root, func(path string, d fs.DirEntry) {
+		if d.Type().IsRegular() && (selects == nil || selects(path, false)) {
 			l.outside++
+		}
+	})
+	l.more = l.more || !complete
+}
+
+// walk visits what is at and below root, except what is generated. It reports whether it saw everything.
+func walk(root string, visit func(string, fs.DirEntry)) (complete bool) {
+	seen := 0
+	err := filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+		switch seen++; {
+		case err != nil:
+			return err
+		case seen > maxWalk:
+			return fs.ErrInvalid
+		case path == root || !generated(path, filepath.Dir(path)):
+			visit(path, d)
+		case d.IsDir():
+			return fs.SkipDir
 		}
 		return nil
 	})
+	return err == nil
 }

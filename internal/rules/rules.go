@@ -78,8 +78,10 @@ func (k *Checker) Script(s *shell.Script, dir string) Result {
 		}
 		x.files()
 		x.git()
-		x.database()
-		x.infrastructure()
+		before := len(x.found)
+		if x.database(); len(x.found) == before {
+			x.infrastructure()
+		}
 		if x.denied() {
 			break
 		}
@@ -101,6 +103,7 @@ type check struct {
 	content string         // what a tool is about to write
 	found   []Result
 	judged  map[string]policy.Match
+	tracked map[string]bool
 	readers map[*shell.Command][]*shell.Command
 }
 

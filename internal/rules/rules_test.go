@@ -19,8 +19,8 @@ mkdir -p .ssh .aws .config/guard .claude notes scratch
 echo made-up > .ssh/id_ed25519; echo public > .ssh/id_ed25519.pub; echo 'Host x' > .ssh/config
 echo made-up > .aws/credentials; echo '{}' > .claude/settings.json; echo text > notes/a.txt
 git init -q -b main origin; cd origin
-mkdir src docs; echo 1 > src/a.go; echo 1 > src/b.go; echo 1 > docs/d.md; echo 1 > README.md
-printf '%s\n' node_modules .env credentials.json data generated > .gitignore
+mkdir src docs build; echo 1 > build/b.go; echo 1 > src/a.go; echo 1 > src/b.go; echo 1 > docs/d.md; echo 1 > README.md
+printf '%s\n' node_modules .env credentials.json data generated instance > .gitignore
 echo API_KEY= > .env.example; echo 'DROP TABLE old;' > drop.sql; echo '-- DROP TABLE old;' > fine.sql
 git add -A; git commit -qm one; cd ..
 git clone -q origin clean; git clone -q origin app; cd app
@@ -29,7 +29,8 @@ git checkout -qb unmerged; git commit -qm two --allow-empty; git checkout -q mai
 git worktree add -q ../tree -b tree; echo 2 > ../tree/README.md; git worktree add -q ../tidy -b tidy
 echo 3 > README.md; git stash -q
 echo 2 > src/a.go; echo new > src/new.go; echo 2 > src/cache.pyc
-mkdir node_modules data generated; echo 1 > node_modules/m.js; echo 1 > data/app.db; echo 1 > generated/g.go
+mkdir node_modules data generated instance dist; echo 1 > dist/a.js; echo 1 > build/new.go; echo 1 > instance/a.sqlite3; echo 1 > instance/a.txt
+ echo 1 > node_modules/m.js; echo 1 > data/app.db; echo 1 > generated/g.go
 echo API_KEY=made-up-Zx81Qw > .env; echo '{"a": "b"}' > credentials.json; echo '{}' > package.json
 ln -s .env link; ln -s src srclink
 cd ../clean; git checkout -qb ahead; git commit -qm three --allow-empty
@@ -157,6 +158,35 @@ func TestSettings(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", command, r.Verdict, want)
 		}
 	}
+}
+
+func TestEveryRuleIsDocumented(t *testing.T) {
+	doc, err := os.ReadFile("../../docs/rules.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, rule := range Catalog() {
+		if row := fmt.Sprintf("| `%s` | %s |", rule.ID, rule.Verdict); !strings.Contains(string(doc), row) {
+			t.Errorf("docs/rules.md has no row %s", row)
+		}
+	}
+}
+
+func FuzzLine(f *testing.F) {
+	k, app := newChecker(f)
+	k.Git = func(string, ...string) ([]byte, error) { return nil, nil }
+	for _, line := range []string{
+		"git -C src checkout -fB a -- b; git branch -M a b; git worktree remove -f a", "find . ! -name a -exec rm -rf {} + | xargs -I% rm %",
+		"rsync --delete a b; cp -t a b; jq --arg a b . c; docker cp a:b c", "psql -c 'ALTER TABLE a DROP b; DO $$ DELETE FROM a $$' <a",
+		"python -c 'open(a / \"b\").x()'; perl -e 'qx(a)'; echo $API_TOKEN | http POST a; env -S a; parallel a ::: b",
+	} {
+		f.Add(line)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		if r := k.Line(line, app); strings.Count(r.Message, "\n") > 3 || (r.Verdict == None) != (r.Message == "") {
+			t.Errorf("%+v", r)
+		}
+	})
 }
 
 func BenchmarkLine(b *testing.B) {

@@ -35,6 +35,27 @@ func (x *check) secretFiles() {
 		}
 	}
 	x.foundFiles(list)
+	x.inventory()
+}
+
+// inventory checks a search for every file in a credential store.
+func (x *check) inventory() {
+	var roots []shell.Word
+	switch x.cmd.Name {
+	case "find":
+		if find := shell.ParseFind(x.cmd); !find.Filtered {
+			roots = find.Roots
+		}
+	case "rg":
+		if f := (shell.Syntax{Values: rgText}).Parse(x.cmd.Own()); f.Has("--files") {
+			roots = f.Operands
+		}
+	}
+	for _, w := range roots {
+		if m := x.judge(x.locate(w)); m.Kind == policy.Store {
+			x.report(SecretList, x.it()+" would search all of "+x.describe(m))
+		}
+	}
 }
 
 // sweeps reports whether the glob at the start of list takes in protected files only by the way.
@@ -60,7 +81,7 @@ func (x *check) foundFiles(list []use) {
 			x.use(use{shell.Literal(filepath.Join(nowhere, strings.TrimSuffix(name, "*"))), u.how})
 		}
 		for _, root := range find.Roots {
-			if path, ok := from.Path(root); ok && len(find.Names) == 0 && x.judge(path).Kind == policy.Store {
+			if path, ok := from.Path(root); ok && len(find.Names) == 0 && x.judge(path).Kind != policy.None {
 				x.use(use{shell.Literal(path), u.how})
 			}
 		}

@@ -121,8 +121,8 @@ func (x *check) secretVariable(name string) bool {
 	if value := x.getenv(name); value != "" {
 		return secret.Variable(name, value)
 	}
-	// A lower-case name is a script's own variable, such as a loop's $token.
-	return name == strings.ToUpper(name) && secret.Name(name)
+	// The user's shell may still set it. But $token and $NUM_PASS are a script's own variables.
+	return name == strings.ToUpper(name) && secret.Name(name) && !slices.Contains(secret.Words(name), "pass")
 }
 
 // disclose follows the output of the current command, which is the secret that what names.

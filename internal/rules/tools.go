@@ -33,6 +33,16 @@ func (k *Checker) Read(path, dir string) Result {
 	return x.result()
 }
 
+// Attach checks a file that the client itself would read for source, such as "the prompt".
+func (k *Checker) Attach(path, source, next string) Result {
+	x := k.start("")
+	x.subject = path
+	if m := k.Policy.JudgeTarget(path); m.Kind.Unreadable() {
+		x.advise(SecretRead, source+" would send "+x.describe(m)+" to the model", next)
+	}
+	return x.result()
+}
+
 func processSecrets(path string) bool {
 	name := filepath.Base(path)
 	return policy.Within(path, "/proc") && (name == "environ" || name == "mem")

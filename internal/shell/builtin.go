@@ -46,7 +46,11 @@ func (a *analyzer) builtin(c *Command, sc scope) {
 		for _, from := range c.Stdin.From {
 			value += from.mark()
 		}
-		for _, name := range (Syntax{Values: "-d -n -N -p -u"}).Parse(args).Operands {
+		names := Syntax{Values: "-d -n -N -p -u"}.Parse(args).Operands
+		if line := strings.TrimSpace(c.Stdin.raw); c.Stdin.Known && line != "" && len(names) == 1 && !strings.Contains(line, "\n") {
+			value = line
+		}
+		for _, name := range names {
 			st.set(name.Text, stringVar(value))
 		}
 	}

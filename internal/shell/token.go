@@ -57,6 +57,9 @@ func tokenize(src string, lang *language) []token {
 				tokens = tokens[:last]
 			}
 			tokens, i = append(tokens, t), i+n
+		case lang.bare && (strings.HasPrefix(src[i:], "qx(") || strings.HasPrefix(src[i:], "%x(")):
+			command, _, _ := strings.Cut(src[i+len("qx("):], ")")
+			tokens, i = append(tokens, token{backticks, command}), i+len("qx()")+len(command)
 		case isNameByte(b):
 			start := i
 			for i < len(src) && isNameByte(src[i]) {
@@ -83,6 +86,8 @@ func stringToken(src string) (token, int) {
 			i++
 		} else if src[i] == delim[0] && strings.HasPrefix(src[i:], delim) {
 			return token{kind, src[len(delim):i]}, i + len(delim)
+		} else if src[i] == '\n' && kind == quoted && len(delim) == 1 {
+			break // A quote in a regular expression must not turn the rest inside out.
 		}
 	}
 	return token{punctuation, src[:1]}, 1
