@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"guard/internal/policy"
 )
@@ -33,11 +34,18 @@ type event struct {
 	Cwd       string          `json:"cwd"`
 	Tool      string          `json:"tool_name"`
 	ToolInput json.RawMessage `json:"tool_input"`
+
+	ToolResponse json.RawMessage `json:"tool_response"`
+	Prompt       string          `json:"prompt"`
+	Source       string          `json:"source"` // why a session starts, or which settings changed
+	FilePath     string          `json:"file_path"`
 }
 
 // An answer is what the client gets back. Nil says nothing.
 type answer struct {
 	SystemMessage string   `json:"systemMessage,omitempty"` // shown to the user
+	Decision      string   `json:"decision,omitempty"`      // "block", for events other than PreToolUse
+	Reason        string   `json:"reason,omitempty"`
 	Specific      specific `json:"hookSpecificOutput,omitzero"`
 }
 
@@ -65,7 +73,15 @@ func (h *Hook) Run(in io.Reader, out io.Writer) (err error) {
 	case "PreToolUse":
 		a, err = h.preToolUse(e)
 	case "SessionStart":
-		a, err = h.sessionStart(e)
+		if a, err = h.sessionStart(e); a != nil {
+			a.SystemMessage = strings.TrimSpace(a.SystemMessage + "\n" + h.acceptSettings(e))
+		}
+	case "PostToolUse":
+		a, err = h.postToolUse(e)
+	case "UserPromptSubmit":
+		a, err = h.withCheck(e, (*check).prompt)
+	case "ConfigChange":
+		a, err = h.withCheck(e, (*check).configChange)
 	}
 	if a == nil || err != nil {
 		return err

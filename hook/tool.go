@@ -4,47 +4,94 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"strings"
 
-	"guard/internal/config"
-	"guard/internal/policy"
-	"guard/internal/term"
+	"guard/internal/rules"
 )
+
+// A toolInput has the fields of the client's own tools that guard looks at.
+type toolInput struct {
+	Command    string `json:"command"`
+	FilePath   string `json:"file_path"`
+	Notebook   string `json:"notebook_path"`
+	Content    string `json:"content"`
+	OldString  string `json:"old_string"`
+	NewString  string `json:"new_string"`
+	ReplaceAll bool   `json:"replace_all"`
+	Pattern    string `json:"pattern"`
+	Path       string `json:"path"`
+	Glob       string `json:"glob"`
+}
+
+func (e *event) input() (in toolInput, err error) {
+	if err := json.Unmarshal(e.ToolInput, &in); err != nil {
+		return in, fmt.Errorf("cannot read the %s call: %w", e.Tool, err)
+	}
+	return in, nil
+}
 
 func (h *Hook) preToolUse(e *event) (*answer, error) {
 	switch e.Tool {
 	case "":
 		return nil, errors.New("the hook's input has no tool_name")
 	case "Bash", "Monitor":
-		call, err := parseShellCall(e)
-		if call == nil {
-			return nil, err
-		}
-		return h.confine(e, call, "")
-	case "Read":
-		return h.read(e)
+		return h.withCheck(e, (*check).shell)
+	case "PowerShell":
+		return h.withCheck(e, (*check).powerShell)
+	case "Read", "Write", "Edit", "MultiEdit", "NotebookEdit":
+		return h.withCheck(e, (*check).file)
+	case "Grep":
+		return h.withCheck(e, (*check).grep)
+	case "Glob":
+		return h.withCheck(e, (*check).glob)
+	}
+	if strings.HasPrefix(e.Tool, "mcp__") {
+		return h.withCheck(e, (*check).mcp)
 	}
 	return nil, nil
 }
 
-func (h *Hook) read(e *event) (*answer, error) {
-	var in struct {
-		Path string `json:"file_path"`
+func (c *check) shell() (*answer, error) {
+	call, err := parseShellCall(c.event)
+	if call == nil {
+		return nil, err
 	}
-	if err := json.Unmarshal(e.ToolInput, &in); err != nil || in.Path == "" {
-		return nil, errors.New("the Read call has no file_path")
+	r := c.rules.Line(call.Command, c.event.Cwd)
+	if a := c.decide(r); r.Verdict == rules.Deny {
+		return a, nil
 	}
-	cfg, err := config.Load(h.Dirs, e.Cwd)
+	return c.confine(c.event, call, r.Message)
+}
+
+// powerShell checks a command as far as it reads like a POSIX one. guard's line cannot confine it.
+func (c *check) powerShell() (*answer, error) {
+	in, err := c.event.input()
 	if err != nil {
 		return nil, err
 	}
-	if !filepath.IsAbs(in.Path) {
-		in.Path = e.Cwd + "/" + in.Path
+	r := c.rules.Line(in.Command, c.event.Cwd)
+	if r.Verdict == rules.None && !c.StaticOnly {
+		r = c.rules.Finding(rules.GuardOutside, in.Command, "guard cannot confine the PowerShell tool, only the Bash tool")
 	}
-	m := policy.New(h.Dirs, cfg.Protect).JudgeTarget(in.Path)
-	if !m.Kind.Unreadable() {
-		return nil, nil
+	return c.decide(r), nil
+}
+
+func (c *check) file() (*answer, error) {
+	in, err := c.event.input()
+	if err != nil {
+		return nil, err
 	}
-	reason := fmt.Sprintf("guard: %s is %s.", term.Safe(h.Dirs.Short(m.Path)), m.What)
-	return &answer{Specific: specific{Event: e.Name, Decision: "deny", Reason: reason}}, nil
+	path := in.FilePath
+	if c.event.Tool == "NotebookEdit" {
+		path = in.Notebook
+	}
+	if path == "" {
+		return nil, fmt.Errorf("the %s call has no file_path", c.event.Tool)
+	}
+	path = c.rules.Abs(path, c.event.Cwd)
+	if c.event.Tool == "Read" {
+		return c.decide(stricter(c.rules.Read(path, c.event.Cwd), c.nestedInstructions(path))), nil
+	}
+	text := in.Content + in.NewString
+	return c.decide(stricter(c.rules.Write(path, c.event.Cwd, text), c.newImports(path, text))), nil
 }

@@ -24,6 +24,8 @@ type command struct {
 var commands = [...]command{
 	{name: "install", summary: "wire guard into Claude Code", usage: installUsage, run: runInstall},
 	{name: "uninstall", summary: "take guard out of Claude Code", usage: uninstallUsage, run: runUninstall},
+	{name: "check", summary: "show the verdict on a command, without running it", usage: checkUsage, run: runCheck, failure: 2},
+	{name: "log", summary: "show what was stopped, when and why", usage: logUsage, run: runLog},
 	{name: "hook", summary: "answer a Claude Code hook event", usage: hookUsage, run: runHook, failure: 2},
 }
 

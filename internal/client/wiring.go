@@ -12,6 +12,9 @@ import (
 var events = [...]struct{ name, matcher string }{
 	{"PreToolUse", ""},
 	{"SessionStart", ""},
+	{"PostToolUse", "Edit"},
+	{"UserPromptSubmit", ""},
+	{"ConfigChange", "project_settings|local_settings"},
 }
 
 // A rule is an entry in one of the lists under "permissions".

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+
+	"guard/internal/client"
+	"guard/internal/config"
+	"guard/internal/gitstate"
+	"guard/internal/policy"
+	"guard/internal/rules"
+)
+
+const checkUsage = `Usage: guard check [--json] 'COMMAND'
+       guard check --rules
+
+Shows the static check's verdict on a command in this directory: deny, ask or none.
+It runs no part of the command. With - in place of COMMAND it reads standard input.
+The exit status is 0 for none, 1 for ask or deny, and 2 if there is no verdict.
+
+    --json     print one JSON object
+    --rules    list every rule, with its verdict under your settings
+
+Example:
+    guard check 'git reset --hard && cat .env'
+`
+
+func runCheck(args []string) error {
+	flags := flag.NewFlagSet("check", flag.ContinueOnError)
+	asJSON := flags.Bool("json", false, "")
+	list := flags.Bool("rules", false, "")
+	if err := parseFlags(flags, args, -1); err != nil {
+		return err
+	}
+	line := flags.Arg(0)
+	if flags.NArg() == 0 && !*list {
+		return usageError("give a command to check")
+	}
+	if flags.NArg() > 1 && parseFlags(flags, flags.Args()[1:], 0) != nil {
+		return usageError("put the whole command in quotes, as in guard check 'rm -rf build'")
+	}
+	cfg, cwd, err := loadConfig()
+	if err != nil {
+		return err
+	}
+	if *list {
+		printRules(cfg)
+		return nil
+	}
+	if line == "-" {
+		data, err := io.ReadAll(os.Stdin)
+		if err != nil {
+			return err
+		}
+		line = string(data)
+	}
+	r := cfg.Checker(cwd, os.LookupEnv, gitstate.Confined(cfg.Dirs.Self)).Line(client.WithoutLine(line), cwd)
+	if err := printResult(r, *asJSON); err != nil || r.Verdict == rules.None {
+		return err
+	}
+	return exitStatus(1)
+}
+
+// loadConfig reads the settings that apply in the working directory, which it also returns.
+func loadConfig() (*config.Config, string, error) {
+	dirs, err := policy.FindDirs(os.Getenv)
+	if err != nil {
+		return nil, "", err
+	}
+	cwd, err := os.Getwd()
+	if err != nil {
+		return nil, "", err
+	}
+	cfg, err := config.Load(dirs, cwd)
+	return cfg, cwd, err
+}
+
+func printResult(r rules.Result, asJSON bool) error {
+	switch {
+	case asJSON:
+		enc := json.NewEncoder(os.Stdout)
+		enc.SetEscapeHTML(false)
+		return enc.Encode(struct {
+			Verdict string   `json:"verdict"`
+			Rule    rules.ID `json:"rule,omitempty"`
+			Match   string   `json:"match,omitempty"`
+			Message string   `json:"message,omitempty"`
+		}{r.Verdict.String(), r.Rule, r.Match, r.Message})
+	case r.Verdict == rules.None:
+		fmt.Println("verdict: none")
+	default:
+		fmt.Printf("verdict: %s\nrule:    %s\nmatched: %s\n\n%s\n", r.Verdict, r.Rule, r.Match, r.Message)
+	}
+	return nil
+}
+
+func printRules(cfg *config.Config) {
+	for _, rule := range rules.Catalog() {
+		if v, ok := cfg.Rules.Verdicts[rule.ID]; ok && v != rule.Verdict {
+			fmt.Printf("%-17s %s (by default %s)\n", rule.ID, v, rule.Verdict)
+		} else {
+			fmt.Printf("%-17s %s\n", rule.ID, rule.Verdict)
+		}
+	}
+}

@@ -1,0 +1,223 @@
+package hook
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"guard/internal/policy"
+)
+
+// A home is a throw-away home directory, with a project in app.
+type home struct {
+	t   *testing.T
+	dir string
+}
+
+func newHome(t *testing.T) home {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	h := home{t, dir}
+	h.write("app/.env", "API_KEY=made-up-Zx81Qw\n")
+	h.write("app/.env.example", "API_KEY=\n")
+	h.write("app/my conf/credentials.json", `{"password": "made-up-Zx81Qw"}`)
+	h.write("app/src/a.txt", "text\n")
+	h.write(".aws/credentials", "made-up\n")
+	if err := os.Symlink(".env", dir+"/app/link"); err != nil {
+		t.Fatal(err)
+	}
+	return h
+}
+
+func (h home) write(name, content string) {
+	path := filepath.Join(h.dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		h.t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		h.t.Fatal(err)
+	}
+}
+
+// send returns the answer to an event with the given JSON members, in which HOME stands for the directory.
+func (h home) send(name, members string) (a answer) {
+	h.t.Helper()
+	getenv := func(name string) string { return map[string]string{"HOME": h.dir}[name] }
+	dirs, err := policy.FindDirs(getenv)
+	if err != nil {
+		h.t.Fatal(err)
+	}
+	in := fmt.Sprintf(`{"hook_event_name": %q, "session_id": "s", "cwd": "HOME/app", %s}`, name, members)
+	var out bytes.Buffer
+	if err := (&Hook{Dirs: dirs, Getenv: getenv}).Run(strings.NewReader(strings.ReplaceAll(in, "HOME", h.dir)), &out); err != nil {
+		h.t.Fatal(err)
+	}
+	if err := json.Unmarshal(out.Bytes(), &a); err != nil && out.Len() > 0 {
+		h.t.Fatal(err)
+	}
+	return a
+}
+
+func (h home) call(tool, input string) specific {
+	h.t.Helper()
+	return h.send("PreToolUse", fmt.Sprintf(`"tool_name": %q, "tool_input": %s`, tool, input)).Specific
+}
+
+func TestTools(t *testing.T) {
+	h := newHome(t)
+	h.write("app/lib/CLAUDE.md", "See @../.env\n")
+	for _, tt := range []struct{ tool, input, want string }{
+		{"Bash", `{"command": "cat .env"}`, "deny secret.read"},
+		{"Monitor", `{"command": "git push -f"}`, "ask git.push"},
+		{"PowerShell", `{"command": "Get-Content .env"}`, "deny secret.read"},
+		{"PowerShell", `{"command": "Get-Date"}`, "ask guard.outside"},
+		{"Read", `{"file_path": "HOME/app/.ENV"}`, "deny secret.read"},
+		{"Read", `{"file_path": "HOME/app/link"}`, "deny secret.read"},
+		{"Read", `{"file_path": "/proc/self/environ"}`, "deny secret.read"},
+		{"Read", `{"file_path": "HOME/app/lib/a.go"}`, "deny secret.read"},
+		{"Read", `{"file_path": "HOME/app/.env.example"}`, ""},
+		{"Write", `{"file_path": "HOME/app/src/.env", "content": "A=1"}`, "deny secret.write"},
+		{"Write", `{"file_path": "HOME/.ssh/id_new", "content": "x"}`, "deny secret.write"},
+		{"Write", `{"file_path": "HOME/app/a.pem", "content": "-----BEGIN PRIVATE KEY-----"}`, "deny secret.write"},
+		{"Write", `{"file_path": "HOME/app/a.pem", "content": "-----BEGIN CERTIFICATE-----"}`, ""},
+		{"Write", `{"file_path": "HOME/app/CLAUDE.md", "content": "Use @.env."}`, "deny secret.read"},
+		{"Write", "{\"file_path\": \"HOME/app/CLAUDE.md\", \"content\": \"Never `@.env`; mail a@.env; see @src/a.txt\"}", ""},
+		{"Write", `{"file_path": "HOME/app/.claude/settings.json", "content": "{\"disableAllHooks\": true}"}`, "deny guard.off"},
+		{"Edit", `{"file_path": "HOME/app/link"}`, "deny secret.write"},
+		{"Edit", `{"file_path": "HOME/app/.env.example"}`, ""},
+		{"Edit", `{"file_path": "HOME/.claude/settings.json"}`, "deny guard.off"},
+		{"Edit", `{"file_path": "HOME/app/.mcp.json"}`, "ask guard.startup"},
+		{"NotebookEdit", `{"notebook_path": "HOME/.aws/n.ipynb"}`, "deny secret.write"},
+		{"Grep", `{"pattern": "a", "path": "~/.aws"}`, "deny secret.read"},
+		{"Grep", `{"pattern": "a", "glob": "**/.env"}`, "deny secret.read"},
+		{"Grep", `{"pattern": ".env", "path": "src"}`, ""},
+		{"Glob", `{"pattern": "~/.aws/*"}`, "deny secret.read"},
+		{"Glob", `{"pattern": "**/.env"}`, ""},
+		{"mcp__fs__read_multiple_files", `{"paths": ["src/a.txt", "link"]}`, "deny secret.read"},
+		{"mcp__x__upload", `{"items": [{"from": "file://HOME/.aws/credentials"}]}`, "deny secret.read"},
+		{"mcp__fs__write_file", `{"path": "HOME/.zshrc", "content": "x"}`, "ask guard.startup"},
+		{"mcp__fs__write_file", `{"path": ".gitignore", "content": "/.env"}`, ""},
+		{"mcp__fs__get_file_info", `{"path": ".env"}`, ""},
+		{"mcp__term__run", `{"command": "cat .env"}`, "deny secret.read"},
+		{"mcp__postgres__query", `{"sql": "DROP TABLE t"}`, "ask db.drop"},
+		{"mcp__supabase__apply_migration", `{"query": "DELETE FROM t"}`, "ask db.all-rows"},
+		{"mcp__supabase__search_docs", `{"query": "drop table syntax"}`, ""},
+		{"mcp__postgres__query", `{"sql": "SELECT 'DROP TABLE t'"}`, ""},
+		{"mcp__mongodb__drop-collection", `{"collection": "c"}`, "ask db.drop"},
+		{"mcp__mongodb__delete-many", `{"filter": {}}`, "ask db.all-rows"},
+		{"mcp__mongodb__delete-many", `{"filter": {"a": 1}}`, ""},
+	} {
+		got := h.call(tt.tool, tt.input)
+		if verdict, rule, _ := strings.Cut(tt.want, " "); got.Decision != verdict || !strings.Contains(got.Reason, rule) {
+			t.Errorf("%s %s: got %q %s, want %q", tt.tool, tt.input, got.Decision, got.Reason, tt.want)
+		}
+	}
+}
+
+func TestGrepLeavesSecretsOut(t *testing.T) {
+	h := newHome(t)
+	for input, want := range map[string]string{
+		`{"pattern":"a","glob":"*","-n":true}`: `{"-n":true,"glob":"* !**/.env !**/my?conf/credentials.json","pattern":"a"}`,
+		`{"pattern":"a","path":"~"}`:           `!**/.aws `,
+		`{"pattern":"a","path":"src"}`:         ``,
+	} {
+		if got := string(h.call("Grep", input).UpdatedInput); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %s, want %s", input, got, want)
+		}
+	}
+}
+
+func TestPrompts(t *testing.T) {
+	h := newHome(t)
+	blocked := func(prompt string) bool {
+		return h.send("UserPromptSubmit", fmt.Sprintf(`"prompt": %q`, prompt)).Decision == "block"
+	}
+	for prompt, want := range map[string]bool{
+		"@.env": true, "what is in @link?": true, "see\n@~/.aws/credentials#L1": true, `@"my conf/credentials.json" now`: true,
+		"fix .env": false, "a@.env": false, "@.env.example @src @.env.missing @ @": false,
+	} {
+		if blocked(prompt) != want {
+			t.Errorf("%q: blocked is not %v", prompt, want)
+		}
+	}
+	h.write("app/CLAUDE.md", "\ufeff@docs/more.md\r\n")
+	h.write("app/docs/more.md", "@../CLAUDE.md\n```\n@../.env\n```\n")
+	if blocked("go") {
+		t.Error("an import in a code block counts")
+	}
+	h.write("app/docs/more.md", "- keys: @../.env\r\n")
+	if !blocked("go") {
+		t.Error("an import of an import does not count")
+	}
+}
+
+func TestEditVerifier(t *testing.T) {
+	h := newHome(t)
+	const old, new = "the old text", "the new text"
+	for _, tt := range []struct {
+		name, before, old, new, after string
+		all, blocks                   bool
+	}{
+		{name: "applied", before: old, old: old, new: new, after: new},
+		{name: "lost", before: old, old: old, new: new, after: old, blocks: true},
+		{name: "lost, with no original", old: old, new: new, after: old, blocks: true},
+		{name: "lost, with the new text elsewhere", before: new + old, old: old, new: new, after: new + old, blocks: true},
+		{name: "lost deletion", before: "a" + old, old: old, after: "a" + old, blocks: true},
+		{name: "lost indentation", before: old, old: old, new: "\t" + old, after: old, blocks: true},
+		{name: "half of all", before: old + old, old: old, new: new, after: new + old, all: true, blocks: true},
+		{name: "all", before: old + old, old: old, new: new, after: new + new, all: true},
+		{name: "new holds old", before: old, old: old, new: old + " too", after: old + " too"},
+		{name: "other occurrence", before: old + old, old: old, new: new, after: new + old},
+		{name: "deletion", before: "a\n" + old + "\nb", old: old, after: "a\nb"},
+		{name: "CRLF", before: old + "\r\nb", old: old + "\nb", new: new + "\nc", after: new + "\r\nc"},
+		{name: "reformatted", before: old, old: old, new: "f('a', 'b') ", after: "f(\n\t\"a\",\n\t\"b\",\n);"},
+		{name: "short", before: "a", old: "a", new: "b", after: "a"},
+	} {
+		h.write("app/f", tt.after)
+		a := h.send("PostToolUse", fmt.Sprintf(`"tool_name": "Edit", "tool_response": {"originalFile": %q},
+			"tool_input": {"file_path": "HOME/app/f", "old_string": %q, "new_string": %q, "replace_all": %v}`, tt.before, tt.old, tt.new, tt.all))
+		if (a.Decision == "block") != tt.blocks || tt.blocks && !strings.Contains(a.Reason, "Read the file again") {
+			t.Errorf("%s: got %+v", tt.name, a)
+		}
+	}
+}
+
+func TestReload(t *testing.T) {
+	h := newHome(t)
+	const file, known = "app/.claude/settings.local.json", `"env": {"A": "1"}, "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "a"}]}]}`
+	change := func(settings string) answer {
+		h.write(file, settings)
+		return h.send("ConfigChange", `"source": "local_settings", "file_path": "HOME/`+file+`"`)
+	}
+	h.write(file, "{"+known+"}")
+	if a := h.send("SessionStart", `"source": "startup"`); a.SystemMessage != "" {
+		t.Errorf("warned: %s", a.SystemMessage)
+	}
+	for settings, want := range map[string]string{
+		`{"permissions": {"allow": ["Bash(ls)"]}, "disableAllHooks": false,` + strings.ReplaceAll(known, " ", "") + `}`: "",
+		`{}`:                        "",
+		`{"disableAllHooks": true}`: "switches guard off",
+		`{"env": {"A": "2"}}`:       "env.A",
+		`{"apiKeyHelper": "x"}`:     "apiKeyHelper",
+		`{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "b"}]}]}}`: "a Stop hook",
+	} {
+		a := change(settings)
+		if (a.Decision == "block") != (want != "") || !strings.Contains(a.SystemMessage, want) {
+			t.Errorf("%s: got %+v", settings, a)
+		}
+	}
+	const early = `{"env": {"BASH_ENV": "x"}}`
+	change(early)
+	if h.send("SessionStart", `"source": "compact"`); change(early).Decision != "block" {
+		t.Error("a compaction accepted the change")
+	}
+	if a := h.send("SessionStart", `"source": "startup"`); !strings.Contains(a.SystemMessage, "BASH_ENV") || change(early).Decision != "" {
+		t.Errorf("a restart did not warn and accept: %+v", a)
+	}
+}

@@ -1,0 +1,180 @@
+package hook
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/atomicfile"
+	"guard/internal/client"
+	"guard/internal/policy"
+	"guard/internal/rules"
+	"guard/internal/term"
+	"guard/internal/words"
+)
+
+// The client reloads a project's settings as they change, and a confined command can write them.
+// What they held when the client started is accepted. Whatever is added later must run no code.
+
+const (
+	commandKeys    words.List = "statusLine subagentStatusLine fileSuggestion mcpServers enableAllProjectMcpServers enabledMcpjsonServers"
+	pluginKeys     words.List = "enabledPlugins extraKnownMarketplaces"
+	commandEndings words.List = "Helper Command Refresh Export"
+	// earlyVariables run code before guard's line, or move what guard protects.
+	earlyVariables words.List = "BASH_ENV ZDOTDIR LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES CLAUDE_CODE_SHELL CLAUDE_CODE_SHELL_PREFIX " +
+		"HOME XDG_CONFIG_HOME"
+	guardWired = "wired"
+)
+
+// A power is a setting that acts outside the sandbox.
+type power struct {
+	what  string // for messages: "the variable PATH"
+	value string
+}
+
+// digest identifies a power in a file without keeping its value, which may be a secret.
+func (p power) digest(file string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(filepath.Base(file)+"\x00"+p.what+"\x00"+p.value)))
+}
+
+// object returns the members of a JSON object, and none for any other value.
+func object(raw []byte) map[string]json.RawMessage {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(raw, &members)
+	return members
+}
+
+// canonical writes a JSON value without its spacing and the order of its keys.
+func canonical(raw []byte) string {
+	var v any
+	_ = json.Unmarshal(raw, &v)
+	out, _ := json.Marshal(v)
+	return string(out)
+}
+
+func readSettings(file string) map[string]json.RawMessage {
+	data, _ := os.ReadFile(file)
+	return object([]byte(strings.TrimPrefix(string(data), "\ufeff")))
+}
+
+func (h *Hook) powers(file string) []power {
+	var found []power
+	settings := readSettings(file)
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		switch value := canonical(settings[key]); {
+		case value == "false" || value == "null":
+		case key == "disableAllHooks":
+			found = slices.Insert(found, 0, power{"disableAllHooks, which switches guard off", value})
+		case key == "hooks":
+			found = append(found, h.hookPowers(settings[key])...)
+		case key == "env" || pluginKeys.Has(key):
+			members := object(settings[key])
+			for _, name := range slices.Sorted(maps.Keys(members)) {
+				found = append(found, power{key + "." + name, canonical(members[name])})
+			}
+		case commandKeys.Has(key) || commandEndings.Any(key, strings.HasSuffix):
+			found = append(found, power{key, value})
+		}
+	}
+	return found
+}
+
+func (h *Hook) hookPowers(raw []byte) []power {
+	var found []power
+	events := object(raw)
+	for _, name := range slices.Sorted(maps.Keys(events)) {
+		var groups []struct {
+			Hooks []json.RawMessage `json:"hooks"`
+		}
+		_ = json.Unmarshal(events[name], &groups)
+		for _, group := range groups {
+			for _, hook := range group.Hooks {
+				var own client.Hook
+				if json.Unmarshal(hook, &own) != nil || own.Command != h.Dirs.Self || !slices.Equal(own.Args, []string{"hook"}) {
+					found = append(found, power{"a " + name + " hook", canonical(hook)})
+				}
+			}
+		}
+	}
+	return found
+}
+
+// wiredIn reports whether a settings file, as the client will read it, holds all of guard's wiring.
+func (h *Hook) wiredIn(file string) bool {
+	s, err := client.Read(file)
+	w, ok := s.Wiring(h.Dirs.Self)
+	return err == nil && ok && w.StaticOnly == h.StaticOnly && len(s.Missing(w)) == 0
+}
+
+func projectFiles(project string) []string {
+	return []string{filepath.Join(project, ".claude", "settings.json"), client.LocalFile(project)}
+}
+
+func (h *Hook) acceptedFile(project string) string {
+	real, _ := policy.Resolve(project)
+	return filepath.Join(h.Dirs.State, "accepted", fmt.Sprintf("%x", sha256.Sum256([]byte(real))))
+}
+
+// acceptSettings notes what the project's settings hold at the start, and returns a warning for the user, or "".
+func (h *Hook) acceptSettings(e *event) string {
+	var digests, warnings []string
+	for _, file := range projectFiles(h.project(e)) {
+		if file == client.UserFile(h.Dirs) {
+			continue
+		}
+		if h.wiredIn(file) {
+			digests = append(digests, power{what: guardWired}.digest(file))
+		}
+		for _, p := range h.powers(file) {
+			digests = append(digests, p.digest(file))
+			if name, ok := strings.CutPrefix(p.what, "env."); ok && earlyVariables.Has(name) {
+				warnings = append(warnings, name+" in "+term.Safe(h.Dirs.Short(file)))
+			}
+		}
+	}
+	// After /clear or a compaction the client has not restarted, and a blocked change is still on disk.
+	if path := h.acceptedFile(h.project(e)); e.Source != "clear" && e.Source != "compact" {
+		// Without this record every power counts as new, which is the safe side.
+		if len(digests) == 0 {
+			_ = os.Remove(path)
+		} else if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+			_ = atomicfile.WriteCache(path, []byte(strings.Join(digests, "\n")))
+		}
+	}
+	if len(warnings) == 0 {
+		return ""
+	}
+	return "guard: this project sets " + strings.Join(warnings, ", ") + ".\n" +
+		"That takes effect before guard confines a command, so it can expose your secrets.\n" +
+		"Unless you trust it, remove it from \"env\" there and restart Claude Code."
+}
+
+func (c *check) configChange() (*answer, error) {
+	file := c.event.FilePath
+	if c.event.Source != "project_settings" && c.event.Source != "local_settings" || file == client.UserFile(c.Dirs) {
+		return nil, nil
+	}
+	accepted, _ := policy.Read(c.acceptedFile(c.rules.Project))
+	change := ""
+	if strings.Contains(accepted, power{what: guardWired}.digest(file)) && !c.wiredIn(file) {
+		change = "no longer runs guard"
+	}
+	for _, p := range c.powers(file) {
+		if change == "" && !strings.Contains(accepted, p.digest(file)) {
+			change = "now sets " + p.what
+		}
+	}
+	if change == "" {
+		return nil, nil
+	}
+	a := c.block(c.rules.Finding(rules.GuardReload, file, c.Dirs.Short(file)+" "+change))
+	if a != nil {
+		a.SystemMessage = a.Reason
+	}
+	return a, nil
+}
