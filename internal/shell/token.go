@@ -82,12 +82,14 @@ func stringToken(src string) (token, int) {
 		delim = src[:3]
 	}
 	for i := len(delim); i < len(src); i++ {
-		if src[i] == '\\' {
+		switch {
+		case src[i] == '\\':
 			i++
-		} else if src[i] == delim[0] && strings.HasPrefix(src[i:], delim) {
+		case src[i] == delim[0] && strings.HasPrefix(src[i:], delim):
 			return token{kind, src[len(delim):i]}, i + len(delim)
-		} else if src[i] == '\n' && kind == quoted && len(delim) == 1 {
-			break // A quote in a regular expression must not turn the rest inside out.
+		case src[i] == '\n' && kind == quoted && len(delim) == 1:
+			// A quote in a regular expression must not turn the rest inside out.
+			return token{punctuation, src[:1]}, 1
 		}
 	}
 	return token{punctuation, src[:1]}, 1
