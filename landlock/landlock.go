@@ -147,7 +147,7 @@ func (s *Sandbox) Restrict(files, readOnly []string) error {
 		}
 		var errs error
 		for _, file := range files {
-			if !masked(file) {
+			if !covered(file) {
 				errs = errors.Join(errs, bind(s.mask, file))
 			}
 		}

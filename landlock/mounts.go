@@ -37,9 +37,12 @@ func prepareMounts() (mask string, err error) {
 	return "", errors.New("this kernel has no write-only file under /proc/sys/vm to use as a mask")
 }
 
-func masked(path string) bool {
+// covered reports whether a mask or a view is mounted on a file: both come from another file system.
+func covered(path string) bool {
+	var file, dir unix.Stat_t
 	var fs unix.Statfs_t
-	return unix.Statfs(path, &fs) == nil && fs.Type == unix.PROC_SUPER_MAGIC
+	return unix.Stat(path, &file) == nil && unix.Stat(filepath.Dir(path), &dir) == nil && file.Dev != dir.Dev &&
+		unix.Statfs(path, &fs) == nil && fs.Flags&unix.ST_RDONLY != 0
 }
 
 // applyMounts gives this thread a mount namespace in which plan holds.

@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"guard/internal/term"
+	"guard/wrapper"
 )
 
 // A command is one of guard's subcommands.
@@ -18,23 +21,50 @@ type command struct {
 	summary string
 	usage   string
 	run     func(args []string) error
-	failure int // the exit status when run returns an error, if not 1
+	outside bool // it needs what a sandbox hides, so in one the supervisor runs it
+	failure int  // the exit status when run returns an error, if not 1
 }
 
 var commands = [...]command{
 	{name: "install", summary: "wire guard into Claude Code", usage: installUsage, run: runInstall},
 	{name: "uninstall", summary: "take guard out of Claude Code", usage: uninstallUsage, run: runUninstall},
-	{name: "check", summary: "show the verdict on a command, without running it", usage: checkUsage, run: runCheck, failure: 2},
-	{name: "log", summary: "show what was stopped, when and why", usage: logUsage, run: runLog},
+	{name: "exec", summary: "run a command with secrets out of its reach", usage: execUsage, run: runExec, failure: wrapper.StatusFailed},
+	{name: "env", summary: "show or change a .env without seeing its secrets", usage: envUsage, run: runEnv},
+	{name: "trust", summary: "let a script or command use secrets", usage: trustUsage, run: runTrust, outside: true},
+	{name: "check", summary: "show the verdict on a command, without running it", usage: checkUsage, run: runCheck, outside: true, failure: 2},
+	{name: "log", summary: "show what was stopped, when and why", usage: logUsage, run: runLog, outside: true},
 	{name: "hook", summary: "answer a Claude Code hook event", usage: hookUsage, run: runHook, failure: 2},
 }
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	if isShim() {
+		os.Exit((&command{failure: wrapper.StatusFailed}).finish(ended(wrapper.Shim(os.Args))))
+	}
+	os.Exit(run(os.Args[1:]))
+}
+
+// isShim reports whether guard was started through a symlink that has a tool's name.
+func isShim() bool {
+	name := filepath.Base(os.Args[0])
+	if strings.HasPrefix(name, "guard") {
+		return false
+	}
+	program, _ := os.Executable()
+	return name != filepath.Base(program)
+}
 
 func run(args []string) int {
 	if len(args) == 0 {
 		printUsage(os.Stderr)
 		return 2
+	}
+	switch args[0] {
+	case wrapper.SuperviseCommand:
+		wrapper.Supervise(slices.Contains(args, "true"))
+		return 0
+	case wrapper.UnsetCommand:
+		fmt.Println(wrapper.Unset(os.Environ()))
+		return 0
 	}
 	if args[0] == "help" || args[0] == "-h" || args[0] == "--help" {
 		if len(args) == 1 {
@@ -45,11 +75,20 @@ func run(args []string) int {
 	}
 	for i := range commands {
 		if c := &commands[i]; c.name == args[0] {
-			return c.finish(c.run(args[1:]))
+			return c.finish(c.start(args[1:]))
 		}
 	}
 	printError(fmt.Errorf("unknown command %q\nrun guard --help for the list", args[0]))
 	return 2
+}
+
+func (c *command) start(args []string) error {
+	if c.outside {
+		if status, asked, err := wrapper.Ask(append([]string{"guard", c.name}, args...), nil); asked {
+			return ended(status, err)
+		}
+	}
+	return c.run(args)
 }
 
 // finish reports how the command ended, and returns the exit status.
@@ -98,11 +137,7 @@ func parseFlags(flags *flag.FlagSet, args []string, maxArgs int) error {
 	return nil
 }
 
-// printError follows the house rules for messages: standard error, the program's name first,
-// lower case, no final period. An error's first line is the cause, and any others are hints.
-func printError(err error) {
-	fmt.Fprintln(os.Stderr, "guard:", strings.ReplaceAll(term.SafeLines(err.Error()), "\n", "\nguard: hint: "))
-}
+func printError(err error) { fmt.Fprint(os.Stderr, term.Message(err.Error())) }
 
 func printUsage(w io.Writer) {
 	fmt.Fprint(w, "guard keeps Claude Code away from your credentials and from irreversible mistakes.\n\n"+

@@ -16,31 +16,41 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	return replace(path, data, func(f *os.File) error {
+	return WriteSecret(path, data, perm, func(string) error { return nil })
+}
+
+// WriteSecret is like [Write], but follows no symlink at path,
+// and calls hide with the new file's temporary name while it is still empty.
+func WriteSecret(path string, data []byte, perm fs.FileMode, hide func(temp string) error) error {
+	return replace(path, func(f *os.File) error {
 		if old, err := os.Stat(path); err == nil {
 			perm = old.Mode().Perm()
 			owner := old.Sys().(*syscall.Stat_t)
 			_ = f.Chown(int(owner.Uid), int(owner.Gid)) // Only root can, and only root needs to.
 		}
-		return errors.Join(f.Chmod(perm), f.Sync())
+		if err := hide(f.Name()); err != nil {
+			return err
+		}
+		_, err := f.Write(data)
+		return errors.Join(err, f.Chmod(perm), f.Sync())
 	})
 }
 
 // WriteCache replaces a private file that can be made again, without waiting for the disk.
 func WriteCache(path string, data []byte) error {
-	return replace(path, data, func(*os.File) error { return nil })
+	return replace(path, func(f *os.File) error {
+		_, err := f.Write(data)
+		return err
+	})
 }
 
-func replace(path string, data []byte, finish func(*os.File) error) error {
-	// The name ends like the file's, so that what protects or ignores "*.env" covers it too.
-	f, err := os.CreateTemp(filepath.Dir(path), ".tmp*"+filepath.Base(path))
+func replace(path string, fill func(*os.File) error) error {
+	// Should a crash leave it behind, this name is protected as a .env is.
+	f, err := os.CreateTemp(filepath.Dir(path), ".env.guard-*")
 	if err != nil {
 		return err
 	}
-	if _, err = f.Write(data); err == nil {
-		err = finish(f)
-	}
-	if err = errors.Join(err, f.Close()); err == nil {
+	if err = errors.Join(fill(f), f.Close()); err == nil {
 		err = os.Rename(f.Name(), path)
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -122,15 +123,17 @@ func escapeRule(command string) string {
 	return strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`).Replace(command)
 }
 
-// WithoutLine returns command without the copies of [Line], for any path to guard, that it starts with.
-func WithoutLine(command string) string {
+// CutLine returns command without the copies of [Line] or [ApprovedLine], for any path to guard,
+// that it starts with, and the nonce in them.
+func CutLine(command string) (rest, nonce string) {
 	for {
 		first, rest, _ := strings.Cut(command, "\n")
-		program, ok := strings.CutSuffix(first, " exec "+CallerFlag+"; exit")
-		if !ok || !oneWord(program) {
-			return command
+		call, isLine := strings.CutSuffix(first, "; exit")
+		program, after, isCall := strings.Cut(call, " exec "+CallerFlag)
+		if !isLine || !isCall || !oneWord(program) || after != "" && (after[0] != ' ' || !oneWord(after)) {
+			return command, nonce
 		}
-		command = rest
+		command, nonce = rest, cmp.Or(nonce, strings.TrimSpace(after))
 	}
 }
 
@@ -147,3 +150,12 @@ func oneWord(s string) bool {
 // DirsVariable tells guard exec the session's project and additional directories.
 // It can only add places to look for secret files.
 const DirsVariable = "GUARD_SESSION_DIRS"
+
+// WithoutLine returns a command that the agent typed without the copies of [Line] that it starts with.
+// A typed nonce stays, for the rules to deny.
+func WithoutLine(command string) string {
+	if rest, nonce := CutLine(command); nonce == "" {
+		return rest
+	}
+	return command
+}

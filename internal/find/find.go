@@ -25,24 +25,20 @@ const (
 	MaxOtherDirs = 10_000
 )
 
-// A Scope is where to look. All paths are absolute and free of symlinks.
-type Scope struct {
-	Projects []string // searched whole, with the entries of their parent directories
-	Others   []string // directories that a command names
-}
-
 // Secrets returns the secret files in scope, sorted by path.
 // git runs git confined; it is called only for a file that is in a repository's index.
 func Secrets(p *policy.Policy, scope Scope, git Git) ([]policy.Match, error) {
 	var found []policy.Match
-	var searched []string
-	for i, root := range slices.Concat(scope.Projects, scope.Others) {
-		if slices.ContainsFunc(searched, func(dir string) bool { return covers(dir, root) }) {
+	reached := map[string]bool{}
+	roots := slices.Concat(scope.Projects, scope.Others, scope.Holders)
+	for i, root := range roots {
+		if reached[root] {
 			continue
 		}
 		// A home directory is no project, though a session may start there.
 		t := &tree{policy: p, root: root, project: i < len(scope.Projects), git: git}
 		t.whole = t.project && !policy.Within(p.Home, root)
+		t.shallow = i >= len(scope.Projects)+len(scope.Others)
 		if !t.project && foreign(root) {
 			continue
 		}
@@ -51,17 +47,14 @@ func Secrets(p *policy.Policy, scope Scope, git Git) ([]policy.Match, error) {
 			return nil, err
 		}
 		found = append(found, files...)
-		if t.whole {
-			searched = append(searched, root)
+		// A search that was cut short, or only passed through, does not stand for one of its own.
+		for _, later := range roots[i+1:] {
+			_, seen := t.new.dirs[later]
+			reached[later] = reached[later] || seen && policy.Within(later, root) && (t.whole || later == root)
 		}
 	}
 	slices.SortFunc(found, func(a, b policy.Match) int { return strings.Compare(a.Path, b.Path) })
 	return slices.Compact(found), nil
-}
-
-// covers reports whether the search of dir has reached path.
-func covers(dir, path string) bool {
-	return policy.Within(path, dir) && !slices.ContainsFunc(strings.Split(path[len(dir):], "/"), policy.Dependency)
 }
 
 // foreign reports whether dir holds the system's files or a dependency's.
@@ -87,6 +80,7 @@ type tree struct {
 	root    string
 	project bool // look at the parents' entries too, and follow what moves
 	whole   bool // go on to MaxProjectDirs
+	shallow bool // stop at the root's own entries
 	git     Git
 
 	old, new record
@@ -94,6 +88,11 @@ type tree struct {
 }
 
 func (t *tree) secrets() ([]policy.Match, error) {
+	if t.shallow {
+		t.new = newRecord(1)
+		t.visit([]string{t.root})
+		return t.judge(), nil
+	}
 	t.old = load(t.policy, t.root)
 	t.new = newRecord(len(t.old.dirs))
 	if err := t.walk(); err != nil {

@@ -259,7 +259,7 @@ func Unfinished(text string) (start int, likely bool) {
 	if i := strings.LastIndex(text[from:], pemBegin); i >= 0 {
 		label, body, closed := strings.Cut(text[from+i+len(pemBegin):], "-----")
 		if closed && strings.Contains(label, "PRIVATE KEY") && !strings.Contains(body, "-----") && keyMaterial(body) ||
-			!closed && (upper | space | dash).all(label) {
+			!closed && (upper|space|dash).all(label) {
 			return from + i, true
 		}
 	}

@@ -115,3 +115,20 @@ func public(name string) bool {
 	prefixes := [...]string{"VITE_", "NEXT_PUBLIC_", "NUXT_PUBLIC_", "EXPO_PUBLIC_", "REACT_APP_", "VUE_APP_", "GATSBY_", "PUBLIC_"}
 	return slices.ContainsFunc(prefixes[:], func(p string) bool { return strings.HasPrefix(name, p) })
 }
+
+// Partition splits an environment into the variables that a command may have, and the secret ones.
+func Partition(environ []string) (kept, withheld []string) {
+	const gitCount = "GIT_CONFIG_COUNT="
+	gitSecret := false
+	for _, pair := range environ {
+		if name, value, _ := strings.Cut(pair, "="); Variable(name, value) {
+			withheld, gitSecret = append(withheld, pair), gitSecret || strings.HasPrefix(name, "GIT_CONFIG_")
+		} else {
+			kept = append(kept, pair)
+		}
+	}
+	if gitSecret { // git stops at once if one of the settings that this counts is missing.
+		kept = slices.DeleteFunc(kept, func(pair string) bool { return strings.HasPrefix(pair, gitCount) })
+	}
+	return kept, withheld
+}

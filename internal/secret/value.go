@@ -185,4 +185,3 @@ func Telling(name, value string) (parts []string) {
 	}
 	return parts
 }
-

@@ -14,6 +14,12 @@ func Safe(s string) string { return escape(s, "") }
 // SafeLines is like [Safe], but keeps newlines and tabs.
 func SafeLines(s string) string { return escape(s, "\n\t") }
 
+// Message formats a message by the house rules: the program's name first, lower case, no final period.
+// Its first line says what happened, and any others are hints.
+func Message(text string) string {
+	return "guard: " + strings.ReplaceAll(SafeLines(text), "\n", "\nguard: hint: ") + "\n"
+}
+
 func escape(s, keep string) string {
 	var b strings.Builder
 	for len(s) > 0 {

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	xterm "golang.org/x/term"
+
+	"guard/internal/client"
+	"guard/internal/config"
+	"guard/internal/envfile"
+	"guard/internal/find"
+	"guard/internal/grant"
+	"guard/internal/policy"
+	"guard/wrapper"
+)
+
+const envUsage = `Usage: guard env [FILE]
+       guard env set [--file FILE] KEY=VALUE...
+       guard env unset [--file FILE] KEY...
+       guard env copy FROM TO
+
+Shows a .env with its secret values masked, or changes or copies one without showing them.
+FILE is .env unless you name another. Comments and order are kept.
+In a terminal, "set KEY" asks for the value and does not echo it.
+
+Examples:
+    guard env .env.local
+    guard env set PORT=3001
+    guard env copy .env ../worktree/.env
+`
+
+func runEnv(args []string) error {
+	e, err := grant.ParseEnv(args)
+	if err != nil {
+		return usageError(err.Error())
+	} else if e.Help {
+		return flag.ErrHelp
+	}
+	if status, asked, err := wrapper.Ask(append([]string{"guard", "env"}, args...), nil); asked {
+		return ended(status, err)
+	}
+	user, err := loadUser()
+	if err != nil {
+		return err
+	}
+	for i, item := range e.Items {
+		if e.Verb == "set" && !strings.Contains(item, "=") && xterm.IsTerminal(0) {
+			fmt.Fprintf(os.Stderr, "%s: ", item)
+			value, err := xterm.ReadPassword(0)
+			if fmt.Fprintln(os.Stderr); err != nil {
+				return err
+			}
+			e.Items[i] += "=" + string(value)
+		}
+	}
+	editor := envfile.Editor{Policy: user.policy, Dir: user.dir, Scope: user.scope(), Hide: func(string) error { return nil }}
+	out, changed, err := editor.Do(e)
+	if err != nil {
+		return err
+	}
+	if changed != "" {
+		editor.Remember(changed)
+	}
+	_, err = fmt.Print(out)
+	return err
+}
+
+// A user is the settings and the policy that apply where guard was started.
+type user struct {
+	dir    string
+	config *config.Config
+	policy *policy.Policy
+}
+
+func loadUser() (u user, err error) {
+	dirs, err := policy.FindDirs(os.Getenv)
+	if err != nil {
+		return u, err
+	}
+	if u.dir, err = os.Getwd(); err != nil {
+		return u, err
+	}
+	u.dir, _ = policy.Resolve(u.dir)
+	if u.config, err = config.Load(dirs, u.dir); err != nil {
+		return u, err
+	}
+	u.policy = policy.New(dirs, u.config.Protect)
+	return u, nil
+}
+
+func (u user) scope() find.Scope {
+	return find.ScopeOf(u.dir, filepath.SplitList(os.Getenv(client.DirsVariable)), nil)
+}

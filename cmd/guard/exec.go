@@ -1,0 +1,47 @@
+package main
+
+import (
+	"errors"
+	"flag"
+
+	"guard/internal/grant"
+	"guard/wrapper"
+)
+
+const execUsage = `Usage: guard exec [--masked] [--with NAME|PATH]... [--unconfined] -- COMMAND [ARG]...
+
+Runs a command with credentials unreadable, secret variables unset and its output redacted.
+Tools such as ssh, gh and aws still work, each with only its own credential.
+
+    --masked        show .env files and secret variables, with placeholders for the secrets
+    --with NAME     give it a real secret: a path, a variable, or a tool's credential (aws, gh, npm, ...)
+    --unconfined    give it everything, as sudo and rootless containers need
+
+When the agent uses --with or --unconfined, you are asked first.
+The exit status is the command's, or 125 if guard failed, 126 if it could not run, 127 if it was not found.
+
+Examples:
+    guard exec -- ./untrusted-setup.sh
+    guard exec --with .env -- npm run dev
+`
+
+func runExec(args []string) error {
+	e, err := grant.ParseExec(args)
+	if errors.Is(err, flag.ErrHelp) {
+		return err
+	} else if err != nil {
+		return usageError(err.Error())
+	}
+	return ended(wrapper.Exec(args, e))
+}
+
+// ended turns how a command that guard ran has ended into what a subcommand returns.
+func ended(status int, err error) error {
+	if failure, ok := errors.AsType[*wrapper.Failure](err); ok {
+		printError(err)
+		return exitStatus(failure.Status)
+	} else if err != nil {
+		return err
+	}
+	return exitStatus(status)
+}

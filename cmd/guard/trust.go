@@ -1,0 +1,133 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+
+	"guard/internal/grant"
+	"guard/internal/policy"
+	"guard/internal/shell"
+	"guard/internal/term"
+	"guard/internal/trust"
+)
+
+const trustUsage = `Usage: guard trust SCRIPT|'COMMAND' [--with NAME|PATH]...
+       guard trust --remove SCRIPT|'COMMAND'
+       guard trust --list [--json]
+
+Lets a script or a command use secrets without asking, in this repository and its worktrees.
+A script is trusted as it is now, and loses the trust when it changes.
+A command is matched by its first words, so the project's code will see the values.
+
+    --with NAME    what it may use, as for guard exec (default .env)
+
+Examples:
+    guard trust scripts/my-api.sh
+    guard trust 'npm run dev' --with .env
+`
+
+func runTrust(args []string) error {
+	t, err := grant.ParseTrust(args)
+	if err != nil {
+		return usageError(err.Error())
+	} else if t.Help {
+		return flag.ErrHelp
+	}
+	u, err := loadUser()
+	if err != nil {
+		return err
+	}
+	if t.List {
+		return listTrust(u.policy.Dirs, t.JSON)
+	}
+	entry, err := trustEntry(u, t)
+	if err != nil {
+		return err
+	}
+	replaced, err := trust.Update(u.policy.State, entry)
+	switch subject := term.Safe(entry.Subject()); {
+	case err != nil:
+		return err
+	case !t.Remove:
+		fmt.Printf("%s may use %s in %s.\n", subject, term.Safe(strings.Join(entry.With, ", ")), term.Safe(u.policy.Short(entry.Repository)))
+	case replaced:
+		fmt.Printf("%s is no longer trusted.\n", subject)
+	default:
+		return fmt.Errorf("%s is not trusted here\nguard trust --list shows what is", subject)
+	}
+	return nil
+}
+
+func trustEntry(u user, t grant.Trust) (e trust.Entry, err error) {
+	top, repository := trust.Locate(u.dir)
+	e.Repository = repository
+	script := t.Subject
+	if !filepath.IsAbs(script) {
+		script = u.dir + "/" + script
+	}
+	script, _ = policy.Resolve(script)
+	content, _ := policy.Read(script)
+	commands := shell.Analyze(t.Subject, shell.Options{}).Commands
+	looksLikePath := strings.Contains(t.Subject, "/") && !strings.Contains(t.Subject, " ")
+	switch {
+	case content != "" && (len(content) > policy.MaxFile || !policy.Within(script, top)):
+		return e, fmt.Errorf("%s is not a script in %s", t.Subject, u.policy.Short(top))
+	case content != "", looksLikePath && t.Remove:
+		e.Script, _ = filepath.Rel(top, script)
+		e.SHA256 = trust.Sum(content)
+	case looksLikePath:
+		return e, fmt.Errorf("there is no script %s", t.Subject)
+	case len(commands) == 0 || commands[0].Source != strings.TrimSpace(t.Subject) || len(commands[0].Env)+len(commands[0].Redirects) > 0 ||
+		strings.ContainsAny(t.Subject, "$`"):
+		return e, errors.New("only one plain command can be trusted\nput anything more into a script, and trust that")
+	default:
+		e.Command = shell.Texts(commands[0].Args)
+	}
+	if t.Remove {
+		return e, nil
+	}
+	if len(t.With) == 0 {
+		t.With = []string{trust.DefaultWith}
+	}
+	planner := grant.Planner{Policy: u.policy, Env: os.LookupEnv}
+	for _, with := range t.With {
+		g, err := planner.With([]string{with}, u.dir)
+		if err != nil {
+			return e, err
+		}
+		// From the top, so that each worktree's own file is meant.
+		if len(g.Paths) > 0 {
+			with = planner.Name(g.Paths[0], top)
+		}
+		e.With = append(e.With, with)
+	}
+	return e, nil
+}
+
+func listTrust(dirs policy.Dirs, asJSON bool) error {
+	list, err := trust.Load(dirs.State)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return json.NewEncoder(os.Stdout).Encode(append([]trust.Entry{}, list.Entries...))
+	}
+	if len(list.Entries) == 0 {
+		fmt.Println("Nothing is trusted.")
+	}
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, e := range list.Entries {
+		state := ""
+		if _, script, found := list.Script(filepath.Join(e.Repository, e.Script)); found && script == nil {
+			state = " (changed since, so not trusted)"
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s%s\n", term.Safe(dirs.Short(e.Repository)), term.Safe(e.Subject()), term.Safe(e.Flags()[1:]), state)
+	}
+	return w.Flush()
+}

@@ -1,0 +1,48 @@
+// Package approval carries the user's yes from the hook to guard exec.
+//
+// No event tells guard that the user said no. So the hook stores only a hash of a nonce and the command,
+// and puts the nonce into the line that runs after a yes. After a no, nobody has it.
+package approval
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// lifetime is how long a prompt may wait for its answer.
+const lifetime = 7 * 24 * time.Hour
+
+// Landlock alone cannot keep a command from making empty files here.
+const content = "approved\n"
+
+func path(state, nonce, command string) string {
+	sum := sha256.Sum256([]byte(nonce + "\x00" + command))
+	return filepath.Join(state, "approvals", hex.EncodeToString(sum[:]))
+}
+
+// Issue returns a nonce with which command may run once as approved.
+func Issue(state, command string) (nonce string, err error) {
+	nonce = rand.Text()
+	file := path(state, nonce, command)
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return "", err
+	}
+	unanswered, _ := os.ReadDir(filepath.Dir(file))
+	for _, e := range unanswered {
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > lifetime {
+			os.Remove(filepath.Join(filepath.Dir(file), e.Name()))
+		}
+	}
+	return nonce, os.WriteFile(file, []byte(content), 0o600)
+}
+
+// Redeem uses a nonce up, and reports whether it was issued for command.
+func Redeem(state, nonce, command string) bool {
+	file := path(state, nonce, command)
+	data, _ := os.ReadFile(file)
+	return string(data) == content && os.Remove(file) == nil
+}

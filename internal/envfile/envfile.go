@@ -1,0 +1,135 @@
+// Package envfile shows and changes .env files for someone who may not see their secrets.
+package envfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/atomicfile"
+	"guard/internal/dotenv"
+	"guard/internal/find"
+	"guard/internal/grant"
+	"guard/internal/policy"
+	"guard/internal/secret"
+	"guard/internal/term"
+	"guard/internal/trust"
+)
+
+// An Editor does what guard env is asked, in one directory.
+type Editor struct {
+	Policy *policy.Policy
+	Dir    string
+	Scope  find.Scope
+	// Hide is called with a file that is about to hold secrets.
+	Hide func(path string) error
+}
+
+// Do returns what to print, and the file that it changed, if any.
+func (ed Editor) Do(e grant.Env) (out, changed string, err error) {
+	file, from := e.Paths(ed.Dir)
+	if e.Verb == "show" {
+		out, err = ed.show(file, e.File)
+		return out, "", err
+	}
+	real, _ := policy.Resolve(file)
+	if m := ed.Policy.Judge(file); !ed.Policy.Classify(filepath.Base(file)).IsDotenv() || m.Kind != policy.Project && m.Kind != policy.None {
+		return "", "", fmt.Errorf("%s is not a .env that guard protects\nuse a name such as .env or .env.local", e.File)
+	}
+	var content string
+	if e.Verb == "copy" {
+		if content, err = read(from, e.From); err == nil {
+			err = ed.checkDestination(real, e.File)
+		}
+		out = fmt.Sprintf("copied %s to %s\n", e.From, e.File)
+	} else {
+		content, out, err = edit(real, e)
+	}
+	if err != nil {
+		return "", "", err
+	}
+	hide := ed.Hide
+	if !dotenv.HasSecret(content) {
+		hide = func(string) error { return nil }
+	}
+	return term.SafeLines(out), real, atomicfile.WriteSecret(real, []byte(content), 0o600, hide)
+}
+
+func read(path, name string) (string, error) {
+	content, err := policy.Read(path)
+	info, _ := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+	case errors.Is(err, fs.ErrPermission):
+		return "", fmt.Errorf("%s: permission denied\nguard env reads only .env files, and from a sandbox only through its supervisor", name)
+	case err != nil:
+		return "", err
+	case info == nil || !info.Mode().IsRegular():
+		return "", fmt.Errorf("%s is not a regular file", name)
+	case len(content) > policy.MaxFile:
+		return "", fmt.Errorf("%s is larger than %d MB, which no .env is", name, policy.MaxFile>>20)
+	case strings.Contains(content, "\x00"):
+		return "", fmt.Errorf("%s is UTF-16 or binary, which few .env loaders read\nsave it as UTF-8", name)
+	}
+	return content, nil
+}
+
+func (ed Editor) show(path, name string) (string, error) {
+	content, err := read(path, name)
+	masked := dotenv.Mask(content, func(dotenv.Entry) string { return secret.Hidden })
+	masked = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(masked)
+	if masked != "" && !strings.HasSuffix(masked, "\n") {
+		masked += "\n"
+	}
+	return term.SafeLines(masked), err
+}
+
+func edit(path string, e grant.Env) (content, out string, err error) {
+	content, err = read(path, e.File)
+	if e.Verb == "set" && errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	for _, item := range e.Items {
+		key, value, hasValue := strings.Cut(item, "=")
+		switch {
+		case err != nil:
+		case e.Verb == "unset" && !slices.ContainsFunc(dotenv.Parse(content), func(entry dotenv.Entry) bool { return entry.Key == key }):
+			out += fmt.Sprintf("%s was not set in %s\n", key, e.File)
+		case e.Verb == "unset":
+			content, err = dotenv.Unset(content, key)
+			out += fmt.Sprintf("unset %s in %s\n", key, e.File)
+		case !hasValue:
+			err = fmt.Errorf("no value for %s\nthe user can enter it unseen, in another terminal: guard env set %[1]s", key)
+		case secret.HasStandIn(value):
+			err = fmt.Errorf("the value for %s is a placeholder of guard's, not the secret that it stands for\nnothing was changed", key)
+		default:
+			content, err = dotenv.Set(content, key, value)
+			out += fmt.Sprintf("set %s in %s\n", key, e.File)
+		}
+	}
+	return content, out, err
+}
+
+// checkDestination allows a copy only where guard will go on protecting it.
+func (ed Editor) checkDestination(real, name string) error {
+	dir := filepath.Dir(real)
+	_, here := trust.Locate(ed.Dir)
+	_, there := trust.Locate(dir)
+	related := ed.Scope.InProject(dir, ed.Policy.Home) || here == there
+	if !related || !ed.Policy.Classify(filepath.Base(real)).IsDotenv() || policy.InDependency(dir) || ed.Policy.Exempt(real) {
+		return fmt.Errorf("guard would not protect a copy at %s\ncopy to a .env in this project or one of its worktrees", name)
+	}
+	return nil
+}
+
+// Remember keeps a file that Do wrote protected for the project's later commands, wherever it is.
+func (ed Editor) Remember(file string) {
+	for _, project := range ed.Scope.Projects {
+		find.Remember(ed.Policy, project, filepath.Dir(file))
+	}
+}

@@ -1,0 +1,80 @@
+package find
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/policy"
+	"guard/internal/shell"
+)
+
+// A Scope is where to look. All paths are absolute and free of symlinks.
+type Scope struct {
+	Projects []string // searched whole, with the entries of their parent directories
+	Others   []string // directories that a command names
+	Holders  []string // directories in which a command names a file; only their own entries are looked at
+}
+
+// ScopeOf returns where to look before script runs in dir, in a session with those directories.
+// script may be nil.
+func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
+	for _, path := range append([]string{dir}, sessionDirs...) {
+		if path, _ = policy.Resolve(path); isDir(path) && path != "/" || path == dir {
+			// The search from the top may not get as far as path: the top can be the home directory.
+			s.Projects = append(s.Projects, cmp.Or(policy.Repository(path), path), path)
+		}
+	}
+	slices.Sort(s.Projects)
+	s.Projects = slices.Compact(s.Projects)
+	if script == nil {
+		return s
+	}
+	seen := map[string]bool{}
+	for _, c := range script.Commands {
+		named := []shell.Word{shell.Literal(c.Dir)}
+		for _, r := range c.Redirects {
+			named = append(named, r.Path)
+		}
+		for _, w := range slices.Concat(c.Args, c.Env) {
+			_, value, _ := w.Cut("=")
+			named = append(named, w, value)
+		}
+		for _, w := range named {
+			if path, ok := c.Path(w); ok && !seen[path] && len(w.Text) < maxPath && !strings.Contains(w.Text, "\n") {
+				seen[path] = true
+				s.add(path)
+			}
+		}
+	}
+	slices.Sort(s.Others)
+	slices.Sort(s.Holders)
+	s.Others, s.Holders = slices.Compact(s.Others), slices.Compact(s.Holders)
+	return s
+}
+
+const maxPath = 4096
+
+func (s *Scope) add(path string) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return
+	}
+	if path, _ = policy.Resolve(path); info.IsDir() {
+		s.Others = append(s.Others, path)
+	} else {
+		s.Holders = append(s.Holders, filepath.Dir(path))
+	}
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// InProject reports whether path is in one of the projects, none of which is the home directory.
+func (s Scope) InProject(path, home string) bool {
+	return slices.ContainsFunc(s.Projects, func(top string) bool { return policy.Within(path, top) && !policy.Within(home, top) })
+}

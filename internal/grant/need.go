@@ -1,0 +1,173 @@
+package grant
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/client"
+	"guard/internal/policy"
+	"guard/internal/shell"
+	"guard/internal/trust"
+	"guard/internal/words"
+)
+
+// A Planner works out what commands need.
+type Planner struct {
+	Policy *policy.Policy
+	Tools  []Tool // the user's own
+	// Env looks up the variables that guard was started with, and Withheld names the secret ones.
+	Env      func(name string) (string, bool)
+	Withheld []string
+	// Secrets lists the secret files of the project around dir.
+	Secrets func(dir string) []policy.Match
+
+	trusted *trust.List
+}
+
+// A Need is what one command should be given.
+type Need struct {
+	Grant
+	// Ask completes "COMMAND ...": what the user has to agree to. It is empty if nobody has to.
+	Ask string
+	// Offer says that the command did not ask for this, but would run wrongly without it.
+	Offer bool
+	// Remove lists the protected files that the command deletes. The supervisor removes them first.
+	Remove []string
+	// Script is the trusted script that runs, as it was when its trust was checked.
+	Script *trust.Script
+	// Note is for whoever ran the command.
+	Note string
+	// Err says why the command cannot run.
+	Err error
+}
+
+// Routed reports whether the command has to go through the supervisor.
+func (n Need) Routed() bool {
+	return !n.Empty() || n.Ask != "" || len(n.Remove) > 0 || n.Note != ""
+}
+
+// Need returns what c needs for itself, whatever launches it.
+func (p *Planner) Need(c *shell.Command) Need {
+	if c.Remote || c.Guessed || len(c.Args) == 0 {
+		return Need{}
+	}
+	if c.Name == "guard" || c.Args[0].Text == p.Policy.Self {
+		return p.guard(c)
+	}
+	if words.List("sudo doas pkexec su").Has(c.Name) {
+		return Need{Grant: Grant{Unconfined: true}, Ask: "runs as root, outside the sandbox, where every secret is readable"}
+	}
+	trusted := p.trust(c)
+	if trusted.Exposes() || trusted.Err != nil {
+		return trusted
+	}
+	n := p.removal(c)
+	if !n.Routed() {
+		n = p.packages(c)
+	}
+	n.Note = trusted.Note
+	switch roleOf(c, 0) {
+	case checks:
+		n.Masked = true
+	case consumes:
+		n.Paths = p.dotenvs(c.Dir, policy.Dotenv)
+		if c.Name == "direnv" {
+			n.Paths = append(n.Paths, p.dotenvs(c.Dir, policy.Envrc)...)
+		}
+		if n.Offer = len(n.Paths) > 0; n.Offer {
+			n.Ask = "loads " + p.describe(n.Grant, c.Dir) + seesValues
+		}
+	}
+	return n
+}
+
+const seesValues = ", so the project's code will see the real values"
+
+// A Question is a command that the user has to agree to.
+type Question struct {
+	Command *shell.Command
+	Need
+}
+
+// Needs returns the commands in a script that need something, leaving out those that another one covers.
+func (p *Planner) Needs(s *shell.Script) (list []Question) {
+	covers := map[*shell.Command]bool{}
+	for _, c := range s.Commands {
+		if covers[c] = covers[c.Via]; covers[c] && c.Name != "guard" && c.Name != "sudo" {
+			continue
+		}
+		n := p.Need(c)
+		covers[c] = covers[c] || n.Masked || n.Unconfined || len(n.Paths) > 0
+		if n.Routed() || n.Err != nil {
+			list = append(list, Question{c, n})
+		}
+	}
+	return list
+}
+
+// Retry returns the flags of guard exec and guard trust that give what n does.
+func (p *Planner) Retry(n Need, dir string) (flags string) {
+	for _, path := range n.Paths {
+		flags += " --with " + client.Quote(p.Name(path, dir))
+	}
+	return strings.ReplaceAll(flags, "'~/", "~/'")
+}
+
+// guard returns what one of guard's own commands needs.
+func (p *Planner) guard(c *shell.Command) (n Need) {
+	own := c.Own()
+	if len(own) == 0 {
+		return n
+	}
+	args := shell.Texts(c.Args[1:])
+	switch args[0] {
+	case "exec":
+		e, err := ParseExec(args[1:])
+		if err != nil || e.Caller {
+			return n // It will say so itself.
+		}
+		if n.Grant, n.Err = p.With(e.With, c.Dir); n.Exposes() {
+			n.Ask = "is given " + p.describe(n.Grant, c.Dir) + seesValues
+		}
+		if n.Masked, n.Unconfined = e.Masked, e.Unconfined; e.Unconfined {
+			n.Ask = "runs outside the sandbox, where every secret is readable"
+		}
+	case "trust":
+		if t, err := ParseTrust(args[1:]); err == nil && !t.List && !t.Remove {
+			n.Ask = fmt.Sprintf("lets it use %s from now on, without asking%s", cmp.Or(strings.Join(t.With, ", "), trust.DefaultWith), seesValues)
+		}
+	case "env":
+		if e, err := ParseEnv(args[1:]); err == nil {
+			n.Ask = e.loses(c.Dir)
+		}
+	}
+	return n
+}
+
+// files returns the project's secret files of one class that a program in dir may load:
+// those in dir, above it and below it, in the same repository.
+func (p *Planner) files(dir string, class policy.Class) (paths []string) {
+	if dir == "" {
+		return nil
+	}
+	dir, _ = policy.Resolve(dir)
+	top := policy.Repository(dir)
+	for _, m := range p.Secrets(dir) {
+		holder := filepath.Dir(m.Path)
+		above := policy.Within(dir, holder) && !policy.Within(p.Policy.Home, holder)
+		if m.Class == class && (above || policy.Within(holder, dir)) && policy.Repository(holder) == top {
+			paths = append(paths, m.Path)
+		}
+	}
+	return paths
+}
+
+// dotenvs leaves out the backups and swap files that no loader reads.
+func (p *Planner) dotenvs(dir string, class policy.Class) []string {
+	return slices.DeleteFunc(p.files(dir, class), func(path string) bool {
+		return words.List("~ .bak .backup .old .orig .save .swp").Any(path, strings.HasSuffix)
+	})
+}

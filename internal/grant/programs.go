@@ -1,0 +1,180 @@
+package grant
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/shell"
+	"guard/internal/words"
+)
+
+// A role is what a program does with a project's .env.
+type role uint8
+
+const (
+	noRole   role = iota
+	checks        // tests, lints or checks types: placeholders will do
+	consumes      // serves, builds or deploys: it needs the real values
+)
+
+// A program is a row of the table of roles.
+type program struct {
+	names words.List
+	verbs words.List // first operands for which the row holds; empty for all
+	role  role
+}
+
+// The first row that matches decides.
+var programs = [...]program{
+	{"pytest py.test unittest nose2 tox nox behave jest vitest mocha ava tap jasmine karma playwright cypress rspec phpunit pest bats", "", checks},
+	{"eslint biome oxlint stylelint prettier svelte-check knip ruff flake8 pylint mypy pyright rubocop phpstan psalm golangci-lint", "", checks},
+	{"go cargo dotnet mix swift dart flutter deno bun mvn mvnw gradle gradlew rake rails artisan manage.py django-admin " +
+		"next nuxt nuxi astro ng react-scripts composer", checkVerbs + " nextest clippy spec", checks},
+	{"make just task turbo nx", checkVerbs, checks},
+	{"docker-compose", "ps ls logs down stop kill rm top port images exec config events pause unpause restart start cp pull", checks},
+	{"docker-compose", "up run build create watch", consumes},
+	{"vite next nuxt nuxi astro remix react-router react-scripts vue-cli-service gatsby parcel expo",
+		"dev start serve build preview generate develop export", consumes},
+	{"wrangler vercel netlify serverless sls sst firebase kamal", "dev deploy build offline publish", consumes},
+	{"prisma drizzle-kit", "migrate db studio push pull", consumes},
+	{"prisma drizzle-kit", "generate validate format check", checks},
+	{"flask fastapi rails artisan manage.py", "run dev server s serve runserver migrate db:migrate", consumes},
+	{"foreman honcho overmind", "start run", consumes},
+	{"direnv", "exec", consumes},
+	{"dotenv dotenvx env-cmd", "", consumes},
+}
+
+const (
+	checkVerbs   words.List = "test tests t lint check typecheck type-check types coverage e2e vet"
+	serveScripts words.List = "dev start serve preview deploy"
+	nodeManagers words.List = "npm pnpm yarn bun"
+)
+
+// Shimmed are the programs that ask the supervisor even when a script starts them.
+const Shimmed words.List = "npm npx pnpm yarn bun pip pip3 uv poetry pytest"
+
+// operands returns a command's arguments that are not flags, from the program that really runs:
+// for "python -m pytest x" that is pytest, and for "docker compose up" docker-compose.
+func operands(c *shell.Command) (name string, rest []string) {
+	f := shell.Syntax{Values: "-m -C --prefix --dir --cwd -w --workspace -F --filter -f --file -p --project-name --profile --env-file", Whole: true}.Parse(c.Own())
+	name, rest = c.Name, shell.Texts(f.Operands)
+	module, isModule := f.Value("-m")
+	interpreter := strings.HasPrefix(name, "python") || name == "php" || name == "coverage"
+	switch {
+	case interpreter && isModule:
+		return module.Text, rest
+	case interpreter && len(rest) > 0:
+		return filepath.Base(rest[0]), rest[1:]
+	case name == "docker" && f.Operand(0) == "compose":
+		return "docker-compose", rest[1:]
+	}
+	return strings.TrimSuffix(name, "@latest"), rest
+}
+
+func roleOf(c *shell.Command, depth int) role {
+	name, rest := operands(c)
+	verb := ""
+	if len(rest) > 0 {
+		verb = rest[0]
+	}
+	args := shell.Texts(c.Own())
+	has := func(flag string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
+	}
+	switch {
+	case has("--help"), has("--version"):
+		return noRole
+	case name == "node" && has("--test"), (name == "tsc" || name == "vue-tsc") && has("--noEmit"):
+		return checks
+	case name == "vite" && verb == "":
+		return consumes
+	}
+	for _, row := range programs {
+		if row.names.Has(name) && (row.verbs == "" || row.verbs.Has(verb) || row.role == checks && row.verbs.Has(family(verb))) {
+			return row.role
+		}
+	}
+	if nodeManagers.Has(name) && c.Inner == 0 {
+		return scriptRole(c, rest, depth)
+	}
+	if words.List("node tsx uv uvicorn deno").Has(name) && (has("--env-file") || has("--env-file-if-exists")) {
+		return consumes
+	}
+	return noRole
+}
+
+// family returns "test" for a script or target such as test:unit or test-api.
+func family(name string) string {
+	if i := strings.IndexAny(name, ":-_"); i > 0 {
+		return name[:i]
+	}
+	return name
+}
+
+// A manifest is the part of package.json that says what a script does.
+type manifest struct {
+	Scripts map[string]string `json:"scripts"`
+	text    string
+}
+
+// scriptRole follows "npm run NAME" into package.json.
+func scriptRole(c *shell.Command, rest []string, depth int) role {
+	const maxDepth = 4
+	if len(rest) > 1 && (rest[0] == "run" || rest[0] == "run-script") {
+		rest = rest[1:]
+	}
+	if len(rest) == 0 || depth > maxDepth {
+		return noRole
+	}
+	name := rest[0]
+	if checkVerbs.Has(name) || checkVerbs.Has(family(name)) {
+		return checks
+	}
+	dir := c.Dir
+	if moved, ok := (shell.Syntax{Values: "--prefix -C --dir --cwd", Whole: true}).Parse(c.Own()).Value("--prefix -C --dir --cwd"); ok {
+		dir, _ = c.Path(moved)
+	}
+	m := readManifest(dir)
+	script, ok := m.Scripts[name]
+	if !ok {
+		if c.Name == "npm" {
+			return noRole
+		}
+		script = strings.Join(rest, " ") // yarn vitest
+	}
+	commands := shell.Analyze(script, shell.Options{Dir: dir}).Commands
+	checking := 0
+	for _, inner := range commands {
+		switch roleOf(inner, depth+1) {
+		case consumes:
+			return consumes
+		case checks:
+			checking++
+		}
+	}
+	switch {
+	case checking > 0 && checking == len(commands):
+		return checks
+	case ok && serveScripts.Has(family(name)) && (strings.Contains(m.text, "dotenv") || strings.Contains(m.text, "@nestjs/config") ||
+		strings.Contains(m.text, `"workspaces"`) || c.Name == "bun"):
+		return consumes
+	}
+	return noRole
+}
+
+func readManifest(dir string) (m manifest) {
+	for ; filepath.IsAbs(dir); dir = filepath.Dir(dir) {
+		if data, err := os.ReadFile(filepath.Join(dir, "package.json")); err == nil {
+			m.text = strings.TrimPrefix(string(data), "\ufeff")
+			_ = json.Unmarshal([]byte(m.text), &m) // npm will say what is wrong with it.
+			return m
+		}
+		if dir == "/" {
+			break
+		}
+	}
+	return m
+}

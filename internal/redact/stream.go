@@ -1,0 +1,84 @@
+package redact
+
+import (
+	"unsafe"
+
+	"guard/internal/secret"
+)
+
+// A Stream redacts text that arrives in pieces. It holds back only an end that may become a secret.
+// What its methods return is valid until the next call. The zero value is ready to use.
+type Stream struct {
+	held  []byte
+	shown int // how much of held has been passed on, and is kept to recognise what follows
+	sure  int // where in held a secret has likely begun
+	out   []byte
+}
+
+const (
+	// context is enough to tell whether a token starts a word.
+	context = 32
+	// coincidence is the longest start of a known value that ordinary output may well end with.
+	coincidence = 3
+)
+
+// Write adds p, and returns what can be passed on.
+func (s *Stream) Write(r *Redactor, p []byte) []byte {
+	s.held = append(s.held, p...)
+	spans, cut := r.find(s.text())
+	token, likely := secret.Unfinished(s.text())
+	s.sure = len(s.held)
+	if len(s.held)-cut > coincidence {
+		s.sure = cut
+	}
+	if likely {
+		s.sure = min(s.sure, token)
+	}
+	return s.release(spans, min(cut, token), min(cut, token))
+}
+
+// Holding reports whether [Stream.Flush] would pass on more.
+func (s *Stream) Holding() bool { return s.shown < len(s.held) }
+
+// Waiting reports whether [Stream.Pause] would pass on more.
+func (s *Stream) Waiting() bool { return s.shown < s.sure }
+
+// Pause is for when the writer has gone quiet, perhaps at a prompt. It returns what was held back
+// on little evidence. Should that be the start of a secret after all, the rest is still replaced.
+func (s *Stream) Pause(r *Redactor) []byte {
+	spans, _ := r.find(s.text())
+	return s.release(spans, s.sure, 0)
+}
+
+// Flush returns all that is held back.
+func (s *Stream) Flush(r *Redactor) []byte {
+	spans, _ := r.find(s.text())
+	s.sure = 0
+	return s.release(spans, len(s.held), 0)
+}
+
+// text is held without a copy. Nothing keeps it past the next change.
+func (s *Stream) text() string { return unsafe.String(unsafe.SliceData(s.held), len(s.held)) }
+
+// release passes on held up to end, and forgets what comes well before keep.
+func (s *Stream) release(spans []secret.Span, end, keep int) []byte {
+	s.out = s.out[:0]
+	for _, span := range spans {
+		if span.Start >= end {
+			break
+		}
+		if span.End <= s.shown {
+			continue
+		}
+		s.out = appendMark(append(s.out, s.held[min(s.shown, span.Start):span.Start]...), span.Name)
+		s.shown = span.End
+	}
+	if s.shown < end {
+		s.out, s.shown = append(s.out, s.held[s.shown:end]...), end
+	}
+	if drop := min(keep, s.shown) - context; drop > 0 {
+		s.held = s.held[:copy(s.held, s.held[drop:])]
+		s.shown, s.sure = s.shown-drop, s.sure-drop
+	}
+	return s.out
+}

@@ -1,0 +1,176 @@
+// Package trust keeps the scripts and commands that the user lets use secrets for good.
+package trust
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/atomicfile"
+	"guard/internal/client"
+	"guard/internal/policy"
+)
+
+// DefaultWith is what a script or command is trusted with if the user names nothing.
+const DefaultWith = ".env"
+
+const version = 1
+
+// A List is the file trust.json in guard's state.
+type List struct {
+	Version int     `json:"version"`
+	Entries []Entry `json:"entries"`
+}
+
+// An Entry holds in one repository and its worktrees. Relative paths start at a work tree's top.
+type Entry struct {
+	Repository string   `json:"repository"` // its main work tree, or a plain directory
+	Script     string   `json:"script,omitempty"`
+	SHA256     string   `json:"sha256,omitempty"`
+	Command    []string `json:"command,omitempty"` // a command's first words
+	With       []string `json:"with"`              // as for guard exec --with
+}
+
+// Subject is the script or command as a person would type it.
+func (e Entry) Subject() string {
+	quoted := make([]string, len(e.Command))
+	for i, word := range e.Command {
+		quoted[i] = client.Quote(word)
+	}
+	return cmp.Or(e.Script, strings.Join(quoted, " "))
+}
+
+// Flags are the flags of guard trust that give what the entry does.
+func (e Entry) Flags() (flags string) {
+	for _, with := range e.With {
+		flags += " --with " + client.Quote(with)
+	}
+	return flags
+}
+
+func path(state string) string { return filepath.Join(state, "trust.json") }
+
+// Load reads the list. Where the state cannot be read, as in a sandbox, nothing is trusted.
+func Load(state string) (*List, error) {
+	list := &List{Version: version}
+	data, err := os.ReadFile(path(state))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.ENOTDIR) {
+		return list, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, list)
+	}
+	if err == nil && list.Version != version {
+		err = errors.New("a newer guard wrote it")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w\nupgrade guard, or remove the file and trust again", path(state), err)
+	}
+	return list, nil
+}
+
+// Update takes the entry for the same subject out of the list, adds e if it has a With,
+// and reports whether one was there.
+func Update(state string, e Entry) (replaced bool, err error) {
+	if err := os.MkdirAll(state, 0o700); err != nil {
+		return false, err
+	}
+	lock, err := os.Open(state)
+	if err != nil {
+		return false, err
+	}
+	defer lock.Close()
+	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
+		return false, err
+	}
+	list, err := Load(state)
+	if err != nil {
+		return false, err
+	}
+	list.Entries = slices.DeleteFunc(list.Entries, func(old Entry) bool {
+		same := old.Repository == e.Repository && old.Script == e.Script && slices.Equal(old.Command, e.Command)
+		replaced = replaced || same
+		return same
+	})
+	if len(e.With) > 0 {
+		list.Entries = append(list.Entries, e)
+	}
+	data, err := json.MarshalIndent(list, "", "  ")
+	if err != nil {
+		return false, err
+	}
+	return replaced, atomicfile.Write(path(state), append(data, '\n'), 0o600)
+}
+
+// Locate returns the work tree around dir, and the main work tree of its repository.
+// Outside a repository both are dir.
+func Locate(dir string) (top, repository string) {
+	dir, _ = policy.Resolve(dir)
+	top = cmp.Or(policy.Repository(dir), dir)
+	link, _ := policy.Read(filepath.Join(top, ".git"))
+	gitDir, linked := strings.CutPrefix(strings.TrimSpace(link), "gitdir: ")
+	if !filepath.IsAbs(gitDir) {
+		gitDir = filepath.Join(top, gitDir)
+	}
+	if gitDir, _ = policy.Resolve(gitDir); linked && filepath.Base(filepath.Dir(gitDir)) == "worktrees" {
+		return top, strings.TrimSuffix(filepath.Dir(filepath.Dir(gitDir)), "/.git")
+	}
+	return top, top
+}
+
+// topFor returns the top of the entry's work tree that holds dir.
+func (e Entry) topFor(dir string) (string, bool) {
+	top, repository := Locate(dir)
+	if repository == e.Repository {
+		return top, true
+	}
+	return e.Repository, policy.Repository(top) == "" && policy.Within(top, e.Repository)
+}
+
+// A Script is a trusted script's content at the moment of the check.
+type Script struct{ Top, Path, Content string }
+
+// Sum is how a script's content is pinned.
+func Sum(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return hex.EncodeToString(sum[:])
+}
+
+// Script finds the entry for the script at path. The script is nil if it has changed since.
+func (l *List) Script(path string) (Entry, *Script, bool) {
+	path, _ = policy.Resolve(path)
+	for _, e := range l.Entries {
+		if e.Script == "" || filepath.Base(e.Script) != filepath.Base(path) {
+			continue
+		}
+		if top, ok := e.topFor(filepath.Dir(path)); ok && filepath.Join(top, e.Script) == path {
+			if content, _ := policy.Read(path); Sum(content) == e.SHA256 {
+				return e, &Script{top, path, content}, true
+			}
+			return e, nil, true
+		}
+	}
+	return Entry{}, nil, false
+}
+
+// Command finds an entry whose words start argv, and the top of the work tree around dir.
+func (l *List) Command(argv []string, dir string) (Entry, string, bool) {
+	for _, e := range l.Entries {
+		if n := len(e.Command); n > 0 && n <= len(argv) && slices.Equal(e.Command, argv[:n]) {
+			if top, ok := e.topFor(dir); ok {
+				return e, top, true
+			}
+		}
+	}
+	return Entry{}, "", false
+}

@@ -1,0 +1,80 @@
+package wrapper
+
+import (
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"guard/landlock"
+)
+
+type (
+	backend = landlock.Backend
+	cell    = landlock.Sandbox
+)
+
+const noBackendHint = "allow user namespaces or use a kernel with Landlock (5.13 or later); or, to only check commands: guard install --static-only"
+
+func ways() (list []way) {
+	for _, attr := range landlock.Ways() {
+		list = append(list, way{attr, attr.Cloneflags != 0})
+	}
+	return list
+}
+
+func openBackend(namespaced bool) (*backend, error) {
+	// Orphans become the supervisor's children, so it knows when the last one has gone.
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return nil, os.NewSyscallError("prctl", err)
+	}
+	return landlock.Open(namespaced)
+}
+
+// selfProgram is this very program, even while an upgrade replaces it.
+func selfProgram() string { return "/proc/self/exe" }
+
+func pipe() (from, to int, err error) {
+	var ends [2]int
+	err = unix.Pipe2(ends[:], unix.O_CLOEXEC)
+	return ends[0], ends[1], os.NewSyscallError("pipe", err)
+}
+
+// A notifier tells of files that are saved in some directories.
+type notifier struct {
+	fd   int
+	dirs map[int32]string
+	buf  [16 << 10]byte
+}
+
+func newNotifier(dirs []string) (*notifier, error) {
+	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	if err != nil {
+		return nil, os.NewSyscallError("inotify_init", err)
+	}
+	n := &notifier{fd: fd, dirs: map[int32]string{}}
+	for _, dir := range dirs {
+		if watch, err := unix.InotifyAddWatch(fd, dir, unix.IN_CREATE|unix.IN_MOVED_TO|unix.IN_CLOSE_WRITE); err == nil {
+			n.dirs[int32(watch)] = dir
+		}
+	}
+	return n, nil
+}
+
+// saved returns the files saved since the last call, without waiting. If some were missed, all is true.
+func (n *notifier) saved() (paths []string, all bool) {
+	for {
+		size, _ := unix.Read(n.fd, n.buf[:])
+		if size <= 0 {
+			return paths, all
+		}
+		for events := n.buf[:size]; len(events) >= unix.SizeofInotifyEvent; {
+			watch, mask := int32(binary.NativeEndian.Uint32(events)), binary.NativeEndian.Uint32(events[4:])
+			end := unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(events[12:]))
+			paths = append(paths, filepath.Join(n.dirs[watch], strings.TrimRight(string(events[unix.SizeofInotifyEvent:end]), "\x00")))
+			all, events = all || mask&unix.IN_Q_OVERFLOW != 0, events[end:]
+		}
+	}
+}

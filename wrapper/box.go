@@ -1,0 +1,255 @@
+package wrapper
+
+import (
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"guard/internal/client"
+	"guard/internal/dotenv"
+	"guard/internal/grant"
+	"guard/internal/policy"
+	"guard/internal/sandbox"
+	"guard/internal/secret"
+	"guard/internal/trust"
+)
+
+// A box is one sandbox.
+type box struct {
+	grant grant.Grant
+	// handsOn is what the commands that it asks for inherit: a tool's own credential is not.
+	handsOn grant.Grant
+	// callerPath is the PATH of the tool's caller. It is set if the box holds a credential that is not handed on.
+	callerPath string
+	script     *trust.Script   // shown as it was checked
+	keep       map[string]bool // files that stay hidden whatever the grant says
+
+	plan *sandbox.Plan
+	cell *cell
+}
+
+func (b *box) opens(m policy.Match) bool { return b.grant.Opens(m) && !b.keep[m.Path] }
+
+// start runs a request's command in a new box.
+func (s *supervisor) start(r *request, b *box) (p *process, err error) {
+	env := s.variables(b)
+	token := rand.Text()
+	if s.socket != "" {
+		env = append(env, supervisorVariable+"="+address{s.socket, token, b.callerPath != ""}.String())
+	}
+	r.env = with(r.env, slices.DeleteFunc(env, func(pair string) bool {
+		_, set := lookup(r.env, nameOf(pair))
+		return set && nameOf(pair) != supervisorVariable // The command's own value stands.
+	})...)
+
+	// Held until the box is listed, so that it can be asked for at once and misses no save.
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	b.plan = s.planFor(b)
+	b.cell, err = s.backend.Enter(b.plan, func() error {
+		syscall.Umask(r.umask)
+		if r.dir != "" {
+			_ = syscall.Chdir(r.dir) // for a relative PATH; starting the command reports a failure
+		}
+		p, err = s.family.start(r)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.boxes[token], s.given, p.token = b, s.given.Plus(b.grant), token
+	return p, nil
+}
+
+// retire forgets the box of a command that has ended, unless something of its process group lives on.
+func (s *supervisor) retire(p *process) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if b := s.boxes[p.token]; b != nil && p.target < 0 && syscall.Kill(p.target, 0) != nil {
+		b.cell.Close()
+		delete(s.boxes, p.token)
+	}
+}
+
+// variables returns the secret variables, or their placeholders, that a box is given.
+func (s *supervisor) variables(b *box) (env []string) {
+	referenced := s.rcVariables(b.grant)
+	for _, pair := range s.withheld {
+		name, value, _ := strings.Cut(pair, "=")
+		inRC := slices.Contains(referenced, name)
+		switch {
+		case b.grant.Unconfined, slices.Contains(b.grant.Vars, name), inRC && b.grant.Registries:
+			env = append(env, pair)
+		case inRC, b.grant.Masked && !strings.HasPrefix(name, "CLAUDE_CODE_"):
+			env = append(env, name+"="+secret.StandIn(value))
+		}
+	}
+	if b.grant.Masked && !s.backend.Exact() {
+		env = append(env, s.maskedAsVariables(b)...)
+	}
+	return env
+}
+
+// rcVariables returns the variables that Node's package managers look up. Yarn stops if one is unset.
+func (s *supervisor) rcVariables(g grant.Grant) (names []string) {
+	if !g.Settings {
+		return nil
+	}
+	for _, dir := range append([]string{s.policy.Home}, s.scope.Projects...) {
+		for _, name := range [...]string{".npmrc", ".yarnrc.yml"} {
+			content, _ := policy.Read(filepath.Join(dir, name))
+			names = append(names, grant.RCVariables(grant.RC(content, g.Registries))...)
+		}
+	}
+	return names
+}
+
+// maskedAsVariables stands in for the masked files that Landlock alone cannot show.
+func (s *supervisor) maskedAsVariables(b *box) []string {
+	env := []string{"PYTHON_DOTENV_DISABLED=1"}
+	for _, m := range s.protected() {
+		if filepath.Base(m.Path) != ".env" || !policy.Within(s.dir, filepath.Dir(m.Path)) || b.opens(m) {
+			continue
+		}
+		content, _ := policy.Read(m.Path)
+		for _, e := range dotenv.Parse(maskedView(content)) {
+			if e.Key != "" {
+				env = with(env, e.Key+"="+e.Value)
+			}
+		}
+	}
+	return env
+}
+
+// maskedView is a .env with a placeholder for each secret.
+func maskedView(content string) string {
+	return dotenv.Mask(content, func(e dotenv.Entry) string {
+		if e.Key == "" {
+			return "# " + secret.Hidden
+		}
+		raw, _ := dotenv.Quote(secret.StandIn(e.Value)) // A placeholder holds no single quote.
+		return raw
+	})
+}
+
+// protected returns all that is protected now.
+func (s *supervisor) protected() []policy.Match {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Concat(s.fixed, s.secrets)
+}
+
+// view returns what a box is shown of a file that it may not read, if anything.
+func (s *supervisor) view(b *box, m policy.Match) (string, bool) {
+	isMasked := b.grant.Masked && m.Kind == policy.Project && m.Class.IsDotenv()
+	isRC := (b.grant.Masked || b.grant.Settings) && grant.IsRC(m)
+	if !isMasked && !isRC || !s.backend.Exact() {
+		return "", false
+	}
+	content, err := policy.Read(m.Path)
+	if isRC {
+		return grant.RC(content, b.grant.Registries), err == nil
+	}
+	return maskedView(content), err == nil && len(content) <= policy.MaxFile
+}
+
+// planFor says what a box restricts. It is called with s.mu held.
+func (s *supervisor) planFor(b *box) *sandbox.Plan {
+	plan := new(sandbox.Plan)
+	for _, m := range slices.Concat(s.fixed, s.secrets) {
+		fixed := m.Kind != policy.Project // A project's directories may move; guard follows them.
+		if b.opens(m) {
+			continue
+		}
+		if content, ok := s.view(b, m); ok {
+			plan.Show(m.Path, content, fixed)
+			continue
+		}
+		switch {
+		case m.Kind == policy.ReadOnly:
+			plan.Freeze(m.Path)
+		case m.Kind == policy.State:
+			plan.Seal(m.Path)
+		case s.backend.Exact() || !b.grant.Registries || !grant.IsRC(m): // Without views, installing takes the real file.
+			plan.Hide(m.Path, fixed)
+		}
+	}
+	for _, project := range s.scope.Projects {
+		if len(s.secrets) > 0 {
+			plan.Pin(project)
+		}
+		// With guard install --project, guard's own wiring is in there.
+		if local := client.LocalFile(project); !b.opens(policy.Match{Kind: policy.ReadOnly, Path: local}) {
+			if content, _ := policy.Read(local); strings.Contains(content, " exec "+client.CallerFlag) {
+				plan.Freeze(local)
+			}
+		}
+	}
+	s.freezeTools(plan, b)
+	if b.script != nil && s.backend.Exact() {
+		plan.Show(b.script.Path, b.script.Content, true)
+	}
+	if s.backend.Exact() && os.Geteuid() != 0 {
+		showSSHIncludes(plan, "/etc/ssh/ssh_config")
+	}
+	return plan
+}
+
+// freezeTools makes read-only the tools that would be given a credential, and the config that they take commands from.
+func (s *supervisor) freezeTools(plan *sandbox.Plan, b *box) {
+	planner := s.planner()
+	for _, t := range planner.Proxied() {
+		program := s.tools.Programs[t.Name]
+		if program == "" || !t.Outside && !planner.HasCredential(&t, s.fixed) {
+			continue
+		}
+		for _, path := range append([]string{program}, s.tools.Configs[t.Name]...) {
+			// A tool keeps its sockets, locks and known hosts beside its config.
+			own := isDir(path) && slices.ContainsFunc(b.grant.Tools, t.Uses.Has)
+			if own || slices.Contains(b.grant.Paths, path) || !changeable(path) {
+				continue
+			}
+			plan.Freeze(path)
+			if hosts := filepath.Join(path, "known_hosts"); t.Name == "ssh" && isDir(path) {
+				if f, err := os.OpenFile(hosts, os.O_RDONLY|os.O_CREATE|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o600); err == nil {
+					f.Close()
+					real, _ := policy.Resolve(hosts)
+					plan.Writable = append(plan.Writable, real)
+				}
+			}
+		}
+	}
+}
+
+// changeable reports whether this user could change a path: anything not installed by root for everyone.
+func changeable(path string) bool {
+	return os.Geteuid() == 0 || !policy.Within(path, "/usr/bin") && !policy.Within(path, "/usr/lib") && !policy.Within(path, "/usr/libexec")
+}
+
+// showSSHIncludes shows the files that ssh's system config includes as the user's own.
+// In a user namespace root's files belong to nobody, and ssh refuses to start with those.
+func showSSHIncludes(plan *sandbox.Plan, config string) {
+	content, _ := policy.Read(config)
+	for line := range strings.Lines(content) {
+		if line = strings.TrimSpace(line); len(line) < len("include ") || !strings.EqualFold(line[:len("include")], "include") {
+			continue
+		}
+		for _, pattern := range strings.Fields(line)[1:] {
+			if !filepath.IsAbs(pattern) {
+				pattern = "/etc/ssh/" + pattern
+			}
+			paths, _ := filepath.Glob(pattern)
+			for _, path := range paths {
+				included, err := policy.Read(path)
+				if before := len(plan.Views); err == nil {
+					if plan.Show(path, included, false); len(plan.Views) > before {
+						showSSHIncludes(plan, path)
+					}
+				}
+			}
+		}
+	}
+}

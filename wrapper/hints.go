@@ -1,0 +1,135 @@
+package wrapper
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/client"
+	"guard/internal/policy"
+	"guard/internal/secret"
+	"guard/internal/shell"
+	"guard/internal/words"
+)
+
+// hint returns what to say after a command, if guard is the likely cause of a failure in the end of its output.
+func (s *supervisor) hint(tail string, status int) string {
+	s.mu.Lock()
+	note, given := s.note, s.given
+	s.mu.Unlock()
+	if status != 0 && note != "" {
+		return note
+	}
+	denied := false
+	for line := range strings.Lines(tail) {
+		switch lower := strings.ToLower(line); {
+		case strings.Contains(lower, `"no new privileges"`), strings.Contains(lower, "must be owned by uid 0"),
+			strings.Contains(lower, "is owned by uid 65534"), strings.HasPrefix(lower, "newuidmap:"), strings.HasPrefix(lower, "bwrap: "):
+			return "sudo, other setuid programs and mounts do not work in the sandbox\n" +
+				"to ask the user: guard exec --unconfined -- " + s.retry()
+		case isDenial(lower):
+			if hint := s.deniedPath(line); hint != "" {
+				return hint
+			}
+			denied = denied || s.besideProtected(line)
+		}
+	}
+	if status == 0 {
+		return ""
+	}
+	if denied && !s.backend.Exact() {
+		return "here guard has only Landlock, so beside a protected file a new one works from the next command on, and none can be removed\n" +
+			"run the command again, or work in a subdirectory; guard doctor says how to lift this"
+	}
+	for _, name := range namesOf(s.withheld) {
+		if mentions(tail, name) && !given.Masked && !slices.Contains(given.Vars, name) {
+			return fmt.Sprintf("%s is a secret, so it is unset here\nto ask the user for it: guard exec --with %[1]s -- %s", name, s.retry())
+		}
+	}
+	if secret.HasStandIn(strings.ReplaceAll(tail, secret.RedactionTag, "")) && given.Masked {
+		return "this ran with placeholders for its secrets\nto ask the user for the real values: guard exec --with .env -- " + s.retry()
+	}
+	return ""
+}
+
+func isDenial(lower string) bool {
+	for _, text := range [...]string{"permission denied", "read-only file system", "resource busy", "eacces", "erofs", "ebusy", "permissionerror"} {
+		if strings.Contains(lower, text) {
+			return true
+		}
+	}
+	return false
+}
+
+// deniedPath explains a line of output that names a protected path.
+func (s *supervisor) deniedPath(line string) string {
+	planner := s.planner()
+	for _, m := range s.protected() {
+		name := planner.Name(m.Path, s.dir)
+		if !strings.Contains(line, m.Path) && !mentions(line, name) && (m.Kind != policy.Project || !mentions(line, filepath.Base(m.Path))) {
+			continue
+		}
+		with := fmt.Sprintf("guard exec --with %s -- %s", strings.Replace(client.Quote(name), "'~/", "~/'", 1), s.retry())
+		switch {
+		case m.Kind == policy.State || m.Kind == policy.ReadOnly:
+			return fmt.Sprintf("%s is %s, which no command may change\nthe user can, in another terminal", name, m.What)
+		case m.Class.IsDotenv():
+			return fmt.Sprintf("%s holds secrets, so it is unreadable here; guard env %s shows it masked\n"+
+				"if the command needs the real values, ask the user: %s", name, client.Quote(name), with)
+		}
+		return fmt.Sprintf("%s is protected (%s)\nif the command needs it, ask the user: %s", name, m.What, with)
+	}
+	for tool, configs := range s.tools.Configs {
+		for _, path := range configs {
+			if strings.Contains(line, path) && planner.HasCredential(planner.Tool(tool), s.protected()) {
+				return fmt.Sprintf("%s is read-only here, because %s takes commands from it\nto ask the user: guard exec --unconfined -- %s",
+					s.policy.Short(path), strings.TrimSuffix(tool, "-remote-https"), s.retry())
+			}
+		}
+	}
+	return ""
+}
+
+// besideProtected reports whether a line of output may be about a file that Landlock alone cannot allow.
+func (s *supervisor) besideProtected(line string) bool {
+	// A line without an absolute path is about the working directory.
+	return !words.List("/etc/ /usr/ /root/ /var/lib/ (publickey").Any(line, strings.Contains) || strings.Contains(line, s.policy.Home)
+}
+
+// mentions reports whether text has name as a word or a path's element.
+func mentions(text, name string) bool {
+	inName := func(i int) bool {
+		if i < 0 || i >= len(text) {
+			return false
+		}
+		c := text[i] | 0x20
+		return 'a' <= c && c <= 'z' || '0' <= text[i] && text[i] <= '9' || text[i] == '_' || text[i] == '-'
+	}
+	for from := 0; ; {
+		i := strings.Index(text[from:], name)
+		if i < 0 {
+			return false
+		}
+		start, end := from+i, from+i+len(name)
+		if !inName(start-1) && !inName(end) && (!strings.HasPrefix(text[end:], ".") || !inName(end+1)) {
+			return true
+		}
+		from = end
+	}
+}
+
+// retry is the command to put in a hint: the call's own, if that was a single one.
+func (s *supervisor) retry() string {
+	top := slices.DeleteFunc(slices.Clone(s.script.Commands), func(c *shell.Command) bool {
+		return c.Via != nil || c.Name == "cd" || c.Stdin.Text != "" && words.List("head tail grep").Has(c.Name)
+	})
+	if len(top) != 1 || top[0].Name == "" || !allKnown(top[0].Args) {
+		return "COMMAND"
+	}
+	c := top[0]
+	if c.Name == "guard" && c.Inner > 0 {
+		return s.commandLine(shell.Texts(c.Args[c.Inner:]))
+	}
+	return s.commandLine(shell.Texts(c.Args))
+}

@@ -1,0 +1,196 @@
+package wrapper
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/link"
+)
+
+// An event is a process stopping, or ending with a shell's idea of an exit status.
+type event struct {
+	stopped bool
+	status  int
+}
+
+func eventOf(status syscall.WaitStatus) event {
+	if status.Signaled() {
+		return event{status: 128 + int(status.Signal())}
+	}
+	return event{status.Stopped(), status.ExitStatus()}
+}
+
+// A process is a command that has been started for a caller.
+type process struct {
+	target int // what to signal: its id, or its own group's if negative
+	events chan event
+	onStop func()
+	token  string // of its box
+}
+
+func (r *request) process(pid int) *process {
+	if r.group == 0 {
+		pid = -pid
+	}
+	return &process{target: pid, events: make(chan event, 8)}
+}
+
+// report keeps the caller informed until the process ends, and returns its status.
+// A caller that is killed outright takes the process with it.
+func (p *process) report(conn *link.Conn) int {
+	tell(conn, started, strconv.Itoa(p.target))
+	gone := make(chan struct{})
+	go func(fd int) {
+		defer close(gone)
+		for {
+			if _, err := unix.Read(fd, make([]byte, 1)); !errors.Is(err, unix.EINTR) {
+				return
+			}
+		}
+	}(conn.FD)
+	for watch := gone; ; {
+		select {
+		case <-watch:
+			watch = nil
+			_ = syscall.Kill(p.target, syscall.SIGKILL)
+		case e := <-p.events:
+			if !e.stopped {
+				_ = unix.Shutdown(conn.FD, unix.SHUT_RD)
+				<-gone
+				return e.status
+			}
+			if p.onStop != nil {
+				p.onStop()
+			}
+			tell(conn, stopped)
+		}
+	}
+}
+
+// fork starts the request's command from the calling thread.
+func (r *request) fork() (int, error) {
+	attr := &syscall.ProcAttr{Dir: r.dir, Env: r.env, Sys: &syscall.SysProcAttr{Setpgid: true, Pgid: r.group}}
+	for number, fd := range r.files {
+		for number >= len(attr.Files) {
+			attr.Files = append(attr.Files, ^uintptr(0))
+		}
+		if number >= 0 {
+			attr.Files[number] = uintptr(fd)
+		}
+	}
+	if slave, ok := r.files[slaveFile]; ok {
+		attr.Sys.Foreground, attr.Sys.Ctty = true, slave
+	}
+	program := r.program
+	if program == "" {
+		var err error
+		if program, err = lookPath(r.argv[0], r.env); err != nil {
+			return 0, err
+		}
+	}
+	return execute(program, r.argv, func(program string, argv []string) (int, error) {
+		pid, err := syscall.ForkExec(program, argv, attr)
+		if errors.Is(err, syscall.EPERM) && r.group != 0 { // The caller is in another session.
+			r.group, attr.Sys.Pgid = 0, 0
+			pid, err = syscall.ForkExec(program, argv, attr)
+		}
+		return pid, err
+	})
+}
+
+// execute starts a program as a shell would, and fails with a shell's statuses.
+func execute(program string, argv []string, start func(program string, argv []string) (int, error)) (int, error) {
+	pid, err := start(program, argv)
+	if errors.Is(err, syscall.ENOEXEC) { // a script without #!
+		pid, err = start("/bin/sh", append([]string{"sh", program}, argv[1:]...))
+	}
+	switch {
+	case err == nil:
+		return pid, nil
+	case errors.Is(err, syscall.ENOENT):
+		return 0, &Failure{statusNotFound, fmt.Sprintf("%s: %v", argv[0], err)}
+	}
+	return 0, &Failure{statusCannotRun, fmt.Sprintf("%s: %v", argv[0], err)}
+}
+
+// lookPath finds a program on the PATH of env.
+func lookPath(name string, env []string) (string, error) {
+	if strings.Contains(name, "/") {
+		return name, nil
+	}
+	for path := range onPath(name, env) {
+		return path, nil
+	}
+	return "", &Failure{statusNotFound, name + ": command not found"}
+}
+
+// onPath yields each program of that name on the PATH of env.
+func onPath(name string, env []string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for dir := range strings.SplitSeq(cmp.Or(getenv(env, "PATH"), defaultPath), ":") {
+			path := filepath.Join(dir, name)
+			if !filepath.IsAbs(path) {
+				path = "./" + path
+			}
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !yield(path) {
+				return
+			}
+		}
+	}
+}
+
+const defaultPath = "/usr/local/bin:/usr/bin:/bin"
+
+// A family is the supervisor's children, and the orphans that it adopts.
+type family struct {
+	alive *sync.WaitGroup // counts one while there are any
+
+	mu      sync.Mutex
+	waiting map[int]*process
+	reaping bool
+}
+
+// start forks the request's command from the calling thread.
+func (f *family) start(r *request) (*process, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	pid, err := r.fork()
+	if err != nil {
+		return nil, err
+	}
+	p := r.process(pid)
+	f.waiting[pid] = p
+	if !f.reaping {
+		f.reaping = true
+		f.alive.Go(f.reap)
+	}
+	return p, nil
+}
+
+func (f *family) reap() {
+	for done := false; !done; {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, syscall.WUNTRACED, nil)
+		f.mu.Lock()
+		p := f.waiting[pid]
+		if !status.Stopped() {
+			delete(f.waiting, pid)
+		}
+		done = errors.Is(err, syscall.ECHILD) && len(f.waiting) == 0
+		f.reaping = !done
+		f.mu.Unlock()
+		if p != nil {
+			p.events <- eventOf(status)
+		}
+	}
+}

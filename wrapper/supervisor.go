@@ -1,0 +1,303 @@
+package wrapper
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/client"
+	"guard/internal/config"
+	"guard/internal/find"
+	"guard/internal/grant"
+	"guard/internal/link"
+	"guard/internal/policy"
+	"guard/internal/redact"
+	"guard/internal/secret"
+	"guard/internal/shell"
+	"guard/internal/toolbox"
+)
+
+// A supervisor serves one call of guard exec, from outside its sandboxes.
+type supervisor struct {
+	backend *backend
+	first   *link.Conn // to the guard exec that started it
+	alive   sync.WaitGroup
+	family  family
+
+	// These are set before the command starts.
+	config   *config.Config
+	policy   *policy.Policy
+	tools    *toolbox.Box
+	scope    find.Scope
+	dir      string
+	env      []string // its own variables that are not secret
+	withheld []string // and those that are
+	socket   string   // "" if it cannot listen
+	script   *shell.Script
+	approved bool // the user has said yes to script
+
+	mu       sync.Mutex
+	fixed    []policy.Match  // stores, and guard's own paths
+	secrets  []policy.Match  // project files
+	boxes    map[string]*box // those in use, by token
+	given    grant.Grant     // what any box has had
+	note     string          // shown if the command fails
+	notifier *notifier
+
+	known      []redact.Value
+	isKnown    map[string]bool
+	valuesRead bool             // known has what the protected files hold now
+	redactor   *redact.Redactor // nil when out of date
+
+	catching sync.Mutex // held while saves are dealt with, and before mu
+}
+
+// Supervise is the supervisor's main function. Its standard input is the link to guard exec.
+func Supervise(namespaced bool) {
+	s := &supervisor{first: &link.Conn{FD: 0}, boxes: map[string]*box{}, isKnown: map[string]bool{}}
+	s.family = family{alive: &s.alive, waiting: map[int]*process{}}
+	var err error
+	if s.backend, err = openBackend(namespaced); err != nil {
+		tell(s.first, refused, strconv.FormatBool(namespaced), err.Error())
+		return
+	}
+	m, err := s.first.Receive()
+	if err != nil {
+		return
+	}
+	r, err := parseRequest(m)
+	if err == nil {
+		err = s.call(r)
+	}
+	if err != nil {
+		tellFailure(s.first, err)
+		return
+	}
+	s.alive.Wait()
+}
+
+// call runs the first caller's command to its end.
+func (s *supervisor) call(r *request) error {
+	e, err := grant.ParseExec(r.argv[2:])
+	if err != nil {
+		return err
+	}
+	if err := s.load(r); err != nil {
+		return err
+	}
+	var caller *callerScript
+	if e.Caller {
+		if caller, err = s.readCaller(r, e.Argv); err != nil {
+			return err
+		}
+	} else {
+		s.script = shell.AnalyzeArgs(e.Argv, s.shellOptions(r.dir))
+	}
+	if err := s.survey(); err != nil {
+		return err
+	}
+	outputs, err := filterOutput(r, s.currentRedactor)
+	if err != nil {
+		return err
+	}
+	r.env = s.env
+	var p *process
+	if e.Caller {
+		p, err = s.startCaller(r, caller)
+	} else {
+		r.env = with(r.env, "PATH="+s.withShims(cmp.Or(getenv(r.env, "PATH"), defaultPath)))
+		p, err = s.dispatch(s.first, r, nil)
+	}
+	r.close()
+	if err != nil {
+		return err
+	}
+	for _, o := range outputs {
+		s.alive.Go(o.copy)
+	}
+	s.watchSoon()
+	releaseOutput()
+
+	drain := func() (tail string) {
+		for _, o := range outputs {
+			tail += o.drain() + "\n"
+		}
+		return tail
+	}
+	p.onStop = func() { drain() }
+	status := p.report(s.first)
+	if hint := s.hint(drain(), status); hint != "" {
+		tell(s.first, notice, hint)
+	}
+	if r.terminal {
+		takeForeground(outputs[0].from)
+	}
+	for _, o := range outputs {
+		if err := o.failure(); err != nil {
+			tell(s.first, notice, "cannot write the command's output: "+err.Error())
+			status = cmp.Or(status, StatusFailed)
+		}
+	}
+	tell(s.first, exited, strconv.Itoa(status))
+	return nil
+}
+
+// releaseOutput lets go of the caller's standard error, which the supervisor had in case it crashed.
+// Whoever reads it waits for every writer to close it.
+func releaseOutput() {
+	if null, err := unix.Open(os.DevNull, unix.O_WRONLY|unix.O_CLOEXEC, 0); err == nil {
+		_, _ = unix.Dup2(null, 1), unix.Dup2(null, 2)
+		unix.Close(null)
+	}
+}
+
+// takeForeground keeps a background server from being hung up on with the PTY.
+func takeForeground(master int) {
+	signal.Ignore(syscall.SIGTTOU)
+	_ = unix.IoctlSetPointerInt(master, unix.TIOCSPGRP, syscall.Getpgrp())
+}
+
+// load reads the settings and the environment.
+func (s *supervisor) load(r *request) error {
+	dirs, err := policy.FindDirs(os.Getenv)
+	if err != nil {
+		return err
+	}
+	// After its directory has been deleted, a command can still reach the ones around it.
+	for s.dir = cmp.Or(r.dir, filepath.Join("/", os.Getenv("PWD"))); !isDir(s.dir); {
+		s.dir = filepath.Dir(s.dir)
+	}
+	s.dir, _ = policy.Resolve(s.dir)
+	if s.config, err = config.Load(dirs, s.dir); err != nil {
+		return err
+	}
+	s.policy = policy.New(dirs, s.config.Protect)
+	s.env, s.withheld = secret.Partition(without(r.env, supervisorVariable))
+	return nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func (s *supervisor) shellOptions(dir string) shell.Options {
+	return shell.Options{Dir: dir, Env: os.LookupEnv, Secret: secret.Variable}
+}
+
+// survey finds out what there is to protect, and gets ready to be asked for more.
+func (s *supervisor) survey() (err error) {
+	// A command must not be the one to make these. Where that fails, it cannot either.
+	_, _, _ = os.MkdirAll(s.policy.Config, 0o755), os.MkdirAll(s.policy.State, 0o700), os.MkdirAll(s.policy.Data, 0o755)
+	s.scope = find.ScopeOf(s.dir, filepath.SplitList(os.Getenv(client.DirsVariable)), s.script)
+	var tools sync.WaitGroup
+	tools.Go(func() {
+		s.tools = toolbox.Open(s.planner(), os.Getenv("CLAUDE_CODE_SESSION_ID"), s.scope)
+	})
+	s.fixed = s.policy.Existing()
+	s.secrets, err = find.Secrets(s.policy, s.scope, func(dir string, args ...string) ([]byte, error) {
+		tools.Wait()
+		return s.git(dir, s.env, args...)
+	})
+	tools.Wait()
+	name := "guard-" + rand.Text()
+	if link.Listen(name, s.serve) == nil {
+		s.socket = name
+	}
+	return err
+}
+
+func (s *supervisor) planner() *grant.Planner {
+	return &grant.Planner{Policy: s.policy, Env: os.LookupEnv, Withheld: namesOf(s.withheld), Secrets: func(string) []policy.Match {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.secrets
+	}}
+}
+
+// withShims puts the shims first on a PATH.
+func (s *supervisor) withShims(path string) string {
+	if s.tools.Shims == "" || s.socket == "" {
+		return path
+	}
+	return s.tools.Shims + ":" + path
+}
+
+// git runs git in a default sandbox, and returns its standard output.
+func (s *supervisor) git(dir string, env []string, args ...string) ([]byte, error) {
+	program := s.tools.Programs["git"]
+	if program == "" {
+		return nil, errors.New("git is not installed")
+	}
+	from, to, err := pipe()
+	if err != nil {
+		return nil, err
+	}
+	out := os.NewFile(uintptr(from), "git's output")
+	defer out.Close()
+	r := &request{program: program, argv: append([]string{"git"}, args...), env: env, dir: dir, files: map[int]int{1: to}}
+	p, err := s.start(r, new(box))
+	r.close()
+	if err != nil {
+		return nil, err
+	}
+	var data bytes.Buffer
+	_, err = io.Copy(&data, out)
+	defer s.retire(p)
+	if e := <-p.events; e.status != 0 {
+		return nil, fmt.Errorf("git %s: exit status %d", strings.Join(args, " "), e.status)
+	}
+	return data.Bytes(), err
+}
+
+// serve answers one caller inside a sandbox.
+func (s *supervisor) serve(conn *link.Conn) {
+	defer conn.Close()
+	m, _ := conn.Receive()
+	s.mu.Lock()
+	parent, secrets := s.boxes[m.Text(0)], s.secrets
+	s.mu.Unlock()
+	r, err := parseRequest(m)
+	switch {
+	case parent == nil:
+		err = errors.New("this is not a sandbox of the supervisor that " + supervisorVariable + " names")
+	case m.Kind == listHidden:
+		var paths []string
+		for _, m := range slices.DeleteFunc(slices.Clone(secrets), parent.grant.Opens) {
+			paths = append(paths, m.Path)
+		}
+		_ = conn.Send(link.Message{Kind: hidden, Fields: [][]string{paths}})
+		return
+	}
+	var p *process
+	if err == nil {
+		s.alive.Add(1)
+		defer s.alive.Done()
+		delete(r.files, slaveFile)
+		p, err = s.dispatch(conn, r, parent)
+	}
+	if r != nil {
+		r.close()
+	}
+	if err != nil {
+		tellFailure(conn, err)
+	} else if p != nil {
+		status := p.report(conn)
+		s.catchUp() // A tool may have saved its credential file.
+		s.retire(p)
+		tell(conn, exited, strconv.Itoa(status))
+	}
+}

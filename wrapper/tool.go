@@ -1,0 +1,99 @@
+package wrapper
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"guard/internal/grant"
+	"guard/internal/policy"
+	"guard/internal/rules"
+	"guard/internal/sshagent"
+)
+
+// tool runs a tool with its own credential added to caller, the box that it would run in otherwise.
+// It returns nothing if the tool needs no credential, or may not have it.
+func (j *job) tool(t *grant.Tool, caller *box, masked bool) (*process, error) {
+	r := j.request
+	program := j.tools.Programs[filepath.Base(r.argv[0])]
+	if slices.ContainsFunc(caller.grant.Tools, t.Uses.Has) {
+		return nil, nil // The user has given the caller that credential.
+	}
+	stores := j.policy.Existing() // An earlier tool may have logged in.
+	j.mu.Lock()
+	j.fixed = stores
+	j.mu.Unlock()
+
+	g, env, err := j.planner.Vet(t, grant.Call{Args: r.argv[1:], Dir: r.dir, Env: j.changed(r.env)})
+	needed := t.Outside || len(g.Paths) > 0 || j.planner.HasCredential(t, stores)
+	if !needed || err == nil && g.Empty() {
+		return nil, nil
+	}
+	if err == nil {
+		err = j.vetProgram(t, program)
+	}
+	env = with(j.env, append(env, "PATH="+j.toolPath())...)
+	if err == nil && t.Name == "git-remote-https" {
+		env, err = j.transportEnv(env, program)
+	}
+	if err != nil {
+		j.mu.Lock()
+		j.note = fmt.Sprintf("%s ran without its credential, because %v\nto ask the user for it: guard exec --with %s -- %s",
+			t.Name, err, t.Name, j.retry())
+		j.mu.Unlock()
+		return nil, nil
+	}
+
+	b := &box{grant: caller.grant.Plus(g), handsOn: j.inherited, callerPath: getenv(r.env, "PATH")}
+	b.grant.Masked, b.grant.Settings = masked, false // A deploy must never see a placeholder.
+	// ssh starts its own argv[0] again for a jump host.
+	r.program, r.argv[0], r.env = program, program, env
+	if t.Outside {
+		return j.outside(r)
+	}
+	if t.Name == "ssh" {
+		b.keep = sshagent.Held(getenv(env, "SSH_AUTH_SOCK"), stores)
+	}
+	return j.start(r, b)
+}
+
+// changed returns the variables of a request that differ from the supervisor's own.
+func (s *supervisor) changed(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool { return slices.Contains(s.env, pair) })
+}
+
+// vetProgram checks that the caller means the tool that the supervisor knows, and not to print its secret.
+func (j *job) vetProgram(t *grant.Tool, program string) error {
+	r := j.request
+	meant := r.program
+	if meant == "" {
+		meant, _ = nextProgram(r.argv[0], r.env, 0)
+	}
+	if !filepath.IsAbs(meant) {
+		meant = filepath.Join(r.dir, meant)
+	}
+	a, _ := policy.Resolve(meant)
+	if b, _ := policy.Resolve(program); program == "" || a != b && t.Name != "git-remote-https" {
+		return fmt.Errorf("%s is not the %s that was installed when the session began", j.policy.Short(meant), t.Name)
+	}
+	checker := rules.Checker{
+		Policy: j.policy, Env: os.LookupEnv,
+		Git: func(string, ...string) ([]byte, error) { return nil, errors.ErrUnsupported },
+	}
+	verdict := checker.Args(r.argv, r.dir)
+	// A file that the caller was granted may be sent on; the tool's own secret may not be printed.
+	if verdict.Verdict == rules.Deny && !j.wasApproved() && (verdict.Rule == rules.SecretPrint || !j.inherited.Exposes()) {
+		return errors.New(verdict.Reason)
+	}
+	return nil
+}
+
+// toolPath is a tool's PATH: the git and ssh that it runs come back to the supervisor.
+func (s *supervisor) toolPath() string {
+	if s.tools.Shims == "" {
+		return s.trustedPath()
+	}
+	return s.tools.Back() + ":" + s.trustedPath()
+}
