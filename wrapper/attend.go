@@ -51,7 +51,7 @@ func (a *attendant) attend(r *request) (int, error) {
 		}
 		switch m.Kind {
 		case refused:
-			return 0, refusal{m.Text(0) == "true", m.Text(1)}
+			return 0, refusal{cause: m.Text(0)}
 		case failed:
 			return 0, &Failure{number(m, 0), m.Text(1)}
 		case notice:

@@ -40,16 +40,53 @@ func Exec(args []string, e grant.Exec) (int, error) {
 	for _, fd := range r.files {
 		unix.CloseOnExec(fd)
 	}
-	var causes error
-	for _, way := range ways() {
-		status, err := launch(*r, e.Caller, way)
-		if refusal, ok := errors.AsType[refusal](err); ok {
-			causes = refusal.join(causes)
-			continue
+	var status int
+	_, err = eachWay(func(w way) (err error) {
+		status, err = launch(*r, e.Caller, w)
+		return err
+	})
+	return status, err
+}
+
+// eachWay calls try until it is not refused, and returns why the better ways were.
+func eachWay(try func(way) error) (passedOver, err error) {
+	for _, w := range ways() {
+		err := try(w)
+		r, refused := errors.AsType[refusal](err)
+		if !refused {
+			return passedOver, err
 		}
-		return status, err
+		passedOver = r.join(passedOver)
 	}
-	return 0, fmt.Errorf("cannot confine commands here: %w\n%s", causes, noBackendHint)
+	return nil, fmt.Errorf("cannot confine commands here: %w\n%s", passedOver, noBackendHint)
+}
+
+// A Backend is how commands are confined on this machine.
+type Backend struct {
+	Name   string
+	Detail string
+	Exact  bool  // it restricts nothing but what is protected
+	Why    error // why not a better one, if there is one
+}
+
+// Probe finds the back end by starting a supervisor, as guard exec would.
+func Probe() (b Backend, err error) {
+	b.Why, err = eachWay(func(w way) error {
+		conn, pid, err := startSupervisor(w, false)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		tell(conn, describe)
+		m, err := conn.Receive()
+		_, _ = syscall.Wait4(pid, nil, 0, nil)
+		if m.Kind == refused {
+			return refusal{w.namespaced, m.Text(0)}
+		}
+		b = Backend{Name: m.Text(0), Detail: m.Text(1), Exact: m.Text(2) == "true"}
+		return err
+	})
+	return b, err
 }
 
 // A refusal says why one way of starting the supervisor does not work here.
@@ -78,21 +115,30 @@ type way struct {
 	namespaced bool
 }
 
-func launch(r request, caller bool, w way) (int, error) {
+func startSupervisor(w way, ownSession bool) (conn *link.Conn, pid int, err error) {
 	conn, theirs, err := link.Pair()
+	if err != nil {
+		return nil, 0, err
+	}
+	defer theirs.Close()
+	// Out of the caller's process group, it is still there to clear up when that group is killed.
+	w.attr.Setsid, w.attr.Setpgid = ownSession, !ownSession
+	pid, err = syscall.ForkExec(selfProgram(), []string{"guard", SuperviseCommand, strconv.FormatBool(w.namespaced)},
+		&syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{uintptr(theirs.FD), 2, 2}, Sys: &w.attr})
+	if err != nil {
+		conn.Close()
+		return nil, 0, refusal{w.namespaced, err.Error()}
+	}
+	return conn, pid, nil
+}
+
+func launch(r request, caller bool, w way) (int, error) {
+	usePTY := isTerminal(1)
+	conn, pid, err := startSupervisor(w, usePTY)
 	if err != nil {
 		return 0, err
 	}
 	defer conn.Close()
-	usePTY := isTerminal(1)
-	// Out of the caller's process group, it is still there to clear up when that group is killed.
-	w.attr.Setsid, w.attr.Setpgid = usePTY, !usePTY
-	pid, err := syscall.ForkExec(selfProgram(), []string{"guard", SuperviseCommand, strconv.FormatBool(w.namespaced)},
-		&syscall.ProcAttr{Env: r.env, Files: []uintptr{uintptr(theirs.FD), 2, 2}, Sys: &w.attr})
-	theirs.Close()
-	if err != nil {
-		return 0, refusal{w.namespaced, err.Error()}
-	}
 
 	// All that follows happens while the supervisor starts.
 	if caller {
@@ -113,8 +159,9 @@ func launch(r request, caller bool, w way) (int, error) {
 		a.share(&r)
 	}
 	status, err := a.attend(&r)
-	if errors.As(err, new(refusal)) {
+	if r, ok := errors.AsType[refusal](err); ok {
 		_, _ = syscall.Wait4(pid, nil, 0, nil)
+		return 0, refusal{w.namespaced, r.cause}
 	}
 	return status, err
 }

@@ -26,6 +26,7 @@ const (
 	run          byte = iota // a request, and the caller's open files
 	listHidden               // a token: which project files are hidden from its sandbox?
 	hidden                   // the answer: paths
+	describe                 // which back end is this? and the answer
 	refused                  // why the supervisor cannot work the way it was started
 	notice                   // a message for the caller to print
 	inPlace                  // the caller runs the command itself, with these further variables

@@ -71,11 +71,15 @@ func Supervise(namespaced bool) {
 	s.family = family{alive: &s.alive, waiting: map[int]*process{}}
 	var err error
 	if s.backend, err = openBackend(namespaced); err != nil {
-		tell(s.first, refused, strconv.FormatBool(namespaced), err.Error())
+		tell(s.first, refused, err.Error())
 		return
 	}
 	m, err := s.first.Receive()
 	if err != nil {
+		return
+	}
+	if m.Kind == describe {
+		tell(s.first, describe, s.backend.Name(), s.backend.Detail(), strconv.FormatBool(s.backend.Exact()))
 		return
 	}
 	r, err := parseRequest(m)

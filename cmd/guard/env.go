@@ -76,20 +76,13 @@ type user struct {
 	policy *policy.Policy
 }
 
-func loadUser() (u user, err error) {
-	dirs, err := policy.FindDirs(os.Getenv)
+func loadUser() (user, error) {
+	cfg, dir, err := loadConfig()
 	if err != nil {
-		return u, err
+		return user{}, err
 	}
-	if u.dir, err = os.Getwd(); err != nil {
-		return u, err
-	}
-	u.dir, _ = policy.Resolve(u.dir)
-	if u.config, err = config.Load(dirs, u.dir); err != nil {
-		return u, err
-	}
-	u.policy = policy.New(dirs, u.config.Protect)
-	return u, nil
+	dir, _ = policy.Resolve(dir)
+	return user{dir, cfg, policy.New(cfg.Dirs, cfg.Protect)}, nil
 }
 
 func (u user) scope() find.Scope {

@@ -9,6 +9,7 @@ import (
 	"guard/internal/client"
 	"guard/internal/policy"
 	"guard/internal/term"
+	"guard/wrapper"
 )
 
 const installUsage = `Usage: guard install [--project] [--dry-run] [--static-only]
@@ -36,6 +37,11 @@ func runInstall(args []string) error {
 	flags := flag.NewFlagSet("install", flag.ContinueOnError)
 	staticOnly := flags.Bool("static-only", false, "")
 	edit := func(dirs policy.Dirs, path string) (*client.Edit, error) {
+		if !*staticOnly { // Wired without a back end, guard would refuse every command.
+			if _, err := wrapper.Probe(); err != nil {
+				return nil, err
+			}
+		}
 		return client.Install(dirs, path, client.Wiring{Program: dirs.Self, StaticOnly: *staticOnly})
 	}
 	return editSettings(flags, args, edit,

@@ -28,6 +28,7 @@ type command struct {
 var commands = [...]command{
 	{name: "install", summary: "wire guard into Claude Code", usage: installUsage, run: runInstall},
 	{name: "uninstall", summary: "take guard out of Claude Code", usage: uninstallUsage, run: runUninstall},
+	{name: "doctor", summary: "prove that each layer works here, and list what is protected", usage: doctorUsage, run: runDoctor, outside: true},
 	{name: "exec", summary: "run a command with secrets out of its reach", usage: execUsage, run: runExec, failure: wrapper.StatusFailed},
 	{name: "env", summary: "show or change a .env without seeing its secrets", usage: envUsage, run: runEnv},
 	{name: "trust", summary: "let a script or command use secrets", usage: trustUsage, run: runTrust, outside: true},

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"guard/internal/doctor"
+	"guard/internal/find"
+	"guard/internal/gitstate"
+	"guard/internal/grant"
+	"guard/internal/policy"
+	"guard/internal/secret"
+	"guard/internal/term"
+	"guard/wrapper"
+)
+
+const doctorUsage = `Usage: guard doctor [--json]
+
+Checks the wiring, names the back end, and proves with throw-away secrets that each layer works.
+Then lists what is protected on this machine and in this project.
+Each failure comes with its fix, and makes the exit status 1.
+
+    --json    print one JSON object
+`
+
+type diagnosis struct {
+	OK        bool           `json:"ok"`
+	Backend   string         `json:"backend"`
+	Checks    []doctor.Check `json:"checks"`
+	Protected []protected    `json:"protected"`
+	Variables []string       `json:"variables"`
+}
+
+type protected struct {
+	Path string `json:"path"`
+	Kind string `json:"kind"` // machine, project, state or read-only
+	What string `json:"what"`
+}
+
+func runDoctor(args []string) error {
+	flags := flag.NewFlagSet("doctor", flag.ContinueOnError)
+	asJSON := flags.Bool("json", false, "")
+	if err := parseFlags(flags, args, 0); err != nil {
+		return err
+	}
+	u, settingsErr := loadUser()
+	if settingsErr != nil { // Go on with the built-in policy.
+		dirs, err := policy.FindDirs(os.Getenv)
+		if err != nil {
+			return err
+		}
+		cwd, _ := os.Getwd()
+		u = user{dir: cmp.Or(cwd, dirs.Home), policy: policy.New(dirs, policy.Extra{})}
+	}
+	d := diagnose(u, settingsErr)
+	if *asJSON {
+		if err := json.NewEncoder(os.Stdout).Encode(d); err != nil {
+			return err
+		}
+	} else {
+		d.print(u)
+	}
+	if !d.OK {
+		return exitStatus(1)
+	}
+	return nil
+}
+
+func diagnose(u user, settingsErr error) diagnosis {
+	d := diagnosis{Backend: "none", Protected: []protected{}, Variables: []string{}}
+	checks, wiring := doctor.Wiring(u.policy.Dirs, cmp.Or(policy.Repository(u.dir), u.dir))
+	if settingsErr != nil {
+		checks = append(checks, doctor.FromError("settings", settingsErr, "mend the file"))
+	}
+	const name = "back end"
+	backend, err := wrapper.Probe()
+	check := doctor.Check{Name: name, Status: doctor.OK, Detail: backend.Name + ": " + backend.Detail}
+	switch {
+	case wiring.StaticOnly:
+		check = doctor.Check{Name: name, Status: doctor.Warning, Detail: "none: installed as static only, so a script can read every secret",
+			Fix: "where guard exec works, run guard install"}
+	case err != nil:
+		check = doctor.FromError(name, err, "")
+	case !backend.Exact:
+		check.Status, check.Fix = doctor.Warning, "allow user namespaces for guard, as docs/platforms.md shows"
+		check.Detail += fmt.Sprintf("; %v. Beside a protected file, a new one works only from the next command on", backend.Why)
+	}
+	confines := err == nil && !wiring.StaticOnly
+	if confines {
+		d.Backend = backend.Name
+	}
+	d.Checks = slices.Concat(checks, []doctor.Check{check}, doctor.Trial(wiring, confines))
+
+	files, err := find.Secrets(u.policy, u.scope(), gitstate.Confined(u.policy.Self))
+	if err != nil {
+		d.Checks = append(d.Checks, doctor.FromError("project", err, ""))
+	}
+	all := append(u.policy.Existing(), files...)
+	d.Checks = append(d.Checks, doctor.Links(u.policy.Dirs, all)...)
+	kinds := [...]string{policy.Store: "machine", policy.Project: "project", policy.State: "state", policy.ReadOnly: "read-only"}
+	for _, m := range all {
+		d.Protected = append(d.Protected, protected{m.Path, kinds[m.Kind], m.What})
+	}
+	_, withheld := secret.Partition(os.Environ())
+	for _, pair := range withheld {
+		name, _, _ := strings.Cut(pair, "=")
+		d.Variables = append(d.Variables, name)
+	}
+	d.OK = !slices.ContainsFunc(d.Checks, func(c doctor.Check) bool { return c.Status == doctor.Failed })
+	return d
+}
+
+func (d diagnosis) print(u user) {
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	defer w.Flush()
+	for _, c := range d.Checks {
+		fmt.Fprintf(w, "%s\t%s\t%s\n", c.Status, c.Name, term.Safe(c.Detail))
+		if c.Fix != "" {
+			fmt.Fprintf(w, "\t\tfix: %s\n", term.Safe(c.Fix))
+		}
+	}
+	planner := grant.Planner{Policy: u.policy}
+	section := func(title string, kinds ...string) {
+		fmt.Fprintf(w, "\n%s:\n", title)
+		listed := slices.DeleteFunc(slices.Clone(d.Protected), func(p protected) bool { return !slices.Contains(kinds, p.Kind) })
+		for _, p := range listed {
+			fmt.Fprintf(w, "  %s\t%s\n", term.Safe(planner.Name(p.Path, u.dir)), p.What)
+		}
+		if len(listed) == 0 {
+			fmt.Fprintln(w, "  nothing")
+		}
+	}
+	section("Unreadable on this machine", "machine", "state")
+	section("Unreadable in this project", "project")
+	section("Read-only", "read-only")
+	fmt.Fprintf(w, "\nUnset variables:\n  %s\n", term.Safe(cmp.Or(strings.Join(d.Variables, " "), "none")))
+}
