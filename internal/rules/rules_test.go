@@ -191,13 +191,15 @@ func FuzzLine(f *testing.F) {
 
 func BenchmarkLine(b *testing.B) {
 	k, app := newChecker(b)
-	var text strings.Builder
+	var text, script strings.Builder
 	for i := 0; text.Len() < 100_000; i++ {
 		fmt.Fprintf(&text, "result_%d = compute(\"a value\", %d)  # never git reset --hard\n", i, i)
+		fmt.Fprintf(&script, "cp file_%d.txt out/ && echo \"copied file %d of many\"\n", i, i)
 	}
 	for name, command := range map[string]string{
 		"ordinary": "cd src && go test ./... 2>&1 | tail -n 20; cat a.go",
 		"heredoc":  "cat > notes.md <<'E'\n" + text.String() + "E",
+		"script":   "bash <<'E'\n" + script.String() + "E",
 		"python":   "python3 - <<E\n" + text.String() + "E",
 	} {
 		b.Run(name, func(b *testing.B) {
