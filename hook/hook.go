@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"guard/internal/policy"
@@ -19,6 +20,12 @@ import (
 
 // maxInput is far above the largest tool call or result that the client sends.
 const maxInput = 64 << 20
+
+// With an input above largeInput, the heap may grow by lazyGC percent between collections.
+const (
+	largeInput = 32 << 10
+	lazyGC     = 400
+)
 
 // A Hook answers events.
 type Hook struct {
@@ -96,6 +103,10 @@ func read(in io.Reader) (*event, error) {
 	}
 	if data.Len() > maxInput {
 		return nil, fmt.Errorf("it is larger than %d MB", maxInput>>20)
+	}
+	if data.Len() > largeInput {
+		// The process is about to end, and collecting would take as long as the check.
+		debug.SetGCPercent(lazyGC)
 	}
 	e := new(event)
 	if err := json.Unmarshal(data.Bytes(), e); err != nil {

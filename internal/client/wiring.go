@@ -28,6 +28,13 @@ func (w Wiring) rules() []rule {
 		// The two commands of [Line], so that it never causes a prompt.
 		rules = append(rules, rule{"allow", "Bash(" + escapeRule(Call(w.Program)) + ")"}, rule{"allow", "Bash(exit)"})
 	}
+	// The client says whether an Edit's old text is in a file before any hook runs, which lets a secret be guessed.
+	// A rule for .env would also refuse making one from its template.
+	for _, file := range [...]string{
+		".ssh/id_*", ".aws/credentials", ".kube/config", ".config/gh/hosts.yml", ".git-credentials", ".netrc", ".pgpass",
+	} {
+		rules = append(rules, rule{"deny", "Edit(~/" + file + ")"})
+	}
 	return rules
 }
 

@@ -20,7 +20,7 @@ const (
 
 // passwordFlags take a password without saying so.
 var passwordFlags = [...]struct{ programs, flags words.List }{
-	{"mysql mariadb mysqladmin mysqldump mongo mongosh mongorestore sshpass cqlsh docker az rabbitmqadmin", "-p"},
+	{"mysql mariadb mysqladmin mysqldump mongo mongosh mongorestore sshpass cqlsh rabbitmqadmin", "-p"},
 	{"redis-cli valkey-cli http https xh", "-a --auth"},
 	{"curl", "-u --user"},
 	{"sqlcmd", "-P"},
@@ -44,12 +44,16 @@ func passwords(c *shell.Command) []string {
 			short = row.flags
 		}
 	}
+	if len(c.Args) > 1 && c.Args[1].Text == "login" {
+		short = "-p"
+	}
 	var found []string
 	for i, args := 1, c.Args; i < len(args); i++ {
 		flag, value := args[i].Text, ""
 		switch {
 		case short.Has(flag) || strings.HasPrefix(flag, "--") && !strings.Contains(flag, "=") && secret.Name(flag):
-			if i+1 < len(args) && args[i+1].Known {
+			// After MySQL's lone -p comes the database.
+			if i+1 < len(args) && args[i+1].Known && (flag != "-p" || !words.List("mysql maria").Any(c.Name, strings.HasPrefix)) {
 				value = args[i+1].Text
 			}
 		case len(flag) > 2 && short.Has(flag[:2]):

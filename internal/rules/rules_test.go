@@ -101,6 +101,7 @@ func TestMessages(t *testing.T) {
 		{"cat .env", "`guard env .env`"},
 		{"node --env-file=.env app.js", "`guard exec --with .env -- COMMAND`"},
 		{"git push -f; git stash drop; terraform destroy", "Also: `git stash drop` would lose 1 stashed change, and 1 more."},
+		{"docker compose -p shop down -v", "-p shop"},
 		{"terraform destroy \x1b[2J", `\x1b[2J`},
 	} {
 		if got := k.Line(tt.command, app).Message; !strings.Contains(got, tt.want) {

@@ -264,6 +264,12 @@ func (x *check) actor() string {
 // deny reports an access to a protected file, with the next step that suits the file.
 func (x *check) deny(id ID, verb string, m policy.Match) {
 	next, file := "", shellQuote(strings.TrimPrefix(x.short(m.Path), nowhere+"/"))
+	if c := x.cmd; id == SecretWrite && c != nil && verb != "remove" && c.Name != "" {
+		// What goes into a secret file is a secret, whatever it looks like.
+		brief := *c
+		brief.Source, x.cmd = c.Name+" …", &brief
+		defer func() { x.cmd = c }()
+	}
 	switch {
 	case m.Kind == policy.State:
 		next = "`guard log` shows the log, and `guard trust --list` what is trusted."

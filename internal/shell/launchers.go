@@ -54,6 +54,8 @@ var launchers = [...]launcher{
 	{names: "unshare nsenter", values: "-t --target -S -G"},
 	{names: "chroot", skip: 1, remote: true},
 	{names: "systemd-run", values: "-u --unit -p --property -E --setenv --on-calendar --on-active --description --slice --uid --gid"},
+	{names: "tmux", sub: "new new-session neww new-window splitw split-window respawn-pane run run-shell send send-keys", values: "-L -S -f -s -n -t -c -x -y -e -F", chdir: "-c", joined: true},
+	{names: "screen", values: "-S -p -c -h -t", inert: "-X -ls -r -x"},
 	{names: "npx bunx pnpx", values: nodeValues, script: "-c --call"},
 	{names: "npm pnpm yarn bun", sub: "exec x dlx", values: nodeValues, script: "-c --call", chdir: "-C --dir --cwd"},
 	{names: "uv", sub: "run", values: "--with --with-requirements --with-editable -p --python --project --directory --env-file --extra --group --package --index", chdir: "--directory"},

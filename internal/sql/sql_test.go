@@ -20,6 +20,7 @@ func TestParse(t *testing.T) {
 		{Standard, "DROP TABLE a; CREATE TABLE a (x int)", Drop},
 		{Standard, "CREATE TEMP TABLE a (x int); DELETE FROM a; DROP TABLE a", Harmless},
 		{Standard, "CREATE TABLE IF NOT EXISTS a (x int); DELETE FROM a", AllRows},
+		{Standard, "-- a\rDROP TABLE t", Drop},
 		{Standard, "DROP INDEX i; DROP VIEW v", Harmless},
 		{Standard, "ALTER TABLE t DROP c", Drop},
 		{Standard, "ALTER TABLE t DROP CONSTRAINT c, ALTER a DROP NOT NULL", Harmless},

@@ -43,6 +43,7 @@ func split(src string, d Dialect, yield func([]token)) {
 		case d.lineComment(src), d != Mongo && len(stmt) == 0 && (b == '.' || b == '\\'):
 			// A client's own commands, such as .mode and \connect, end with their line too.
 			n = through(src, 0, "\n")
+			n = through(src[:n], 0, "\r")
 		case d != Mongo && b == '\\':
 			flush() // \g and \G
 			n = min(2, len(src))
