@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"encoding/base64"
 	"strings"
 
 	"guard/internal/words"
@@ -21,7 +22,7 @@ const (
 // What they call to build a path.
 const (
 	joinCalls   words.List = "join joinpath resolve Path Pathname"
-	keepCalls   words.List = "expanduser expand_path abspath realpath absolute str split strip"
+	keepCalls   words.List = "expanduser expand_path abspath realpath absolute str split strip decode toString"
 	homeNames   words.List = "home homedir HOME"
 	pathMethods words.List = "read_text read_bytes open write_text write_bytes"
 )
@@ -68,6 +69,7 @@ func (p *program) accept(punct string) bool {
 func (p *program) visit(i int) {
 	t, next := p.tokens[i], p.at(i+1)
 	switch {
+	case t.kind == punctuation && t.text != "(":
 	case t.kind == backticks && p.lang.backticks:
 		p.a.script(t.value(), p.sc.subshell())
 	case t.kind == quoted && p.lang.names.Has("awk"):
@@ -164,7 +166,13 @@ func (p *program) member(receiver, name string) string {
 		return "~"
 	case receiver != unknown && pathMethods.Has(name):
 		p.open(receiver, strings.HasPrefix(name, "write") || name == "open" && len(args) > 0 && strings.ContainsAny(args[0], "wax"))
-	case receiver != unknown && (keepCalls.Has(name) || name == "resolve" || name == "joinpath"):
+	case receiver != unknown && keepCalls.Has(name):
+		return receiver
+	case len(args) > 0 && (words.List("b64decode decode64 atob base64_decode").Has(name) || name == "from" && args[len(args)-1] == "base64"):
+		if text, err := base64.StdEncoding.DecodeString(args[0]); err == nil {
+			return string(text)
+		}
+	case receiver != unknown && (name == "resolve" || name == "joinpath"):
 		return strings.Join(append([]string{receiver}, args...), "/")
 	case receiver == unknown && len(args) > 0 && (joinCalls.Has(name) || keepCalls.Has(name)):
 		return strings.Join(args, "/")
