@@ -339,9 +339,6 @@ func (x *check) weigh(paths []string, selects selector, swept bool) {
 			l.outside = len(paths)
 		}
 	}
-	if x.saved() {
-		l.changed = 0
-	}
 	switch {
 	case l.any():
 		x.report(FilesDelete, x.it()+" would lose "+l.String())

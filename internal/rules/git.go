@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -100,33 +101,34 @@ func (g gitCall) inspect(id ID, look func(gitstate.Repo) (string, error)) {
 	}
 }
 
-// saved reports that an earlier command of the line stashes or commits every change to tracked files.
-func (x *check) saved() bool {
-	saved, added := false, false
-	for _, c := range x.script[:x.index] {
-		g, ok := parseGit(c)
-		if !ok || c.Dir != x.cmd.Dir || g.dir != c.Dir {
-			continue
-		}
-		switch f := (shell.Syntax{Values: "-m --message -F"}).Parse(g.args); g.sub {
-		case "stash":
-			if whole := len(f.Operands) == 0 || len(f.Operands) == 1 && f.Operand(0) == "push"; whole || words.List("pop apply").Has(f.Operand(0)) {
-				saved = whole && !f.Has("-p --patch -S --staged")
+// earlierGit yields the subcommand and the flags of each git command that the line has already run in dir.
+func (x *check) earlierGit(dir string) iter.Seq2[string, shell.Flags] {
+	return func(yield func(string, shell.Flags) bool) {
+		for _, c := range x.script[:x.index] {
+			if g, ok := parseGit(c); ok && g.dir == dir && !yield(g.sub, shell.Syntax{Values: "-m --message"}.Parse(g.args)) {
+				return
 			}
-		case "add":
-			added = f.Has("-A --all -u") && len(f.Operands) == 0
-		case "commit":
-			saved = saved || added || f.Has("-a --all")
 		}
 	}
-	return saved
+}
+
+// stashed reports that an earlier command of the line stashes every change to tracked files in dir's repository.
+func (x *check) stashed(dir string) bool {
+	stashed := false
+	for sub, f := range x.earlierGit(dir) {
+		whole := len(f.Operands) == 0 || len(f.Operands) == 1 && f.Operand(0) == "push"
+		if sub == "stash" && (whole || words.List("pop apply").Has(f.Operand(0))) {
+			stashed = whole && !f.Has("-p --patch -S --staged")
+		}
+	}
+	return stashed
 }
 
 func uncommitted(e gitstate.Entry) bool { return e.Modified() || e.Staged() }
 
 // discard checks the loss of the changes that lost selects, among pathspecs or everywhere.
 func (g gitCall) discard(pathspecs []string, lost func(gitstate.Entry) bool) {
-	if g.dir == g.cmd.Dir && g.saved() {
+	if g.stashed(g.dir) {
 		return
 	}
 	g.inspect(GitDiscard, func(r gitstate.Repo) (string, error) {
@@ -174,6 +176,9 @@ func (g gitCall) onDisk(spec string) bool {
 
 // orphan checks the commits that would be on no ref once refs are deleted, or moved to keep.
 func (g gitCall) orphan(prefix string, names []shell.Word, keep string) {
+	if len(names) == 0 {
+		return
+	}
 	g.inspect(GitBranch, func(r gitstate.Repo) (string, error) {
 		var refs []string
 		for _, w := range names {
@@ -200,19 +205,30 @@ func (g gitCall) reset() {
 		return
 	}
 	g.discard(nil, uncommitted)
-	if target := f.Operand(0); target != "" && target != "HEAD" && g.dir != "" && !g.keptEarlier() {
-		g.orphan("", []shell.Word{shell.Literal("HEAD")}, target)
+	target, branch := f.Operand(0), "HEAD"
+	if target == "" || target == "HEAD" || g.dir == "" {
+		return
 	}
+	for sub, prior := range g.earlierGit(g.dir) {
+		switches := sub == "checkout" || sub == "switch"
+		switch {
+		case sub == "push", switches && prior.Has("-b -c"), (sub == "branch" || sub == "tag") && len(prior.Operands) == 1 && !prior.Has("-d -D"):
+			return // The commits are about to be on another ref too.
+		case switches && len(prior.Operands) == 1 && prior.Dash < 0:
+			branch = "refs/heads/" + prior.Operand(0)
+		}
+	}
+	g.orphan("", []shell.Word{shell.Literal(branch)}, target)
 }
 
-// keptEarlier reports that an earlier command of the line may put the commits on another ref, or change branch.
-func (g gitCall) keptEarlier() bool {
-	return g.earlier(func(c *shell.Command) bool {
-		prior, ok := parseGit(c)
-		f := shell.Syntax{}.Parse(prior.args)
-		return ok && len(f.Operands) > 0 && !f.Has("-d -D --delete") && prior.sub != "" &&
-			(words.List("merge push").Has(prior.sub) || g.sub == "reset" && (words.List("branch tag").Has(prior.sub) || f.Has("-b -c")))
-	})
+// keptEarlier reports that an earlier command of the line merges or pushes the branch.
+func (g gitCall) keptEarlier(branch shell.Word) bool {
+	for sub, f := range g.earlierGit(g.dir) {
+		if (sub == "merge" || sub == "push") && !f.Has("-d --delete") && slices.Contains(shell.Texts(f.Operands), branch.Text) {
+			return true
+		}
+	}
+	return false
 }
 
 func (g gitCall) checkout() {
@@ -298,16 +314,16 @@ func (g gitCall) clean() {
 func (g gitCall) stash() {
 	f, ok := g.parse("-m --message", "")
 	verb := f.Operand(0)
-	applied := g.earlier(func(c *shell.Command) bool {
-		prior, ok := parseGit(c)
-		return ok && prior.sub == "stash" && len(prior.args) > 0 && prior.args[0].Text == "apply"
-	})
+	applied := false
+	for sub, prior := range g.earlierGit(g.dir) {
+		applied = applied || sub == "stash" && prior.Operand(0) == "apply" && prior.Operand(1) == f.Operand(1)
+	}
 	if !ok || verb != "clear" && (verb != "drop" || applied) {
 		return
 	}
 	g.inspect(GitStash, func(r gitstate.Repo) (string, error) {
 		n, err := r.Stashes()
-		if g.saved() {
+		if g.stashed(g.dir) {
 			n++
 		}
 		if verb == "drop" {
@@ -320,7 +336,7 @@ func (g gitCall) stash() {
 func (g gitCall) refs() {
 	f, ok := g.parse("-u --set-upstream-to --format --sort --contains --points-at", "--delete --force --move --copy --remotes")
 	force, n := f.Has("-f --force"), len(f.Operands)
-	if !ok || n == 0 || f.Has("-r --remotes") || g.keptEarlier() {
+	if !ok || n == 0 || f.Has("-r --remotes") {
 		return
 	}
 	switch deletes := f.Has("-d --delete"); {
@@ -332,7 +348,7 @@ func (g gitCall) refs() {
 		g.orphan("", f.Operands[:1], f.Operand(1))
 	case g.sub != "branch":
 	case f.Has("-D") || deletes && force:
-		g.orphan("refs/heads/", f.Operands, "")
+		g.orphan("refs/heads/", slices.DeleteFunc(f.Operands, g.keptEarlier), "")
 	case f.Has("-M -C") || force && f.Has("-m -c --move --copy"):
 		g.orphan("refs/heads/", f.Operands[n-1:], orHead(strings.Join(shell.Texts(f.Operands[:n-1]), "")))
 	case force:
