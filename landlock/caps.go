@@ -12,6 +12,7 @@ import (
 const escapes = 1<<unix.CAP_SYS_ADMIN | // mount, open_tree, setns
 	1<<unix.CAP_DAC_READ_SEARCH | // open_by_handle_at; CAP_DAC_OVERRIDE covers its everyday use
 	1<<unix.CAP_SYS_PTRACE | 1<<unix.CAP_PERFMON | 1<<unix.CAP_BPF | // other processes' memory and environment
+	1<<unix.CAP_MKNOD | // a new name for a disk
 	1<<unix.CAP_CHECKPOINT_RESTORE | 1<<unix.CAP_SYS_RAWIO | 1<<unix.CAP_SYS_MODULE | 1<<unix.CAP_SYS_BOOT
 
 // dropCapabilities leaves this thread none of the escapes if it is root's, and otherwise nothing.

@@ -110,11 +110,12 @@ func (t *trial) denies() error {
 // succeedsOnlyUnconfined goes by exit status, so that redaction cannot pass for confinement.
 // The run without guard shows that the script would have succeeded.
 func (t *trial) succeedsOnlyUnconfined(script, what string) error {
-	out, err := t.run("", t.program, "exec", "--", "sh", "-c", "if "+script+"; then echo succeeded; fi 2>&1")
-	if err != nil {
-		return err
-	} else if strings.Contains(out, "succeeded") {
+	const succeeded = 42
+	_, err := t.run("", t.program, "exec", "--", "sh", "-c", fmt.Sprintf("if %s; then exit %d; fi", script, succeeded))
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == succeeded {
 		return errors.New("a confined command can " + what)
+	} else if err != nil {
+		return err
 	}
 	if _, err := t.run("", "sh", "-c", script); err != nil {
 		return fmt.Errorf("even without guard, the trial cannot %s: %w", what, err)

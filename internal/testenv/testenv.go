@@ -2,6 +2,7 @@
 package testenv
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,6 +18,10 @@ const Path = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 
 // Main builds guard as it is released, and runs the tests.
 func Main(m *testing.M) {
+	if filepath.Base(os.Args[0]) == withoutProgram {
+		fmt.Fprintln(os.Stderr, execWithout(Feature(os.Args[1]), os.Args[2:]))
+		os.Exit(1)
+	}
 	// Not under /tmp: Landlock alone cannot protect a file there and leave /tmp usable.
 	dir, err := os.MkdirTemp("/var/tmp", "guard-test-")
 	if err == nil {
@@ -39,7 +44,34 @@ func build(dir string) error {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building guard: %w\n%s", err, out)
 	}
-	return os.Chmod(dir, 0o755)
+	// Another user cannot reach the test program where go test keeps it.
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if out, err := exec.Command("cp", self, filepath.Join(dir, withoutProgram)).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, out)
+	}
+	return errors.Join(os.Chmod(dir, 0o755), os.Chmod(filepath.Dir(Guard), 0o755), os.Chmod(Guard, 0o755))
+}
+
+// A Feature is something that a kernel or a container may not offer.
+type Feature string
+
+const (
+	Namespaces Feature = "namespaces" // as in Docker
+	Mounting   Feature = "mounting"   // as on Ubuntu 24.04, where a namespace can be made but not used
+	Landlock   Feature = "landlock"
+)
+
+const withoutProgram = "without"
+
+// Without returns what to put before a command so that the kernel refuses it those features.
+func Without(features ...Feature) (prefix []string) {
+	for _, f := range features {
+		prefix = append(prefix, filepath.Join(Root(), withoutProgram), string(f))
+	}
+	return prefix
 }
 
 // Root is the directory that holds [Guard] and every test's files.

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package testenv
+
+import "errors"
+
+func execWithout(Feature, []string) error { return errors.ErrUnsupported }

@@ -1,0 +1,154 @@
+//go:build linux
+
+package wrapper_test
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"guard/internal/client"
+	"guard/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// A world is a throw-away home on one kind of machine.
+type world struct {
+	*testenv.World
+	t       *testing.T
+	backend string
+	user    testenv.User
+}
+
+type machine struct {
+	name, backend string
+	without       []testenv.Feature
+}
+
+var machines = []machine{
+	{"mounts", "mounts", nil},
+	{"mounts-without-landlock", "mounts", []testenv.Feature{testenv.Landlock}},
+	{"landlock", "landlock", []testenv.Feature{testenv.Namespaces}},
+}
+
+var backends sync.Map // from a machine's name and a user, to the back end that guard picks there
+
+func newWorld(t *testing.T, m machine, user testenv.User) *world {
+	t.Helper()
+	w := &world{testenv.NewWorld(t, user), t, m.backend, user}
+	w.Prefix = testenv.Without(m.without...)
+	got, ok := backends.Load(m.name + string(user))
+	if !ok {
+		got = w.pickedBackend()
+		backends.Store(m.name+string(user), got)
+	}
+	testenv.Need(t, got == m.backend, "a kernel that allows the "+m.backend+" back end")
+	return w
+}
+
+func (w *world) pickedBackend() string {
+	var report struct{ Backend string }
+	_ = json.Unmarshal([]byte(w.Run("guard", "doctor", "--json").Out), &report)
+	return report.Backend
+}
+
+// everywhere runs a test under each back end, as an ordinary user and as root.
+func everywhere(t *testing.T, test func(*world)) { on(t, machines, test) }
+
+// withMounts runs a test of something that Landlock alone cannot do.
+func withMounts(t *testing.T, test func(*world)) { on(t, machines[:1], test) }
+
+func on(t *testing.T, machines []machine, test func(*world)) {
+	t.Parallel()
+	for _, m := range machines {
+		for _, user := range []testenv.User{testenv.Ordinary, testenv.Superuser} {
+			t.Run(m.name+"/"+string(user), func(t *testing.T) {
+				t.Parallel()
+				test(newWorld(t, m, user))
+			})
+		}
+	}
+}
+
+// usual is a world for a test that does not depend on the back end.
+func usual(t *testing.T) *world {
+	t.Parallel()
+	return newWorld(t, machines[0], testenv.Ordinary)
+}
+
+// unfiltered runs a script and returns all that it printed. The output goes to a file first,
+// so that redaction cannot pass for confinement.
+func (w *world) unfiltered(script string, prefix ...string) string {
+	w.t.Helper()
+	w.Write("~/out/log", "")
+	r := w.Run(append(prefix, "bash", "-c", "exec >~/out/log 2>&1\n"+script)...)
+	return w.Read("~/out/log") + r.Out
+}
+
+var confined = []string{"guard", "exec", "--"}
+
+// expect checks a result's status, and that its output matches a pattern and holds no secret.
+func (w *world) expect(r testenv.Result, status int, pattern string) {
+	w.t.Helper()
+	if r.Status != status || !regexp.MustCompile(pattern).MatchString(r.Out) || w.Leaks(r.Out) > 0 {
+		w.t.Errorf("want status %d, no secret and output matching %q; got status %d, %d secrets:\n%s", status, pattern, r.Status, w.Leaks(r.Out), r.Out)
+	}
+}
+
+// clientScript is the script in which Claude Code runs a command.
+func (w *world) clientScript(setup, command string) string {
+	return "true && " + setup + " && eval '" + strings.ReplaceAll(command, "'", `'"'"'`) + "' < /dev/null && pwd -P >| " + w.Path("~/cwd")
+}
+
+// A decision is the hook's answer to a Bash call.
+type decision struct {
+	Verdict string `json:"permissionDecision"`
+	Reason  string `json:"permissionDecisionReason"`
+	Input   struct {
+		Command string `json:"command"`
+	} `json:"updatedInput"`
+}
+
+func (w *world) hook(command string) decision {
+	w.t.Helper()
+	quoted, _ := json.Marshal(command)
+	cmd := w.Command("guard", "hook")
+	cmd.Stdin = strings.NewReader(`{"hook_event_name":"PreToolUse","session_id":"s","cwd":"` + w.Project +
+		`","tool_name":"Bash","tool_input":{"command":` + string(quoted) + `}}`)
+	r := w.Finish(cmd)
+	var answer struct {
+		Specific decision `json:"hookSpecificOutput"`
+	}
+	if err := json.Unmarshal([]byte(r.Out), &answer); err != nil {
+		w.t.Fatalf("the hook's answer to %s: %v\n%s", command, err, r.Out)
+	}
+	return answer.Specific
+}
+
+func (w *world) runRewritten(d decision) testenv.Result {
+	w.t.Helper()
+	return w.Run("bash", "-c", w.clientScript(client.Line(testenv.Guard)+"\n:", d.Input.Command))
+}
+
+// call makes a Bash call as the client would. It must not cause a prompt.
+func (w *world) call(command string) testenv.Result {
+	w.t.Helper()
+	d := w.hook(command)
+	if d.Verdict != "" {
+		w.t.Fatalf("%s: the hook says %s: %s", command, d.Verdict, d.Reason)
+	}
+	return w.runRewritten(d)
+}
+
+// approve makes a Bash call that must cause a prompt matching a pattern, and answers yes.
+func (w *world) approve(command, prompt string) testenv.Result {
+	w.t.Helper()
+	d := w.hook(command)
+	if d.Verdict != "ask" || !regexp.MustCompile(prompt).MatchString(d.Reason) {
+		w.t.Fatalf("%s: want a prompt matching %q, got %q: %s", command, prompt, d.Verdict, d.Reason)
+	}
+	return w.runRewritten(d)
+}

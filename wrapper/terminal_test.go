@@ -1,0 +1,134 @@
+//go:build linux
+
+package wrapper_test
+
+import (
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+
+	"guard/internal/testenv"
+)
+
+// A screen is an interactive bash on a terminal.
+type screen struct {
+	t        *testing.T
+	terminal *os.File
+
+	mu     sync.Mutex
+	unread string
+}
+
+func (w *world) screen() *screen {
+	cmd := w.Command("bash", "--norc", "--noediting", "-i")
+	cmd.Env = append(cmd.Env, "PS1=prompt> ")
+	cmd.SysProcAttr.Setctty = true
+	terminal, err := pty.StartWithAttrs(cmd, &pty.Winsize{Rows: 24, Cols: 80}, cmd.SysProcAttr)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	s := &screen{t: w.t, terminal: terminal}
+	w.t.Cleanup(func() { _, _, _ = cmd.Process.Signal(syscall.SIGHUP), cmd.Wait(), terminal.Close() })
+	go func() {
+		for buf := make([]byte, 4096); ; {
+			n, err := terminal.Read(buf)
+			if err != nil {
+				return
+			}
+			s.mu.Lock()
+			s.unread += strings.ReplaceAll(string(buf[:n]), "\r", "")
+			s.mu.Unlock()
+		}
+	}()
+	s.send("", "prompt> ")
+	return s
+}
+
+// send types keys, waits for a pattern, and returns its first group.
+func (s *screen) send(keys, pattern string) (group string) {
+	s.t.Helper()
+	_, _ = s.terminal.WriteString(keys)
+	re := regexp.MustCompile("(?s)" + pattern)
+	defer func() {
+		if s.t.Failed() {
+			s.t.Logf("on the screen: %q", s.unread)
+		}
+	}()
+	testenv.Eventually(s.t, pattern, func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		at := re.FindStringSubmatchIndex(s.unread)
+		if at != nil {
+			group, s.unread = s.unread[at[len(at)-2]:at[len(at)-1]], s.unread[at[1]:]
+		}
+		return at != nil
+	})
+	return group
+}
+
+func TestTerminal(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.PlantUsual()
+		s := w.screen()
+		settings := s.send("stty -g\n", `\n(\S+)\nprompt> `)
+		outer := s.send("tty\n", `(/dev/\S+)\nprompt> `)
+
+		// It gets a terminal of its own, of the same size, and can be typed at.
+		s.send(`guard exec -- bash -c 'tty; stty size; read -p "name? " n < /dev/tty; echo "hi $n"; cat .env'`+"\n", "'\n")
+		if inner := s.send("", `(/dev/pts/\d+)\n24 80\nname\? `); inner == outer {
+			w.t.Error("the command has the real terminal")
+		}
+		s.send("you\n", "hi you\n.*Permission denied.*prompt> ")
+
+		s.send(`guard exec -- bash -c 'trap "stty size" WINCH; echo rea""dy; while sleep .01; do :; done'`+"\n", "ready")
+		if err := pty.Setsize(s.terminal, &pty.Winsize{Rows: 50, Cols: 132}); err != nil {
+			w.t.Fatal(err)
+		}
+		s.send("", "50 132")
+		s.send("\x03", "prompt> ")
+		s.send("echo status $?\n", "status 130\nprompt> ")
+
+		// Ctrl-Z gives the shell back as it was, and fg goes on.
+		s.send(`guard exec -- sh -c 'echo rea""dy; exec tr a-z A-Z'`+"\n", "ready")
+		s.send("\x1a", "Stopped.*prompt> ")
+		s.send("fg\n", "A-Z'\n")
+		s.send("again\n", "AGAIN")
+		s.send("\x04", "prompt> ")
+
+		// As a background job it leaves the terminal alone. In a pipe it gets none.
+		s.send(`guard exec -- sh -c 'echo behi""nd' & wait`+"\n", "behind.*prompt> ")
+		s.send(`guard exec -- sh -c '[ -t 1 ] || echo pi""ped' | cat`+"\n", "piped\nprompt> ")
+		s.send(`guard exec -- sh -c 'echo rea""dy; exec sleep 600' | cat`+"\n", "ready")
+		s.send("\x03", "prompt> ")
+
+		pid := s.send(`guard exec -- sh -c 'sleep 600 & echo pid=$!'`+"\n", `pid=(\d+)\nprompt> `)
+		if got := s.send("sleep .1; stty -g\n", `\n(\S+)\nprompt> `); got != settings {
+			w.t.Errorf("the terminal's settings went from %s to %s", settings, got)
+		}
+		if n, _ := strconv.Atoi(pid); !alive(pid) || syscall.Kill(n, syscall.SIGKILL) != nil {
+			w.t.Error("the background server did not outlive the command")
+		}
+	})
+}
+
+func TestEnterValueUnseen(t *testing.T) {
+	w := usual(t)
+	secret, s := w.Secret(), w.screen()
+	s.send("guard env set API_KEY\n", "API_KEY: ")
+	testenv.Eventually(t, "echo to be off", func() bool { return echoOff(s.terminal) })
+	if shown := s.send(secret+"\n", "(.*)set API_KEY in .env"); w.Leaks(shown) > 0 || w.Read(".env") != "API_KEY="+secret+"\n" {
+		t.Errorf("shown %q, saved %q", shown, w.Read(".env"))
+	}
+}
+
+func echoOff(terminal *os.File) bool {
+	settings, err := unix.IoctlGetTermios(int(terminal.Fd()), unix.TCGETS)
+	return err == nil && settings.Lflag&unix.ECHO == 0
+}
