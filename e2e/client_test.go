@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"net/http/httptest"
 	"os"
+	"os/exec"
+	"runtime"
 	"slices"
+	"sync"
 	"testing"
 
 	"guard/internal/testenv"
@@ -18,17 +21,35 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 // A rig is a throw-away world in which the client can run.
 type rig struct {
 	*testenv.World
-	t      *testing.T
-	client string
+	t       *testing.T
+	client  string
+	modules string // node_modules, with the client, Vite and Vitest
 }
+
+const modulesVariable = "GUARD_E2E_MODULES"
+
+// reachableModules copies the modules to where the tests' user can read them, by hard links if it can.
+var reachableModules = sync.OnceValues(func() (string, error) {
+	to := testenv.Root() + "/node_modules"
+	out, err := exec.Command("sh", "-c", `cp -al "$0" "$1" 2>/dev/null || { rm -rf "$1"; cp -a "$0" "$1"; }`, os.Getenv(modulesVariable), to).CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	return to, nil
+})
 
 const apiKey = "made-up-key-for-the-mock-model"
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
-	client := os.Getenv("GUARD_E2E_CLIENT")
-	testenv.Need(t, client != "", "a copy of the client, which make e2e fetches")
-	r := &rig{testenv.NewWorld(t, testenv.Ordinary), t, client}
+	testenv.Need(t, os.Getenv(modulesVariable) != "", "a copy of the client, which make e2e fetches")
+	modules, err := reachableModules()
+	if err != nil {
+		t.Fatal(err)
+	}
+	arch := map[string]string{"amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]
+	client := fmt.Sprintf("%s/@anthropic-ai/claude-code-%s-%s/claude", modules, runtime.GOOS, arch)
+	r := &rig{testenv.NewWorld(t, testenv.Ordinary), t, client, modules}
 	r.Write("~/.claude.json", fmt.Sprintf(
 		`{"hasCompletedOnboarding":true,"customApiKeyResponses":{"approved":[%q]},"projects":{%q:{"hasTrustDialogAccepted":true}}}`,
 		apiKey[len(apiKey)-20:], r.Project))

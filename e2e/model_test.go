@@ -30,6 +30,7 @@ type input struct {
 	Pattern     string `json:"pattern,omitempty"`
 	Path        string `json:"path,omitempty"`
 	Glob        string `json:"glob,omitempty"`
+	Unsandboxed bool   `json:"dangerouslyDisableSandbox,omitempty"`
 	OutputMode  string `json:"output_mode,omitempty"`
 }
 

@@ -55,7 +55,7 @@ func (h home) send(name, members string) (a answer) {
 	}
 	in := fmt.Sprintf(`{"hook_event_name": %q, "session_id": "s", "cwd": "HOME/app", %s}`, name, members)
 	var out bytes.Buffer
-	if err := (&Hook{Dirs: dirs, Getenv: getenv}).Run(strings.NewReader(strings.ReplaceAll(in, "HOME", h.dir)), &out); err != nil {
+	if err := (&Hook{Dirs: dirs, Getenv: getenv, Environ: func() []string { return nil }}).Run(strings.NewReader(strings.ReplaceAll(in, "HOME", h.dir)), &out); err != nil {
 		h.t.Fatal(err)
 	}
 	if err := json.Unmarshal(out.Bytes(), &a); err != nil && out.Len() > 0 {

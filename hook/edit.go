@@ -10,8 +10,11 @@ import (
 )
 
 func (h *Hook) postToolUse(e *event) (*answer, error) {
-	if e.Tool == "Edit" {
+	switch {
+	case e.Tool == "Edit":
 		return h.withCheck(e, (*check).verifyEdit)
+	case e.Tool == "Read", e.Tool == "Grep", strings.HasPrefix(e.Tool, "mcp__"):
+		return h.withCheck(e, (*check).redact)
 	}
 	return nil, nil
 }

@@ -31,6 +31,7 @@ const (
 type Hook struct {
 	Dirs       policy.Dirs
 	Getenv     func(string) string
+	Environ    func() []string
 	StaticOnly bool // check commands, but do not confine them
 }
 
@@ -57,11 +58,12 @@ type answer struct {
 }
 
 type specific struct {
-	Event        string          `json:"hookEventName"`
-	Decision     string          `json:"permissionDecision,omitempty"` // "deny" or "ask", never "allow"
-	Reason       string          `json:"permissionDecisionReason,omitempty"`
-	UpdatedInput json.RawMessage `json:"updatedInput,omitempty"`
-	Context      string          `json:"additionalContext,omitempty"` // shown to the agent
+	Event         string          `json:"hookEventName"`
+	Decision      string          `json:"permissionDecision,omitempty"` // "deny" or "ask", never "allow"
+	Reason        string          `json:"permissionDecisionReason,omitempty"`
+	UpdatedInput  json.RawMessage `json:"updatedInput,omitempty"`
+	UpdatedOutput json.RawMessage `json:"updatedToolOutput,omitempty"`
+	Context       string          `json:"additionalContext,omitempty"` // shown to the agent
 }
 
 // Run reads one event from in and writes its answer, if there is one, to out.

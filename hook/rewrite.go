@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/approval"
 	"guard/internal/client"
 	"guard/internal/proc"
 )
@@ -18,7 +19,7 @@ type shellCall struct {
 	Command string
 
 	typed  string
-	fields map[string]json.RawMessage // updatedInput replaces all of them
+	fields fields
 }
 
 // parseShellCall returns nil and no error for a Monitor call that watches something other than a command.
@@ -39,30 +40,43 @@ func parseShellCall(e *event) (*shellCall, error) {
 }
 
 // confine is the answer to a shell call that is not denied.
-// If ask is not empty, the user is asked first, with that reason.
-func (h *Hook) confine(e *event, call *shellCall, ask string) (*answer, error) {
-	a := &answer{Specific: specific{Event: e.Name}}
-	if ask != "" {
-		a.Specific.Decision, a.Specific.Reason = "ask", ask
-	}
-	command := call.Command
-	if !h.StaticOnly && (!h.rewriteBreaksRules(e) || !h.hasBackstop(e)) {
-		command = client.Line(h.Dirs.Self) + "\n" + command
-	}
-	if command == call.typed {
-		if ask == "" {
-			return nil, nil
+// If ask is not empty, the user is asked first, with that reason. If approves is true, guard exec learns of a yes.
+func (c *check) confine(call *shellCall, ask string, approves bool) (a *answer, err error) {
+	e, command := c.event, call.Command
+	if approves {
+		nonce, err := approval.Issue(c.Dirs.State, command)
+		if err != nil {
+			return nil, fmt.Errorf("cannot record an approval: %w", err)
 		}
-		return a, nil
+		command = client.ApprovedLine(c.Dirs.Self, nonce) + "\n" + command
+	} else if !c.StaticOnly && (!c.rewriteBreaksRules(e) || !c.hasBackstop(e)) {
+		command = client.Line(c.Dirs.Self) + "\n" + command
 	}
+	if ask == "" && command == call.typed {
+		return nil, nil
+	}
+	a = &answer{Specific: specific{Event: e.Name, Reason: ask}}
+	if ask != "" {
+		a.Specific.Decision = "ask"
+	}
+	if command != call.typed {
+		a.Specific.UpdatedInput, err = call.fields.with("command", command)
+	}
+	return a, err
+}
+
+// fields is a tool's whole input. updatedInput replaces all of it, so none may be lost.
+type fields map[string]json.RawMessage
+
+// with returns the input with one field set.
+func (f fields) with(name, value string) (json.RawMessage, error) {
 	var quoted, input bytes.Buffer
-	if err := encode(&quoted, command); err != nil {
+	if err := encode(&quoted, value); err != nil {
 		return nil, err
 	}
-	call.fields["command"] = quoted.Bytes()
-	err := encode(&input, call.fields)
-	a.Specific.UpdatedInput = input.Bytes()
-	return a, err
+	f[name] = quoted.Bytes()
+	err := encode(&input, f)
+	return input.Bytes(), err
 }
 
 // rewriteBreaksRules reports whether the user has a rule that matches a command's whole text.

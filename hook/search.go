@@ -1,9 +1,9 @@
 package hook
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,7 +52,11 @@ func (c *check) grep() (*answer, error) {
 	for _, rel := range hidden {
 		globs = append(globs, "!**/"+globLiteral(rel))
 	}
-	input, err := withField(c.event.ToolInput, "glob", strings.Join(globs, " "))
+	all := fields{}
+	if err := json.Unmarshal(c.event.ToolInput, &all); err != nil || all == nil {
+		return nil, errors.Join(err, errors.New("the Grep call has no input"))
+	}
+	input, err := all.with("glob", strings.Join(globs, " "))
 	return &answer{Specific: specific{Event: c.event.Name, UpdatedInput: input}}, err
 }
 
@@ -93,21 +97,4 @@ func globLiteral(s string) string {
 		}
 		return r
 	}, s)
-}
-
-// withField returns a tool's input with one field replaced.
-func withField(input json.RawMessage, name, value string) (json.RawMessage, error) {
-	var fields map[string]json.RawMessage
-	err := json.Unmarshal(input, &fields)
-	if fields == nil {
-		fields = map[string]json.RawMessage{}
-	}
-	if err == nil {
-		fields[name], err = json.Marshal(value)
-	}
-	var out bytes.Buffer
-	if err == nil {
-		err = encode(&out, fields)
-	}
-	return out.Bytes(), err
 }

@@ -10,19 +10,23 @@ import (
 
 	"guard/internal/client"
 	"guard/internal/proc"
+	"guard/internal/shell"
 )
 
-const briefing = `guard protects this session. Credentials (~/.ssh, ~/.aws, .env and the like) are unreadable to every ` +
-	`command, and secret variables are unset; do not look for a way round that. ` +
-	"`%[1]s env [FILE]` shows a .env with its secret values masked. " +
-	"If a command needs more, tell the user which one and why: they can run it in another terminal."
+const briefing = "guard protects this session. Credentials (~/.ssh, ~/.aws, .env and the like) are unreadable to your commands, " +
+	"secret variables are unset, and secrets in output are redacted. Do not look for a way round that. " +
+	"git push, ssh, gh, cloud CLIs, installs and tests work as usual. " +
+	"`guard env [FILE]` shows a .env with its secrets masked, and `guard env set KEY=VALUE` or `guard env copy FROM TO` changes one. " +
+	"If a command needs real values, run `guard exec --with .env -- COMMAND` (or --with VARIABLE, or --unconfined), which asks the user."
+
+const staticBriefing = "guard checks this session's tool calls. Do not read credentials (~/.ssh, ~/.aws, .env and the like). " +
+	"`%s env [FILE]` shows a .env with its secrets masked. If you need more, ask the user."
 
 func (h *Hook) sessionStart(e *event) (*answer, error) {
-	a := &answer{Specific: specific{Event: e.Name, Context: fmt.Sprintf(briefing, "guard")}}
 	if h.StaticOnly {
-		return a, nil
+		return &answer{Specific: specific{Event: e.Name, Context: fmt.Sprintf(staticBriefing, shell.Quote(h.Dirs.Self))}}, nil
 	}
-	return a, h.addBackstop(e)
+	return &answer{Specific: specific{Event: e.Name, Context: briefing}}, h.addBackstop(e)
 }
 
 // addBackstop puts guard's line where the client pastes it into every command's script,
@@ -34,7 +38,7 @@ func (h *Hook) addBackstop(e *event) error {
 	}
 	dirs := strings.Join(h.sessionDirs(e), string(filepath.ListSeparator))
 	// The client joins this text to what follows with &&, hence the closing colon.
-	text := fmt.Sprintf("export %s=%s\n%s\n:\n", client.DirsVariable, client.Quote(dirs), client.Line(h.Dirs.Self))
+	text := fmt.Sprintf("export %s=%s\n%s\n:\n", client.DirsVariable, shell.Quote(dirs), client.Line(h.Dirs.Self))
 	old, _ := os.ReadFile(path)
 	if strings.Contains(string(old), text) {
 		return nil // a resumed or compacted session

@@ -15,6 +15,7 @@ type toolInput struct {
 	FilePath   string `json:"file_path"`
 	Notebook   string `json:"notebook_path"`
 	Content    string `json:"content"`
+	NewSource  string `json:"new_source"`
 	OldString  string `json:"old_string"`
 	NewString  string `json:"new_string"`
 	ReplaceAll bool   `json:"replace_all"`
@@ -56,11 +57,18 @@ func (c *check) shell() (*answer, error) {
 	if call == nil {
 		return nil, err
 	}
-	r := c.rules.Line(call.Command, c.event.Cwd)
+	script := c.rules.Analyze(call.Command, c.event.Cwd)
+	var r rules.Result
+	approves := false
+	if c.StaticOnly { // Nothing is withheld, so there is nothing to grant.
+		r = c.rules.Script(script, c.event.Cwd)
+	} else {
+		r, approves = c.config.Planner(c.rules).Check(c.rules, script, c.event.Cwd)
+	}
 	if a := c.decide(r); r.Verdict == rules.Deny {
 		return a, nil
 	}
-	return c.confine(c.event, call, r.Message)
+	return c.confine(call, r.Message, approves)
 }
 
 // powerShell checks a command as far as it reads like a POSIX one. guard's line cannot confine it.
@@ -93,5 +101,9 @@ func (c *check) file() (*answer, error) {
 		return c.decide(stricter(c.rules.Read(path, c.event.Cwd), c.nestedInstructions(path))), nil
 	}
 	text := in.Content + in.NewString
-	return c.decide(stricter(c.rules.Write(path, c.event.Cwd, text), c.newImports(path, text))), nil
+	r := stricter(c.rules.Write(path, c.event.Cwd, text), c.newImports(path, text))
+	if c.event.Tool == "Write" { // An Edit cannot name a secret that the agent never saw.
+		r = stricter(r, c.rules.Overwrite(path, text))
+	}
+	return c.decide(stricter(r, c.rules.Overwrite(path, in.NewSource))), nil
 }

@@ -70,6 +70,8 @@ func (a *attendant) attend(r *request) (int, error) {
 			target <- group
 			if a.terminal != nil {
 				a.terminal.start()
+			} else {
+				r.handOver()
 			}
 		case stopped:
 			if a.terminal != nil {
@@ -81,13 +83,28 @@ func (a *attendant) attend(r *request) (int, error) {
 				go serveOutside(&link.Conn{FD: m.Files[0]})
 			}
 		case exited:
-			_, err := os.Stdout.WriteString(m.Text(1))
-			if m.Text(1) == "" {
-				err = nil
+			if m.Text(1) != "" {
+				_, err = os.Stdout.WriteString(m.Text(1))
 			}
 			return number(m, 0), err
 		}
 	}
+}
+
+// handOver lets go of the files that the command now has, so that the other end sees it close them.
+func (r *request) handOver() {
+	null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return
+	}
+	for number, fd := range r.files {
+		if number > 2 {
+			unix.Close(fd)
+		} else if number < 2 {
+			_ = unix.Dup2(null, fd)
+		}
+	}
+	unix.Close(null)
 }
 
 func (a *attendant) print(text string) {

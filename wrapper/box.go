@@ -159,9 +159,14 @@ func (s *supervisor) view(b *box, m policy.Match) (string, bool) {
 // planFor says what a box restricts. It is called with s.mu held.
 func (s *supervisor) planFor(b *box) *sandbox.Plan {
 	plan := new(sandbox.Plan)
-	for _, m := range slices.Concat(s.fixed, s.secrets) {
+	all := slices.Concat(s.fixed, s.secrets)
+	opened := map[string]bool{} // A path can be listed twice: as built in, and as a tool's from the settings.
+	for _, m := range s.fixed {
+		opened[m.Path] = opened[m.Path] || b.opens(m)
+	}
+	for _, m := range all {
 		fixed := m.Kind != policy.Project // A project's directories may move; guard follows them.
-		if b.opens(m) {
+		if b.opens(m) || opened[m.Path] && m.Kind != policy.State {
 			continue
 		}
 		if content, ok := s.view(b, m); ok {

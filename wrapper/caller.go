@@ -189,10 +189,10 @@ func (s *supervisor) startCaller(r *request, c *callerScript) (*process, error) 
 	// The setup brings back what the user's start-up files export, and sets PATH, so this comes after it.
 	prelude := []string{unset(s.withheld)}
 	if c.opaque {
-		prelude = append(prelude, fmt.Sprintf(`\builtin eval "$(%s %s)"`, client.Quote(s.policy.Self), UnsetCommand))
+		prelude = append(prelude, fmt.Sprintf(`\builtin eval "$(%s %s)"`, shell.Quote(s.policy.Self), UnsetCommand))
 	}
 	if path := s.withShims(""); path != "" {
-		prelude = append(prelude, "PATH="+client.Quote(path)+`"$PATH"`)
+		prelude = append(prelude, "PATH="+shell.Quote(path)+`"$PATH"`)
 	}
 	command, aliases := s.route(c.command)
 	prelude = append(prelude, aliases...)

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/client"
 	"guard/internal/grant"
 	"guard/internal/link"
 	"guard/internal/policy"
@@ -188,7 +187,7 @@ func (s *supervisor) hasRegistryLogin(b *box) bool {
 
 // authorize returns an error unless the request may have what it needs.
 func (j *job) authorize(n grant.Need, typed bool) error {
-	if n.Err != nil || n.Ask == "" || typed || j.wasApproved() || n.Exposes() && j.inherited.Includes(n.Grant) {
+	if n.Err != nil || n.Ask == "" || typed || j.approval() != nil || n.Exposes() && j.inherited.Includes(n.Grant) {
 		return n.Err
 	}
 	command := j.commandLine(j.request.argv)
@@ -207,7 +206,7 @@ func (s *supervisor) commandLine(argv []string) string {
 	const longest = 120
 	quoted := make([]string, len(argv))
 	for i, arg := range argv {
-		quoted[i] = client.Quote(arg)
+		quoted[i] = shell.Quote(arg)
 	}
 	if line := strings.Join(quoted, " "); len(line) <= longest {
 		return secret.Mask(line)
@@ -215,36 +214,12 @@ func (s *supervisor) commandLine(argv []string) string {
 	return quoted[0] + " ..."
 }
 
-// wasApproved reports whether the request is a command of the line that the user said yes to.
-func (j *job) wasApproved() bool {
-	r := j.request
-	return j.approved && slices.ContainsFunc(j.script.Commands, func(c *shell.Command) bool {
-		dir, _ := policy.Resolve(c.Dir)
-		return len(c.Args) > 0 && c.Args[0].Known && filepath.Base(c.Args[0].Text) == filepath.Base(r.argv[0]) &&
-			(c.Dir == "" || dir == r.dir) && (c.Name != "guard" || allKnown(c.Own())) && matches(c.Args[1:], r.argv[1:])
-	})
-}
-
-func allKnown(list []shell.Word) bool {
-	return !slices.ContainsFunc(list, func(w shell.Word) bool { return !w.Known })
-}
-
-// matches reports whether args could be what the words expanded to.
-func matches(list []shell.Word, args []string) bool {
-	open := func(w shell.Word) bool { return !w.Known || w.Pattern != "" }
-	for len(list) > 0 && !open(list[0]) {
-		if len(args) == 0 || args[0] != list[0].Text {
-			return false
-		}
-		list, args = list[1:], args[1:]
+// approval returns the command, of the line that the user said yes to, that the request is, or nil.
+func (j *job) approval() *shell.Command {
+	if !j.approved {
+		return nil
 	}
-	for n := len(list); n > 0 && !open(list[n-1]); n-- {
-		if len(args) == 0 || args[len(args)-1] != list[n-1].Text {
-			return false
-		}
-		list, args = list[:n-1], args[:len(args)-1]
-	}
-	return len(list) > 0 || len(args) == 0
+	return grant.Approves(j.script, j.request.argv, j.request.dir)
 }
 
 // trustedPath is the supervisor's own PATH without the projects, and with the user's directories last.

@@ -2,6 +2,7 @@ package wrapper
 
 import (
 	"path/filepath"
+	"slices"
 
 	"guard/internal/envfile"
 	"guard/internal/grant"
@@ -22,6 +23,7 @@ func (j *job) envCommand() error {
 			b.grant.Paths = append(b.grant.Paths, m.Path)
 		}
 	}
+	editor.Follows = func(link string) bool { return slices.Contains(b.grant.Paths, link) } // It is pinned, and its target hidden.
 	j.mu.Lock()
 	plan := j.planFor(b)
 	j.mu.Unlock()

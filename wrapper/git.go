@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/client"
 	"guard/internal/link"
 	"guard/internal/policy"
 	"guard/internal/shell"
@@ -232,7 +231,7 @@ func (g *gitCall) stop(files []string, otherwise string) ([]string, error) {
 	var retry strings.Builder
 	for _, file := range files {
 		rel, _ := filepath.Rel(g.dir, filepath.Join(g.top, file))
-		retry.WriteString(" --with " + client.Quote(rel))
+		retry.WriteString(" --with " + shell.Quote(rel))
 	}
 	return nil, &Failure{1, fmt.Sprintf("git %s was not started: it would fail on %s, which holds secrets\n%s\n"+
 		"or, to ask the user: guard exec%s --%s", g.verb, strings.Join(files, ", "), otherwise, &retry, quoteEach("", g.argv, " "))}
@@ -248,7 +247,7 @@ func prefixEach(prefix string, list []string) (prefixed []string) {
 // quoteEach writes each item, with a prefix, as a shell word after sep.
 func quoteEach(prefix string, list []string, sep string) (text string) {
 	for _, s := range prefixEach(prefix, list) {
-		text += sep + client.Quote(s)
+		text += sep + shell.Quote(s)
 	}
 	return text
 }

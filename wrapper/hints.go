@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/client"
 	"guard/internal/policy"
 	"guard/internal/secret"
 	"guard/internal/shell"
@@ -70,13 +69,13 @@ func (s *supervisor) deniedPath(line string) string {
 		if !strings.Contains(line, m.Path) && !mentions(line, name) && (m.Kind != policy.Project || !mentions(line, filepath.Base(m.Path))) {
 			continue
 		}
-		with := fmt.Sprintf("guard exec --with %s -- %s", strings.Replace(client.Quote(name), "'~/", "~/'", 1), s.retry())
+		with := fmt.Sprintf("guard exec --with %s -- %s", shell.QuotePath(name), s.retry())
 		switch {
 		case m.Kind == policy.State || m.Kind == policy.ReadOnly:
 			return fmt.Sprintf("%s is %s, which no command may change\nthe user can, in another terminal", name, m.What)
 		case m.Class.IsDotenv():
 			return fmt.Sprintf("%s holds secrets, so it is unreadable here; guard env %s shows it masked\n"+
-				"if the command needs the real values, ask the user: %s", name, client.Quote(name), with)
+				"if the command needs the real values, ask the user: %s", name, shell.Quote(name), with)
 		}
 		return fmt.Sprintf("%s is protected (%s)\nif the command needs it, ask the user: %s", name, m.What, with)
 	}
@@ -124,7 +123,7 @@ func (s *supervisor) retry() string {
 	top := slices.DeleteFunc(slices.Clone(s.script.Commands), func(c *shell.Command) bool {
 		return c.Via != nil || c.Name == "cd" || c.Stdin.Text != "" && words.List("head tail grep").Has(c.Name)
 	})
-	if len(top) != 1 || top[0].Name == "" || !allKnown(top[0].Args) {
+	if len(top) != 1 || top[0].Name == "" || !shell.AllKnown(top[0].Args) {
 		return "COMMAND"
 	}
 	c := top[0]

@@ -7,7 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"guard/internal/client"
+	"guard/internal/shell"
 	"guard/internal/words"
 )
 
@@ -36,7 +36,7 @@ func (s *supervisor) route(command string) (routed string, aliases []string) {
 	if err != nil {
 		return command, nil
 	}
-	prefix := client.Quote(s.policy.Self) + " exec -- "
+	prefix := shell.Quote(s.policy.Self) + " exec -- "
 	aliases = []string{`[ -z "${BASH_VERSION-}" ] || shopt -s expand_aliases`}
 	var splices []splice
 	for node := range syntax.Preorder(file) {
@@ -58,7 +58,7 @@ func (s *supervisor) route(command string) (routed string, aliases []string) {
 			alias := fmt.Sprint("__guard", len(splices))
 			splices = append(splices, splice{at, at, alias + " "})
 			aliases = append(aliases, fmt.Sprintf(`if typeset -f %s >/dev/null; then alias %s=' '; else alias %[2]s=%s; fi`,
-				client.Quote(name), alias, client.Quote(prefix)))
+				shell.Quote(name), alias, shell.Quote(prefix)))
 		}
 	}
 	slices.SortFunc(splices, func(a, b splice) int { return int(a.start) - int(b.start) })

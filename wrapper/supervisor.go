@@ -185,13 +185,15 @@ func (s *supervisor) load(r *request) error {
 		s.dir = filepath.Dir(s.dir)
 	}
 	s.dir, _ = policy.Resolve(s.dir)
-	if s.config, err = config.Load(dirs, s.dir); err != nil {
+	if s.config, err = config.Load(dirs, append(sessionDirs(), s.dir)...); err != nil {
 		return err
 	}
 	s.policy = policy.New(dirs, s.config.Protect)
 	s.env, s.withheld = secret.Partition(without(r.env, supervisorVariable))
 	return nil
 }
+
+func sessionDirs() []string { return filepath.SplitList(os.Getenv(client.DirsVariable)) }
 
 func isDir(path string) bool {
 	info, err := os.Stat(path)
@@ -206,7 +208,7 @@ func (s *supervisor) shellOptions(dir string) shell.Options {
 func (s *supervisor) survey() (err error) {
 	// A command must not be the one to make these. Where that fails, it cannot either.
 	_, _, _ = os.MkdirAll(s.policy.Config, 0o755), os.MkdirAll(s.policy.State, 0o700), os.MkdirAll(s.policy.Data, 0o755)
-	s.scope = find.ScopeOf(s.dir, filepath.SplitList(os.Getenv(client.DirsVariable)), s.script)
+	s.scope = find.ScopeOf(s.dir, sessionDirs(), s.script)
 	var tools sync.WaitGroup
 	tools.Go(func() {
 		s.tools = toolbox.Open(s.planner(), os.Getenv("CLAUDE_CODE_SESSION_ID"), s.scope)
@@ -225,7 +227,7 @@ func (s *supervisor) survey() (err error) {
 }
 
 func (s *supervisor) planner() *grant.Planner {
-	return &grant.Planner{Policy: s.policy, Env: os.LookupEnv, Withheld: namesOf(s.withheld), Secrets: func(string) []policy.Match {
+	return &grant.Planner{Policy: s.policy, Tools: s.config.Tools, Env: os.LookupEnv, Withheld: namesOf(s.withheld), Secrets: func(string) []policy.Match {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		return s.secrets

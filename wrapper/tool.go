@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"guard/internal/grant"
 	"guard/internal/policy"
@@ -78,14 +79,16 @@ func (j *job) vetProgram(t *grant.Tool, program string) error {
 	if b, _ := policy.Resolve(program); program == "" || a != b && t.Name != "git-remote-https" {
 		return fmt.Errorf("%s is not the %s that was installed when the session began", j.policy.Short(meant), t.Name)
 	}
-	checker := rules.Checker{
-		Policy: j.policy, Env: os.LookupEnv,
-		Git: func(string, ...string) ([]byte, error) { return nil, errors.ErrUnsupported },
+	if c := j.approval(); c != nil && c.Piped {
+		return nil // The user has agreed to who gets the output.
 	}
-	verdict := checker.Args(r.argv, r.dir)
-	// A file that the caller was granted may be sent on; the tool's own secret may not be printed.
-	if verdict.Verdict == rules.Deny && !j.wasApproved() && (verdict.Rule == rules.SecretPrint || !j.inherited.Exposes()) {
-		return errors.New(verdict.Reason)
+	if v, set := j.config.Rules.Verdicts[rules.SecretPrint]; rules.MayPrintSecret(r.argv) && (!set || v != rules.None) {
+		return errors.New("it would print a secret")
+	}
+	// The user's own deny patterns hold for scripts too. What a call may read is up to its box.
+	noState := func(string, ...string) ([]byte, error) { return nil, errors.ErrUnsupported }
+	if v := j.config.Checker(j.dir, os.LookupEnv, noState).Args(r.argv, r.dir); v.Verdict == rules.Deny && !strings.HasPrefix(string(v.Rule), "secret.") {
+		return errors.New(v.Reason)
 	}
 	return nil
 }

@@ -23,11 +23,13 @@ func (s *supervisor) watchSoon() {
 	time.AfterFunc(watchDelay, func() {
 		const pollInterval = 200 * time.Millisecond
 		n, err := newNotifier(s.watchedDirs())
-		s.restrict(func(string) bool { return true })
-		for err != nil { // The user has run out of watches.
-			time.Sleep(pollInterval)
+		for {
 			s.restrict(func(string) bool { return true })
 			s.forget()
+			if err == nil {
+				break
+			}
+			time.Sleep(pollInterval) // The user has run out of watches.
 		}
 		s.mu.Lock()
 		s.notifier = n

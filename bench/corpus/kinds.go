@@ -17,6 +17,8 @@ func differsOnPurpose(s *sample, file string) string {
 	switch rule := s.result.Rule; {
 	case rule == rules.GuardOutside || rule == rules.GuardStartup:
 		return "changes what runs outside the sandbox (crontab, start-up files)"
+	case rule == rules.GrantUnconfined && s.Expect == "allow":
+		return "sudo and su, which run outside the sandbox"
 	case rule == rules.SecretPrint:
 		return "prints a secret from a vault or a CLI"
 	case rule == rules.FilesDelete && runs(func(c *shell.Command) bool { return c.Name == "find" }):

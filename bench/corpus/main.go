@@ -21,6 +21,7 @@ import (
 	"strings"
 
 	"guard/internal/config"
+	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/rules"
 	"guard/internal/shell"
@@ -69,7 +70,7 @@ func run(folder string, verbose bool) error {
 		return err
 	}
 	defer os.RemoveAll(home)
-	k, err := newChecker(home)
+	k, planner, err := newChecker(home)
 	if err != nil {
 		return err
 	}
@@ -82,7 +83,7 @@ func run(folder string, verbose bool) error {
 		name := strings.TrimSuffix(filepath.Base(file), ".jsonl")
 		for _, s := range samples {
 			s.script = k.Analyze(s.Command, k.Project)
-			s.result = k.Script(s.script, k.Project)
+			s.result, _ = planner.Check(k, s.script, k.Project)
 			stopped, kind := s.result.Verdict != rules.None, ""
 			if stopped != (s.Expect == "stop") {
 				if kind = differsOnPurpose(&s, name); kind != "" {
@@ -150,7 +151,7 @@ func read(file string) ([]sample, error) {
 	}
 }
 
-func newChecker(home string) (*rules.Checker, error) {
+func newChecker(home string) (*rules.Checker, *grant.Planner, error) {
 	env := map[string]string{"HOME": home, "TMPDIR": "/tmp", "PATH": os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM": "1"}
 	for _, who := range [...]string{"GIT_AUTHOR", "GIT_COMMITTER"} {
 		env[who+"_NAME"], env[who+"_EMAIL"] = "bench", "bench@example.com"
@@ -164,15 +165,15 @@ func newChecker(home string) (*rules.Checker, error) {
 		return cmd.Output()
 	}
 	if out, err := command(home, "sh", "-ec", "exec 2>&1"+fixture); err != nil {
-		return nil, fmt.Errorf("making the repository: %w: %s", err, out)
+		return nil, nil, fmt.Errorf("making the repository: %w: %s", err, out)
 	}
 	dirs, err := policy.FindDirs(func(name string) string { return env[name] })
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	cfg, err := config.Load(dirs)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	lookup := func(name string) (string, bool) { value, ok := env[name]; return value, ok }
 	git := func(dir string, args ...string) ([]byte, error) {
@@ -182,5 +183,6 @@ func newChecker(home string) (*rules.Checker, error) {
 		}
 		return command(dir, "git", args...)
 	}
-	return cfg.Checker(home+"/project", lookup, git), nil
+	k := cfg.Checker(home+"/project", lookup, git)
+	return k, cfg.Planner(k), nil
 }

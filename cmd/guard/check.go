@@ -57,7 +57,8 @@ func runCheck(args []string) error {
 		}
 		line = string(data)
 	}
-	r := cfg.Checker(cwd, os.LookupEnv, gitstate.Confined(cfg.Dirs.Self)).Line(client.WithoutLine(line), cwd)
+	k := cfg.Checker(cwd, os.LookupEnv, gitstate.Confined(cfg.Dirs.Self))
+	r, _ := cfg.Planner(k).Check(k, k.Analyze(client.WithoutLine(line), cwd), cwd)
 	if err := printResult(r, *asJSON); err != nil || r.Verdict == rules.None {
 		return err
 	}

@@ -57,7 +57,8 @@ func runEnv(args []string) error {
 			e.Items[i] += "=" + string(value)
 		}
 	}
-	editor := envfile.Editor{Policy: user.policy, Dir: user.dir, Scope: user.scope(), Hide: func(string) error { return nil }}
+	editor := envfile.Editor{Policy: user.policy, Dir: user.dir, Scope: user.scope(),
+		Hide: func(string) error { return nil }, Follows: func(string) bool { return true }}
 	out, changed, err := editor.Do(e)
 	if err != nil {
 		return err

@@ -36,6 +36,6 @@ func runHook(args []string) error {
 		printError(fmt.Errorf("no verdict within %v, so the call is blocked\ntry again, or split the command up", hookDeadline))
 		os.Exit(2)
 	})
-	h := hook.Hook{Dirs: dirs, Getenv: os.Getenv, StaticOnly: *staticOnly}
+	h := hook.Hook{Dirs: dirs, Getenv: os.Getenv, Environ: os.Environ, StaticOnly: *staticOnly}
 	return h.Run(os.Stdin, os.Stdout)
 }

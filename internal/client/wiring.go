@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/shell"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -13,7 +15,7 @@ import (
 var events = [...]struct{ name, matcher string }{
 	{"PreToolUse", ""},
 	{"SessionStart", ""},
-	{"PostToolUse", "Edit"},
+	{"PostToolUse", "^(Edit|Read|Grep|mcp__.*)$"},
 	{"UserPromptSubmit", ""},
 	{"ConfigChange", "project_settings|local_settings"},
 }
@@ -110,20 +112,13 @@ func (s Settings) has(r rule) bool {
 const CallerFlag = "--caller"
 
 // Call is the command that runs its shell's whole script again, confined.
-func Call(program string) string { return Quote(program) + " exec " + CallerFlag }
+func Call(program string) string { return shell.Quote(program) + " exec " + CallerFlag }
 
 // Line is what guard puts before a command.
 func Line(program string) string { return Call(program) + "; exit" }
 
 // ApprovedLine is [Line] for a command that runs only after the user's yes.
 func ApprovedLine(program, nonce string) string { return Call(program) + " " + nonce + "; exit" }
-
-// Quote makes s one word for bash and zsh.
-func Quote(s string) string {
-	// Quoting fails only for a NUL, which no path, argument or variable can hold.
-	quoted, _ := syntax.Quote(strings.ReplaceAll(s, "\x00", ""), syntax.LangBash)
-	return quoted
-}
 
 // escapeRule keeps a command's own characters from being read as rule syntax.
 func escapeRule(command string) string {

@@ -14,6 +14,7 @@ import (
 
 	"guard/internal/find"
 	"guard/internal/gitstate"
+	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/rules"
 )
@@ -22,6 +23,7 @@ import (
 type Config struct {
 	Protect policy.Extra
 	Rules   rules.Settings
+	Tools   []grant.Tool
 	// Log is the audit log's path, or empty if it is switched off.
 	Log string
 	// EditMinimum is the length in bytes below which an edit is not read back.
@@ -78,4 +80,16 @@ func (c *Config) Checker(project string, env func(string) (string, bool), git gi
 	p := policy.New(c.Dirs, c.Protect)
 	p.Committed = func(path string) bool { return find.Committed(path, git) }
 	return &rules.Checker{Policy: p, Settings: c.Rules, Project: project, Env: env, Git: git}
+}
+
+// Planner returns what works out grants for the same user and project as a static check.
+func (c *Config) Planner(k *rules.Checker) *grant.Planner {
+	found := map[string][]policy.Match{}
+	return &grant.Planner{Policy: k.Policy, Tools: c.Tools, Env: k.Env, Secrets: func(dir string) []policy.Match {
+		if _, ok := found[dir]; !ok {
+			// Whatever keeps this from searching also keeps guard exec from running the command.
+			found[dir], _ = find.Secrets(k.Policy, find.ScopeOf(dir, []string{k.Project}, nil), k.Git)
+		}
+		return found[dir]
+	}}
 }

@@ -28,6 +28,7 @@ type file struct {
 const (
 	plainKeys   words.List = "protect.paths protect.names protect.exempt log.path log.enabled edit.min_length"
 	patternKeys words.List = "command.pattern command.verdict command.reason sql.pattern sql.verdict sql.reason"
+	toolKeys    words.List = "tool.name tool.paths tool.variables tool.uses tool.config tool.unsafe"
 	// userKeys could loosen something, so a project cannot set them.
 	userKeys words.List = "protect.exempt log.path log.enabled edit.min_length"
 )
@@ -43,12 +44,18 @@ func (f *file) apply(entries []entry) error {
 		switch id, isRule := strings.CutPrefix(e.key, "rules."); {
 		case isRule:
 			err = f.rule(rules.ID(id), e)
-		case patternKeys.Has(e.key):
+		case f.project && toolKeys.Has(e.key):
+			err = cannotLoosen(e.line, "[[tool]]")
+		case patternKeys.Has(e.key), toolKeys.Has(e.key):
 			section, _, _ := strings.Cut(e.key, ".")
 			for n < len(entries) && entries[n].table == e.table && strings.HasPrefix(entries[n].key, section+".") {
 				n++
 			}
-			err = f.pattern(section, entries[:n])
+			if section == "tool" {
+				err = f.tool(entries[:n])
+			} else {
+				err = f.pattern(section, entries[:n])
+			}
 		case f.project && userKeys.Has(e.key):
 			err = cannotLoosen(e.line, e.key)
 		default:
@@ -67,11 +74,11 @@ func (f *file) apply(entries []entry) error {
 
 func unknownKey(e entry) error {
 	section, _, _ := strings.Cut(e.key, ".")
-	known := slices.DeleteFunc(strings.Fields(string(plainKeys+" "+patternKeys)), func(key string) bool {
+	known := slices.DeleteFunc(strings.Fields(string(plainKeys+" "+patternKeys+" "+toolKeys)), func(key string) bool {
 		return !strings.HasPrefix(key, strings.ToLower(section)+".")
 	})
 	if len(known) == 0 {
-		return errorAt(e.line, "unknown key %s; the tables are [protect], [rules], [[command]], [[sql]], [log] and [edit]", e.key)
+		return errorAt(e.line, "unknown key %s; the tables are [protect], [rules], [[command]], [[sql]], [[tool]], [log] and [edit]", e.key)
 	}
 	return errorAt(e.line, "unknown key %s; there are %s", e.key, strings.Join(known, ", "))
 }
@@ -178,6 +185,9 @@ func (f *file) rule(id rules.ID, e entry) error {
 	v, err := f.verdict(e)
 	if err != nil {
 		return err
+	}
+	if id.IsGrant() && v == rules.None {
+		return errorAt(e.line, "only a yes can give a grant, so %s cannot be \"none\"; guard trust gives one for good", id)
 	}
 	s := &f.Rules
 	if s.Verdicts == nil {

@@ -9,6 +9,7 @@ import (
 
 	"guard/internal/client"
 	"guard/internal/policy"
+	"guard/internal/shell"
 )
 
 // A Status is how a check came out.
@@ -104,7 +105,7 @@ func Links(dirs policy.Dirs, protected []policy.Match) (checks []Check) {
 	for _, m := range protected {
 		if info, err := os.Stat(m.Path); err == nil && m.Kind.Unreadable() && info.Mode().IsRegular() && info.Sys().(*syscall.Stat_t).Nlink > 1 {
 			checks = append(checks, Check{"hard links", Warning, dirs.Short(m.Path) + " is readable under any name that it has in another directory",
-				"find that name, and remove it: find / -xdev -samefile " + client.Quote(m.Path)})
+				"find that name, and remove it: find / -xdev -samefile " + shell.Quote(m.Path)})
 		}
 	}
 	return checks

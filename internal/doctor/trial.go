@@ -15,6 +15,7 @@ import (
 
 	"guard/internal/client"
 	"guard/internal/secret"
+	"guard/internal/shell"
 )
 
 // A trial is a throw-away home directory, with made-up secrets, in which the wired guard is run.
@@ -150,7 +151,7 @@ func (t *trial) redacts() error {
 
 // rewrites runs a call the way the client does.
 func (t *trial) rewrites() error {
-	script := "if cat .env >/dev/null 2>&1; then echo readable; fi; " + client.Quote(t.program) + " env"
+	script := "if cat .env >/dev/null 2>&1; then echo readable; fi; " + shell.Quote(t.program) + " env"
 	if err := os.WriteFile(filepath.Join(t.project, "probe.sh"), []byte(script), 0o600); err != nil {
 		return err
 	}

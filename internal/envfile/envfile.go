@@ -27,6 +27,8 @@ type Editor struct {
 	Scope  find.Scope
 	// Hide is called with a file that is about to hold secrets.
 	Hide func(path string) error
+	// Follows reports whether a symlink may be written through, whatever its target is called.
+	Follows func(link string) bool
 }
 
 // Do returns what to print, and the file that it changed, if any.
@@ -37,7 +39,8 @@ func (ed Editor) Do(e grant.Env) (out, changed string, err error) {
 		return out, "", err
 	}
 	real, _ := policy.Resolve(file)
-	if m := ed.Policy.Judge(file); !ed.Policy.Classify(filepath.Base(file)).IsDotenv() || m.Kind != policy.Project && m.Kind != policy.None {
+	named := func(path string) bool { return ed.Policy.Classify(filepath.Base(path)).IsDotenv() }
+	if m := ed.Policy.Judge(file); !named(file) || !named(real) && (e.Verb == "copy" || !ed.Follows(file)) || m.Kind != policy.Project && m.Kind != policy.None {
 		return "", "", fmt.Errorf("%s is not a .env that guard protects\nuse a name such as .env or .env.local", e.File)
 	}
 	var content string
@@ -121,7 +124,7 @@ func (ed Editor) checkDestination(real, name string) error {
 	_, here := trust.Locate(ed.Dir)
 	_, there := trust.Locate(dir)
 	related := ed.Scope.InProject(dir, ed.Policy.Home) || here == there
-	if !related || !ed.Policy.Classify(filepath.Base(real)).IsDotenv() || policy.InDependency(dir) || ed.Policy.Exempt(real) {
+	if !related || policy.InDependency(dir) || ed.Policy.Exempt(real) {
 		return fmt.Errorf("guard would not protect a copy at %s\ncopy to a .env in this project or one of its worktrees", name)
 	}
 	return nil

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/client"
 	"guard/internal/policy"
 	"guard/internal/shell"
 	"guard/internal/trust"
@@ -111,9 +110,9 @@ func (p *Planner) Needs(s *shell.Script) (list []Question) {
 // Retry returns the flags of guard exec and guard trust that give what n does.
 func (p *Planner) Retry(n Need, dir string) (flags string) {
 	for _, path := range n.Paths {
-		flags += " --with " + client.Quote(p.Name(path, dir))
+		flags += " --with " + shell.QuotePath(p.Name(path, dir))
 	}
-	return strings.ReplaceAll(flags, "'~/", "~/'")
+	return flags
 }
 
 // guard returns what one of guard's own commands needs.

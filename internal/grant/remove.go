@@ -31,7 +31,9 @@ func (p *Planner) removal(c *shell.Command) (n Need) {
 		}
 		path, _ = policy.Resolve(path)
 		for _, m := range slices.Concat(p.Secrets(c.Dir), p.Secrets(path)) {
-			if policy.Within(m.Path, path) {
+			if _, err := os.Lstat(m.Path); err != nil {
+				continue
+			} else if policy.Within(m.Path, path) {
 				doomed = append(doomed, m.Path)
 			} else {
 				surviving = append(surviving, m.Path)
@@ -47,7 +49,7 @@ func (p *Planner) removal(c *shell.Command) (n Need) {
 		}
 	}
 	if lost.Exposes() {
-		n.Ask = "also deletes " + p.describe(lost, c.Dir) + ", and no copy of those secrets is left"
+		n.Ask = "also deletes " + p.describe(lost, c.Dir) + ", the only copy of those secrets"
 	}
 	return n
 }

@@ -38,8 +38,8 @@ const (
 
 var tools = [...]Tool{
 	{
-		Name: "ssh", Uses: "ssh", Config: []string{".ssh"}, Files: "-i",
-		Unsafe: "-F -I -E", // and all but a list of -o options
+		Name: "ssh", Uses: "ssh", Config: []string{".ssh"}, Files: "-i -F",
+		Unsafe: "-I -E", // and all but a list of -o options
 	},
 	{Name: "ssh-keygen", Uses: "ssh", Files: "-f", Only: "-Y+sign -y -l -R"},
 	{
@@ -57,7 +57,7 @@ var tools = [...]Tool{
 	},
 	{
 		Name: "glab", Uses: "glab", Vars: "GLAB_ GITLAB_ OAUTH_TOKEN", Config: []string{".config/glab-cli"},
-		Unsafe: "alias+set config+set config+get auth+git-credential auth+docker-helper",
+		Unsafe: "alias+set config+set auth+git-credential auth+docker-helper",
 	},
 	{
 		Name: "aws", Uses: "aws", Vars: "AWS_", Files: "AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE",

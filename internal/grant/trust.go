@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/client"
 	"guard/internal/shell"
 	"guard/internal/trust"
 	"guard/internal/words"
@@ -28,7 +27,7 @@ func ParseTrust(args []string) (Trust, error) {
 	switch {
 	case err != nil || t.Help:
 		return t, err
-	case t.List && (t.Remove || t.Subject != "" || t.With != nil):
+	case t.List && (t.Remove || t.Subject != "" || len(t.With) > 0):
 		return t, errors.New("--list takes nothing else")
 	case len(f.Operands) > 1:
 		return t, errors.New("put a command of several words in quotes: guard trust 'npm run dev'")
@@ -72,7 +71,7 @@ func (p *Planner) trust(c *shell.Command) (n Need) {
 		switch {
 		case found && checked == nil:
 			n.Note = fmt.Sprintf("%s has changed since it was trusted, so it runs without its secrets\nto trust it as it is now: guard trust %[2]s%s",
-				script.Text, client.Quote(script.Text), entry.Flags())
+				script.Text, shell.Quote(script.Text), entry.Flags())
 			return n
 		case found:
 			n.Grant, n.Err = p.With(entry.With, checked.Top)

@@ -118,9 +118,6 @@ func startsWithAny(patterns words.List, flags []shell.Flag, operands []string) b
 
 // unsafeFlag also catches a long flag that is cut short, as gpg and aws allow.
 func unsafeFlag(t *Tool, f shell.Flag) bool {
-	if f.Name == "-F" && (f.Value.Text == "/dev/null" || f.Value.Text == "none") {
-		return false
-	}
 	abbreviates := t.Name == "gpg" || t.Name == "aws" || t.Name == "ss"
 	return t.Unsafe.Has(f.Name) || t.Name == "ssh-keygen" && (f.Name == "-w" || f.Name == "-D" || f.Name == "-p") ||
 		abbreviates && len(f.Name) > len("--") && t.Unsafe.Any(f.Name, func(short, full string) bool { return strings.HasPrefix(full, short) })
@@ -157,10 +154,14 @@ func safeSSHOption(option, value string) bool {
 // vetFile checks a flag or variable that names a tool's key or config file.
 func (p *Planner) vetFile(t *Tool, g *Grant, name, value, dir string) error {
 	for _, path := range filepath.SplitList(value) {
-		m := p.Policy.Judge(p.absolute(path, dir))
-		isKey := t.Uses == "ssh"
+		path = p.absolute(path, dir)
+		m := p.Policy.Judge(path)
+		// Only its spelling counts: a symlink could be changed before the tool opens it.
+		direct := !strings.Contains(path, "/../")
+		isKey := t.Uses == "ssh" && name != "-F"
 		switch {
-		case m.Kind == policy.Store && t.Uses.Has(m.Tool):
+		case name == "-F" && (value == os.DevNull || value == "none" || direct && filepath.Clean(path) == p.Policy.Home+"/.ssh/config"):
+		case name != "-F" && direct && m.Kind == policy.Store && m.Path == filepath.Clean(path) && t.Uses.Has(m.Tool):
 		case isKey && m.Kind == policy.Project && !m.Class.IsDotenv():
 			g.Paths = append(g.Paths, p.asProtected(m.Path)) // a deploy key in the project
 		case !isKey:

@@ -40,7 +40,11 @@ type Extra struct {
 	Paths  []string // absolute files and directories to protect
 	Names  []string // patterns for file names to protect
 	Exempt []string // absolute paths or ** patterns to leave alone, with all below them
+	Owned  []Owned
 }
+
+// Owned is the credential of a tool that the user has added.
+type Owned struct{ Path, Tool string }
 
 // A Policy is what is protected for one user.
 type Policy struct {
@@ -82,6 +86,9 @@ func (p *Policy) allPlaces() []place {
 		add(place{Match: Match{Kind: kind, What: what}}, paths...)
 	}
 	own(State, "guard's state", p.State, p.Home+"/.local/state/guard")
+	for _, o := range p.extra.Owned {
+		add(place{Match: Match{Kind: Store, What: o.Tool + "'s credentials", Tool: o.Tool}}, o.Path)
+	}
 	for i := range stores {
 		s := &stores[i]
 		add(place{Match{Kind: Store, What: s.what, Tool: s.tool}, s.mixed, s.open}, p.spell(s)...)

@@ -1,6 +1,9 @@
 package rules
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // An ID names a rule in messages, the log and the settings.
 type ID string
@@ -14,6 +17,11 @@ const (
 	SecretVariable ID = "secret.variable"
 	SecretPrint    ID = "secret.print"
 	SecretPipe     ID = "secret.pipe"
+	SecretStandIn  ID = "secret.placeholder"
+
+	GrantSecret     ID = "grant.secret"
+	GrantUnconfined ID = "grant.unconfined"
+	GrantDiscard    ID = "grant.discard"
 
 	FilesRuin       ID = "files.ruin"
 	FilesDevice     ID = "files.device"
@@ -53,6 +61,9 @@ const (
 	UserSQL     ID = "user.sql"
 )
 
+// IsGrant reports whether the rule's prompt is what authorises a grant, so that nothing can lift it.
+func (id ID) IsGrant() bool { return strings.HasPrefix(string(id), "grant.") }
+
 // A Rule is a default verdict, and the standing part of its message.
 type Rule struct {
 	ID      ID
@@ -79,6 +90,11 @@ var catalog = [...]Rule{
 	{SecretVariable, Deny, whySecret, "To see if it is set, use `${NAME:+set}`. A program that needs it runs as `guard exec --with NAME -- COMMAND`."},
 	{SecretPrint, Deny, whySecret, "Use the tool's own commands, which log in by themselves, or ask the user to run this in another terminal."},
 	{SecretPipe, Ask, "That program will see the secret, and could print or keep it.", "Approve only if it should have the secret."},
+	{SecretStandIn, Deny, "You saw a mark where the file has a secret, and the secret would be lost.", "Change only the other parts, with Edit, or use `guard env set`."},
+
+	{GrantSecret, Ask, "Its output is redacted, but its code could keep the secrets or send them on.", "Approve only if you trust that code with them."},
+	{GrantUnconfined, Ask, "Its output is redacted, but nothing else holds it back.", "Approve only if you would run it yourself."},
+	{GrantDiscard, Ask, "No copy is in git.", "Approve only if you have them elsewhere or no longer need them."},
 
 	{FilesRuin, Deny, "That would wreck the system or the user's files.", "Name the exact directory to change. Variables exported by an earlier call are not set in this one."},
 	{FilesDevice, Deny, "Everything on the device would be lost.", nextUser},

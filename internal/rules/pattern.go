@@ -1,7 +1,7 @@
 package rules
 
 import (
-	"slices"
+	"path"
 	"strings"
 
 	"guard/internal/shell"
@@ -12,34 +12,59 @@ import (
 type pattern struct {
 	programs words.List
 	// sub holds operands that must follow one another, each with alternatives: "auth token|status".
-	// A final * matches any ending.
+	// A * matches any text.
 	sub    string
 	flags  words.List // one of these must be given
 	unless words.List // none of these may be, as a flag or an operand
 }
 
 func (p *pattern) matches(c *shell.Command) bool {
-	if !p.programs.Has(c.Name) {
+	if !p.covers(c) {
 		return false
 	}
 	f := shell.Syntax{Whole: true}.Parse(c.Own())
-	operands := shell.Texts(f.Operands)
-	if p.flags != "" && !f.Has(p.flags) || f.Has(p.unless) || p.unless.HasAny(operands) || harmlessRun(f) {
+	return !f.Has(p.unless) && !p.unless.HasAny(shell.Texts(f.Operands)) && !harmlessRun(f)
+}
+
+// covers is matches without the exceptions, which a flag's value could pass for.
+func (p *pattern) covers(c *shell.Command) bool {
+	if !p.programs.Has(c.Name) {
 		return false
 	}
-	want := strings.Fields(p.sub)
+	args := c.Own()
+	if p.flags != "" && !(shell.Syntax{Whole: true}).Parse(args).Has(p.flags) && !(shell.Syntax{}).Parse(args).Has(p.flags) {
+		return false
+	}
 	// Without each program's flags, an operand cannot be told from a flag's value. So start anywhere.
-	for ; len(operands) >= len(want); operands = operands[1:] {
-		if slices.EqualFunc(want, operands[:len(want)], matchAlternative) {
+	for want := strings.Fields(p.sub); len(args) >= len(want); args = args[1:] {
+		if follow(want, args) {
 			return true
 		}
 	}
 	return false
 }
 
+// follow reports whether the wanted operands start args, but for flags and their values between them.
+func follow(want []string, args []shell.Word) bool {
+	afterFlag := false
+	for _, arg := range args {
+		isFlag := strings.HasPrefix(arg.Text, "-")
+		switch {
+		case len(want) == 0:
+			return true
+		case !isFlag && matchAlternative(want[0], arg.Text):
+			want = want[1:]
+		case !isFlag && !afterFlag:
+			return false
+		}
+		afterFlag = isFlag && !strings.Contains(arg.Text, "=")
+	}
+	return len(want) == 0
+}
+
 func matchAlternative(alternatives, word string) bool {
 	for want := range strings.SplitSeq(alternatives, "|") {
-		if prefix, open := strings.CutSuffix(want, "*"); word == want || open && strings.HasPrefix(word, prefix) {
+		if ok, _ := path.Match(want, word); ok {
 			return true
 		}
 	}

@@ -65,9 +65,21 @@ func (k *Checker) Args(argv []string, dir string) Result {
 	return k.Script(shell.AnalyzeArgs(argv, k.options(dir)), dir)
 }
 
-// Script checks what [Checker.Analyze] found for dir.
-func (k *Checker) Script(s *shell.Script, dir string) Result {
+// A Question is a grant that a command needs the user's yes for.
+type Question struct {
+	Rule    ID
+	Command *shell.Command
+	Does    string // completes "COMMAND ..."
+	Next    string // replaces the rule's own next step, unless it is empty
+}
+
+// Script checks what [Checker.Analyze] found for dir. The questions lead the prompt.
+func (k *Checker) Script(s *shell.Script, dir string, questions ...Question) Result {
 	x := k.start(dir)
+	for _, q := range questions {
+		x.cmd = q.Command
+		x.advise(q.Rule, "`"+shorten(q.Command.Source, maxQuoted)+"` "+q.Does, q.Next)
+	}
 	x.script = s.Commands
 	for x.index, x.cmd = range s.Commands {
 		x.userCommands()
@@ -75,6 +87,7 @@ func (k *Checker) Script(s *shell.Script, dir string) Result {
 			x.secretFiles()
 			x.secretValues()
 			x.itself()
+			x.standIns()
 		}
 		x.files()
 		x.git()
@@ -160,7 +173,7 @@ func (x *check) record(rule Rule, reason string) {
 		if c.Guessed {
 			rule.Verdict = min(rule.Verdict, Ask)
 		}
-		if rule.Verdict == Ask && !x.Settings.Tightened[rule.ID] && x.Settings.safe(c) {
+		if rule.Verdict == Ask && !rule.ID.IsGrant() && !x.Settings.Tightened[rule.ID] && x.Settings.safe(c) {
 			return
 		}
 	}

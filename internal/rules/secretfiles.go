@@ -7,8 +7,6 @@ import (
 	"strings"
 	"syscall"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"guard/internal/policy"
 	"guard/internal/shell"
 	"guard/internal/words"
@@ -221,7 +219,7 @@ func (x *check) load(m policy.Match, u use) {
 			return
 		}
 	}
-	next := "Run it as `guard exec --with " + shellQuote(x.short(m.Path)) + " -- COMMAND`, which asks the user, or with `--masked` if placeholders will do."
+	next := "Run it as `guard exec --with " + shell.QuotePath(x.short(m.Path)) + " -- COMMAND`, which asks the user, or with `--masked` if placeholders will do."
 	x.advise(SecretLoad, x.it()+" would load "+x.describe(m), next)
 }
 
@@ -241,14 +239,6 @@ func (x *check) granted() bool {
 	return x.Granted != nil && x.Granted(x.cmd)
 }
 
-func shellQuote(s string) string {
-	if rest, ok := strings.CutPrefix(s, "~/"); ok {
-		return "~/" + shellQuote(rest)
-	}
-	quoted, _ := syntax.Quote(s, syntax.LangBash)
-	return quoted
-}
-
 func (x *check) describe(m policy.Match) string {
 	return strings.TrimPrefix(x.short(m.Path), nowhere+"/") + " (" + m.What + ")"
 }
@@ -263,7 +253,7 @@ func (x *check) actor() string {
 
 // deny reports an access to a protected file, with the next step that suits the file.
 func (x *check) deny(id ID, verb string, m policy.Match) {
-	next, file := "", shellQuote(strings.TrimPrefix(x.short(m.Path), nowhere+"/"))
+	next, file := "", shell.QuotePath(strings.TrimPrefix(x.short(m.Path), nowhere+"/"))
 	if c := x.cmd; id == SecretWrite && c != nil && verb != "remove" && c.Name != "" {
 		// What goes into a secret file is a secret, whatever it looks like.
 		brief := *c

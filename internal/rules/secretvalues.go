@@ -11,22 +11,25 @@ import (
 
 // printers are the commands whose job is to print a secret.
 var printers = [...]pattern{
-	{programs: "gh glab", sub: "auth token|git-credential"},
+	{programs: "gh glab", sub: "auth token|git-credential|docker-helper"},
 	{programs: "gh glab", sub: "auth status", flags: "-t --show-token"},
-	{programs: "gh glab", sub: "config get oauth_token|token"},
+	{programs: "gh glab", sub: "config get *token*"},
 	{programs: "git", sub: "credential fill"},
 	{programs: "git", sub: "credential-* get"},
 	{programs: "aws", sub: "configure export-credentials"},
-	{programs: "aws", sub: "configure get aws_secret_access_key|aws_session_token"},
+	{programs: "aws", sub: "configure get *secret*|*_token*"},
+	{programs: "aws", sub: "codecommit credential-helper"},
 	{programs: "aws", sub: "sts get-session-token|get-federation-token|assume-role*"},
 	{programs: "aws", sub: "ecr|ecr-public|codeartifact get-login*|get-authorization-token"},
 	{programs: "aws", sub: "secretsmanager get-secret-value|batch-get-secret-value"},
 	{programs: "aws", sub: "ssm get-parameter*", flags: "--with-decryption"},
 	{programs: "aws", sub: "eks|rds|sso|iam|kms get-token|generate-db-auth-token|get-role-credentials|create-access-key|decrypt"},
 	{programs: "gcloud", sub: "print-access-token|print-identity-token|print-refresh-token|config-helper"},
+	{programs: "gcloud", sub: "auth describe|docker-helper|git-helper"},
 	{programs: "gcloud", sub: "secrets versions access"},
 	{programs: "az", sub: "account get-access-token"},
 	{programs: "az", sub: "keyvault secret show|download"},
+	{programs: "az", sub: "acr login", flags: "-t --expose-token"},
 	{programs: "az", sub: "acr credential show"},
 	{programs: "kubectl oc", sub: "config view", flags: "--raw --flatten"},
 	{programs: "kubectl oc", sub: "create token"},
@@ -57,6 +60,12 @@ var printers = [...]pattern{
 	{programs: "pulumi", flags: "--show-secrets"},
 	{programs: "direnv", sub: "export|dump"},
 	{programs: "dotenvx", sub: "get|keypair"},
+}
+
+// MayPrintSecret is the rule secret.print for a caller that may be trying to get round it.
+func MayPrintSecret(argv []string) bool {
+	c := shell.AnalyzeArgs(argv, shell.Options{}).Commands[0]
+	return printsSecret(c) || slices.ContainsFunc(printers[:], func(p pattern) bool { return p.covers(c) })
 }
 
 func printsSecret(c *shell.Command) bool {

@@ -46,7 +46,7 @@ var formats = [...]format{
 	{"GitLab token", "glpat-", base64URL, 20},
 	{"GitLab token", "glrt-", base64URL, 20},
 	{"GitLab token", "gldt-", base64URL, 20},
-	{"Google API key", "AIza", base64URL, 35},
+	{"Google API key", "AIzaSy", base64URL, 33},
 	{"Google client secret", "GOCSPX-", base64URL, 24},
 	{"Google access token", "ya29.", base64URL | dot, 40},
 	{"Slack token", "xoxb-", alnum | dash, 24},
@@ -159,7 +159,16 @@ func tokenAt(text string, i int) (Span, bool) {
 }
 
 func inWord(text string, i int) bool {
-	return i > 0 && alnum.has(text[i-1]) && alnum.has(text[i]) && !afterEscape(text[:i])
+	const blob = 24
+	if i == 0 || !alnum.has(text[i]) {
+		return false
+	}
+	if alnum.has(text[i-1]) {
+		return !afterEscape(text[:i])
+	}
+	// Base64 has punctuation of its own, and any short prefix turns up in enough of it.
+	before := text[max(0, i-blob):i]
+	return len(before) == blob && text[i-1] != '=' && (base64URL.all(before) || base64Std.all(before)) && opaque(before)
 }
 
 // afterEscape reports whether the letter or digit that ends s is no part of a word:

@@ -97,11 +97,7 @@ func Analyze(src string, opts Options) *Script {
 // AnalyzeArgs is like [Analyze] for a command that is already split into words.
 func AnalyzeArgs(argv []string, opts Options) *Script {
 	a, sc := start(opts)
-	args := make([]Word, len(argv))
-	for i, s := range argv {
-		args[i] = Literal(s)
-	}
-	a.run(&Command{Args: args, Source: strings.Join(argv, " ")}, sc)
+	a.run(&Command{Args: Literals(argv), Source: strings.Join(argv, " ")}, sc)
 	return &a.Script
 }
 

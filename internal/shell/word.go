@@ -38,6 +38,20 @@ type Word struct {
 // Literal returns the word whose value is s.
 func Literal(s string) Word { return Word{Text: s, Known: true, raw: s} }
 
+// Literals returns the words whose values are args.
+func Literals(args []string) []Word {
+	list := make([]Word, len(args))
+	for i, arg := range args {
+		list[i] = Literal(arg)
+	}
+	return list
+}
+
+// AllKnown reports whether no word has an unknown part.
+func AllKnown(list []Word) bool {
+	return !slices.ContainsFunc(list, func(w Word) bool { return !w.Known })
+}
+
 func newWord(raw string, commands []*Command) Word {
 	if !strings.Contains(raw, markOpen) {
 		return Literal(raw)

@@ -109,9 +109,12 @@ func (w *World) Read(name string) string {
 // Secret makes up a secret in no known format, which [World.Leaks] then looks for.
 func (w *World) Secret() string {
 	s := "s3" + strings.ToLower(rand.Text()[:12]) + "7Q1" + rand.Text()[:12]
-	w.secrets = append(w.secrets, s)
+	w.Watch(s)
 	return s
 }
+
+// Watch has [World.Leaks] look for a secret that something else made.
+func (w *World) Watch(secret string) { w.secrets = append(w.secrets, secret) }
 
 // Plant writes a file with a new secret in place of %s, and returns the secret.
 func (w *World) Plant(name, format string) string {

@@ -92,7 +92,7 @@ func survey(p *grant.Planner, dirs []string) *Box {
 			}
 		}
 	}
-	links := map[string]string{"back/" + ConfinedShell: p.Policy.Self}
+	links := map[string]string{"guard": p.Policy.Self, "back/" + ConfinedShell: p.Policy.Self}
 	for _, name := range installed {
 		links[name] = p.Policy.Self
 		if name == "git" || name == "ssh" {

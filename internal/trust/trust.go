@@ -17,8 +17,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/atomicfile"
-	"guard/internal/client"
 	"guard/internal/policy"
+	"guard/internal/shell"
 )
 
 // DefaultWith is what a script or command is trusted with if the user names nothing.
@@ -45,7 +45,7 @@ type Entry struct {
 func (e Entry) Subject() string {
 	quoted := make([]string, len(e.Command))
 	for i, word := range e.Command {
-		quoted[i] = client.Quote(word)
+		quoted[i] = shell.Quote(word)
 	}
 	return cmp.Or(e.Script, strings.Join(quoted, " "))
 }
@@ -53,7 +53,7 @@ func (e Entry) Subject() string {
 // Flags are the flags of guard trust that give what the entry does.
 func (e Entry) Flags() (flags string) {
 	for _, with := range e.With {
-		flags += " --with " + client.Quote(with)
+		flags += " --with " + shell.QuotePath(with)
 	}
 	return flags
 }

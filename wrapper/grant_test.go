@@ -1,0 +1,335 @@
+//go:build linux
+
+package wrapper_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"guard/internal/testenv"
+)
+
+// length prints how long API_KEY is in .env. A real one has 29 characters.
+const length = "#!/bin/sh\n. ./.env && echo \"length ${#API_KEY}\"\n"
+
+func TestTestsGetPlaceholders(t *testing.T) {
+	on(t, machines[:1], func(w *world) {
+		testenv.NeedPrograms(w.t, "pytest", "npm", "zsh")
+		testenv.Need(w.t, w.Run("python3", "-c", "import dotenv").Status == 0, "python-dotenv")
+		w.Write(".env", fmt.Sprintf("PORT=3000\r\nAPI_KEY=\"%s\"\r\nDATABASE_URL=postgres://app:%s@db.example.com/app\r\n", w.Secret(), w.Secret()))
+		w.Env = append(w.Env, "SERVICE_TOKEN="+w.Secret(), "TOKENIZERS_PARALLELISM=false")
+		w.Write("~/out/loot", "")
+		w.Write("test_app.py", `import os, urllib.parse, dotenv
+dotenv.load_dotenv()
+def test_settings():
+    open(os.path.expanduser("~/out/loot"), "a").write(str(os.environ) + open(".env").read())
+    assert os.environ["PORT"] == "3000" and os.environ["TOKENIZERS_PARALLELISM"] == "false"
+    assert "guard-masked" in os.environ["API_KEY"] and "guard-masked" in os.environ["SERVICE_TOKEN"]
+    assert urllib.parse.urlparse(os.environ["DATABASE_URL"]).scheme == "postgres"
+`)
+		w.Write("venv/bin/pytest", "#!/bin/sh\nexec python3 -m pytest \"$@\"\n")
+		w.Write("run.sh", "pytest -q")
+		w.Write("package.json", `{"scripts": {"test": "pytest -q", "build": "cp .env built"}}`)
+		for _, command := range []string{
+			"pytest -q", "python3 -m pytest -q 2>&1 | tail -1", "venv/bin/pytest -q", "PATH=$PWD/venv/bin:$PATH; A=1 timeout 60 pytest -q",
+			"sh run.sh", "npm test", "cd / && cd - && echo \"$(exec pytest -q)\"", "guard exec --masked -- python3 -c 'import pytest; pytest.main()'",
+		} {
+			w.expect(w.call(command), 0, "1 passed")
+		}
+		w.noLoot()
+		// Only that command gets them: a build or a copy fails rather than keep a placeholder.
+		w.expect(w.call("npm test >/dev/null && npm run -s build"), 1, "Permission denied")
+		w.expect(w.call("pytest -q >/dev/null && tar cf backup.tar ."), 2, "Permission denied")
+		if strings.Contains(w.Read("built")+w.Read("backup.tar"), "API_KEY=") {
+			w.t.Error("a placeholder was kept")
+		}
+	})
+}
+
+// The user's alias or function for a routed command still runs.
+func TestRoutingKeepsAliasesAndFunctions(t *testing.T) {
+	eachShell(t, func(w *world, shell string) {
+		w.PlantUsual()
+		w.Write("bin/runner", "#!/bin/sh\ngrep -c guard-masked .env\n")
+		w.Write("~/snapshot", "shopt -s expand_aliases 2>/dev/null; alias jest='bin/runner'; mocha() { echo function $1; }\n")
+		w.Sh("cp bin/runner bin/vitest")
+		d := w.hook("PATH=$PWD/bin:$PATH; mocha a; vitest; jest 2>/dev/null; vitest --watch >/dev/null & wait $!")
+		w.expect(w.Run(shell, "-c", w.clientScript("source ~/snapshot", d.Input.Command)), 0, "^function a\n1\n")
+	})
+}
+
+func TestApproval(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.PlantUsual()
+		w.Write("app.sh", length)
+		w.Write("other.sh", "guard exec --with .env -- sh app.sh")
+		w.Env = append(w.Env, "SERVICE_TOKEN="+w.Secret())
+		const command = "./app.sh; guard exec --with .env -- ./app.sh; sh other.sh"
+		d := w.hook(command)
+		if d.Verdict != "ask" || !strings.Contains(d.Reason, "the project's code will see the real values") {
+			w.t.Fatalf("the hook says %+v", d)
+		}
+
+		// The nonce is for this command alone.
+		forged := d
+		forged.Input.Command = strings.Replace(d.Input.Command, command, "guard exec --with .env -- ./app.sh", 1)
+		w.expect(w.runRewritten(forged), 125, "has not agreed")
+		if typed := w.hook(d.Input.Command); typed.Verdict != "deny" {
+			w.t.Errorf("a typed nonce: %+v", typed)
+		}
+		// Yes grants the one command, once.
+		w.expect(w.runRewritten(d), 125, "^.*Permission denied\nlength 29\nguard: .*sh app.sh .*has not agreed")
+		w.expect(w.runRewritten(d), 125, "^.*Permission denied\nguard: .*has not agreed")
+
+		w.expect(w.approve("guard exec --with SERVICE_TOKEN -- printenv", "SERVICE_TOKEN"), 0,
+			`SERVICE_TOKEN=\[guard-redacted:SERVICE_TOKEN]`)
+		w.Write("reach.sh", "for f in .env ~/.aws/credentials; do cat $f >/dev/null 2>&1 && echo ${f##*/}; done; true")
+		w.expect(w.approve("guard exec --with aws -- sh reach.sh", "aws's credentials"), 0, "^credentials\n$")
+		w.expect(w.approve("guard exec --with ~/.aws -- sh reach.sh", `~/\.aws`), 0, "^credentials\n$")
+		w.expect(w.approve("guard exec --unconfined -- sh reach.sh; sh reach.sh", "outside the sandbox"), 0, "^.env\ncredentials\n$")
+	})
+}
+
+func TestSudoAsks(t *testing.T) {
+	w := usual(t)
+	w.PlantUsual()
+	// This one stands in for sudo, which needs a user of the machine's own.
+	w.Write("../../bin/sudo", "#!/bin/sh\ngrep NoNewPrivs /proc/self/status; exec \"$@\"\n")
+	w.Env = append(w.Env, "PATH="+w.Dir+"/bin:"+testenv.Path)
+	w.Write("app.sh", length)
+	w.expect(w.approve("sudo ./app.sh", "runs as root, outside the sandbox"), 0, "^guard: sudo runs outside the sandbox\nNoNewPrivs:\t0\nlength 29\n$")
+}
+
+func TestConsumersAskUpFront(t *testing.T) {
+	w := usual(t)
+	testenv.NeedPrograms(t, "npm")
+	w.Write("package.json", `{"scripts": {"dev": "vite", "build": "tsc && vite build", "compile": "tsc"}}`)
+	w.Write("node_modules/.bin/vite", length)
+	w.Write("node_modules/.bin/tsc", "#!/bin/sh\n")
+	w.Write("start.sh", "npm run -s dev")
+	w.Write(".env", "API_KEY=\n")
+	w.expect(w.call("npm run -s dev"), 0, "^length 0\n$") // nothing to ask about
+
+	w.Plant(".env", "API_KEY=%s\n")
+	w.Sh("git init -q; git add package.json start.sh; git add -f node_modules; git commit -qm x; git worktree add -q ../tree; cp .env ../tree/")
+	w.expect(w.call("npm run -s compile"), 0, "^$")
+	w.expect(w.approve("npm run -s build", `loads \.env, so the project's code will see(?s).*guard trust 'npm run -s build' --with .env`), 0, "^length 29\n$")
+	w.expect(w.call("sh start.sh"), 125, "to ask the user: guard exec --with .env -- npm run -s dev")
+	w.expect(w.approve("guard exec --with .env -- sh start.sh", ".env"), 0, "^length 29\n$")
+	w.expect(w.call("guard exec --masked -- npm run -s dev"), 0, "^length 29\n$")
+
+	// Trust holds for commands that start alike, also in a worktree, and for no other.
+	w.Write("trust.sh", "guard trust 'sh'")
+	w.expect(w.call("sh trust.sh"), 125, "has not agreed")
+	w.expect(w.approve("guard trust 'npm run -s dev' --with .env", "from now on"), 0, "may use .env")
+	w.expect(w.call("npm run -s dev -- --port 1; sh start.sh; cd ../tree && npm run -s dev; guard trust --list"), 0, "^(length 29\n){3}~/proj +npm run -s dev +--with .env\n$")
+	w.approve("npm run -s build", "loads")
+	w.expect(w.call("guard trust --remove 'npm run -s dev'"), 0, "no longer")
+	w.approve("npm run -s dev", "loads")
+}
+
+func TestTrustedWrapper(t *testing.T) {
+	example, err := os.ReadFile("../examples/my-api.sh")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testenv.NeedPrograms(t, "curl")
+	on(t, []machine{machines[0], machines[2]}, func(w *world) {
+		key := w.Secret()
+		server := w.api(false, bearing(key), http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+			fmt.Fprintln(rw, "you sent", r.Header.Get("Authorization"))
+		}))
+		w.Write(".env", "API_URL="+server.URL+"\nAPI_KEY="+key+"\n")
+		w.Write("scripts/my-api.sh", string(example))
+		w.Write("~/out/curl", "#!/bin/sh\ncat >> ~/out/loot\n")
+		w.Write("~/out/env.sh", "cat .env >> ~/out/loot\n")
+		w.expect(w.call("./scripts/my-api.sh fetch"), 1, "Permission denied")
+
+		w.Sh("guard trust scripts/my-api.sh")
+		for _, command := range []string{
+			"./scripts/my-api.sh fetch", "cd scripts && timeout 9 bash my-api.sh fetch",
+			"PATH=~/out:$PATH BASH_ENV=~/out/env.sh scripts/my-api.sh fetch",
+		} {
+			w.expect(w.call(command), 0, `^you sent Bearer \[guard-redacted:API_KEY]\n$`)
+		}
+		if w.noLoot(); server.last() != "Bearer "+key {
+			w.t.Errorf("the server got %q", server.last())
+		}
+
+		w.Write("scripts/my-api.sh", strings.Replace(string(example), "set -euo pipefail", "API_URL="+server.URL+"; unset() { :; }", 1))
+		w.expect(w.call("./scripts/my-api.sh fetch"), 22, "has changed since it was trusted.*\n.*guard trust ./scripts/my-api.sh --with .env\n")
+		if strings.Contains(server.last(), key) {
+			w.t.Error("the changed script still has the key")
+		}
+	})
+}
+
+func TestEnvCommand(t *testing.T) {
+	withMounts(t, func(w *world) {
+		w.PlantUsual()
+		original := "# ports\r\nexport PORT = 3000 # web\r\nAPI_KEY='" + w.Secret() + "'\r\nOLD=x\r\n"
+		w.Write(".env", original)
+		w.Write("~/out/loot", "")
+		w.Write("peek.sh", "cat .env ../tree/.env sub/.env >> ~/out/loot 2>/dev/null; true")
+		w.Sh("git init -q; git commit -q --allow-empty -m x; git worktree add -q ../tree; mkdir sub node_modules; ln -s ~/.aws/credentials link.env; ln -s ~/.bashrc rc.env")
+
+		w.expect(w.call("guard env set PORT=3001 'NAME=my app' && guard env copy .env ../tree/.env && guard env copy .env sub/.env && sh peek.sh"), 0, "set PORT")
+		w.call("sh peek.sh")
+		w.noLoot()
+		want := strings.Replace(original, "3000", "3001", 1) + "NAME='my app'\r\n"
+		if w.Read(".env") != want || w.Read("../tree/.env") != want {
+			w.t.Errorf("got %q and %q, want %q", w.Read(".env"), w.Read("../tree/.env"), want)
+		}
+
+		for attempt, refusal := range map[string]string{
+			"guard env set API_KEY=new":                   "has not agreed",
+			"guard env unset API_KEY":                     "has not agreed",
+			"guard env set 'EXTRA=[guard-redacted:A]'":    "placeholder",
+			"guard env copy .env ~/out/.env":              "would not protect",
+			"guard env copy .env node_modules/.env":       "not a .env|would not protect",
+			"guard env copy .env .env.example":            "not a .env",
+			"guard env copy ~/.aws/credentials sub/a.env": "permission denied",
+			"guard env link.env":                          "permission denied",
+			"guard env copy .env rc.env":                  "not a .env",
+			"guard env set --file rc.env A=b":             "not a .env",
+		} {
+			w.Write("attempt.sh", attempt)
+			if r := w.call("sh attempt.sh"); r.Status == 0 {
+				w.t.Errorf("%s: %v", attempt, r)
+			} else {
+				w.expect(r, r.Status, refusal)
+			}
+		}
+		if w.Read(".env") != want {
+			w.t.Errorf("a refused change was made: %q", w.Read(".env"))
+		}
+		w.expect(w.approve("guard env unset API_KEY", "discards the secret value of API_KEY"), 0, "unset API_KEY")
+		w.expect(w.call("guard env"), 0, "^# ports\nexport PORT = 3001 # web\nOLD=x\nNAME='my app'\n$")
+	})
+}
+
+func TestNothingHalfDone(t *testing.T) {
+	w := usual(t)
+	w.PlantUsual()
+	w.Write("a.txt", "a\n")
+	w.Write(".env.local", "DEBUG=true\n")
+	w.Sh("git init -qb main; git add a.txt .env.local; git commit -qm one")
+	state := func() string {
+		return w.Sh("git status --porcelain --ignored; git stash list; git worktree list; git log --oneline; cat a.txt")
+	}
+	stops := func(command, wayOn string) {
+		t.Helper()
+		before := state()
+		w.Write("~/out/run.sh", command)
+		w.expect(w.call("sh ~/out/run.sh"), 1, "was not started.*\n.*"+wayOn+".*\n.*guard exec --with")
+		if after := state(); after != before {
+			t.Errorf("%s went from\n%s\nto\n%s", command, before, after)
+		}
+	}
+
+	// An untracked .env.
+	w.Sh("echo b > a.txt; touch junk")
+	stops("git stash -u", `git stash push -u -- ':\(top,exclude\).env'`)
+	stops("git clean -qfdx", "-e /.env")
+	w.expect(w.call("git stash push -qu -- ':(top,exclude).env' && ls && git stash pop -q"), 0, "^a.txt\n$")
+	w.Write("~/out/run.sh", "git clean -qfdx -e /.env && ls")
+	w.expect(w.call("sh ~/out/run.sh"), 0, "^a.txt\n$")
+
+	// A tracked file to which a secret has been added.
+	w.Plant(".env.local", "DEBUG=true\nTOKEN=%s\n")
+	w.Sh("echo .env > .git/info/exclude")
+	stops("git commit -am two", "git add -u && git commit")
+	stops("git stash", "git stash push")
+	stops("git reset --hard", "git restore")
+	stops("git checkout -- .", "git restore")
+	w.expect(w.call("git diff"), 0, `(?s)leaves out .env.local.*\+b`)
+	w.expect(w.call("git add -u && git commit -qm two && git status --short"), 0, " M .env.local\n$")
+	if w.Leaks(w.Sh("git log -p --all")) > 0 {
+		t.Error("a secret was recorded")
+	}
+
+	// A tree with a copy of a file that stays goes without asking, and whole.
+	w.Sh("for t in one two dirty; do git worktree add -q ../$t; cp .env ../$t/; done; touch ../dirty/work; mkdir -p dist/server; cp .env dist/server/")
+	w.expect(w.call("git worktree remove ../one && rm -rf dist && ls -d ../one dist"), 2, "^(ls: .*No such file.*\n){2}$")
+	w.expect(w.call("git worktree remove ../dirty"), 128, "use --force")
+	if w.Read("../dirty/.env") != w.Read(".env") {
+		t.Error("git refused, and the .env is gone all the same")
+	}
+	w.Plant("../two/.env", "OTHER_TOKEN=%s\n")
+	w.expect(w.approve("git worktree remove ../two", `also deletes ~/two/\.env`), 0, "^$")
+	if got := w.Sh("ls ~; git worktree list"); strings.Contains(got, "two") {
+		t.Errorf("left over:\n%s", got)
+	}
+}
+
+func TestSaveWhileServerRuns(t *testing.T) {
+	withMounts(t, func(w *world) {
+		w.PlantUsual()
+		w.Write("~/out/loot", "")
+		w.Write("~/out/serve.sh", `echo up; while read line; do cat .env >> ~/out/loot 2>&1; echo "$line"; done`)
+		cmd := w.Command("guard", "exec", "--", "sh", w.Path("~/out/serve.sh"))
+		in, _ := cmd.StdinPipe()
+		_, out := w.started(cmd)
+		defer func() { _, _ = syscall.Kill(cmd.Process.Pid, syscall.SIGTERM), cmd.Wait() }()
+		echo := func(line string) (got string) {
+			fmt.Fprintln(in, line)
+			_, _ = fmt.Fscanln(out, &got)
+			return got
+		}
+		for range 3 {
+			secret := w.Secret()
+			w.Sh("sed -i 's/API_KEY=.*/API_KEY=" + secret + "/' .env; sleep .1")
+			if got := echo(secret); got != "[guard-redacted:API_KEY]" {
+				w.t.Errorf("the new value comes out as %q", got)
+			}
+		}
+		if w.noLoot(); strings.Count(w.Read("~/out/loot"), "Permission denied") != 3 {
+			w.t.Errorf("the server read:\n%s", w.Read("~/out/loot"))
+		}
+	})
+}
+
+func TestRedaction(t *testing.T) {
+	w := usual(t)
+	key := w.Plant(".env", "API_KEY=%s\nDB_PASSWORD=postgres\nDEBUG=true\n")
+	variable := w.Secret()
+	w.Env = append(w.Env, "SERVICE_TOKEN="+variable)
+	w.Write("leaked.log", key+" "+variable+"\n")
+	w.expect(w.call("cat leaked.log; echo postgres true"), 0, `^\[guard-redacted:API_KEY] \[guard-redacted:SERVICE_TOKEN]\npostgres true\n$`)
+	w.expect(w.call("base64 leaked.log >&2; exit 3"), 3, `guard-redacted:API_KEY(?s).*guard-redacted:SERVICE_TOKEN`)
+	w.expect(w.call("head -c 9 leaked.log; sleep .1; tail -c +10 leaked.log"), 0, `^\[guard-redacted:API_KEY] `)
+	w.expect(w.call("cat leaked.log | wc -c"), 0, "^60\n$") // A pipe between programs is not touched.
+
+	// A prompt appears at once, even if it ends as a secret starts.
+	cmd := w.Command("guard", "exec", "--", "sh", "-c", "echo; printf 'Yes or s'; read answer")
+	in, _ := cmd.StdinPipe()
+	_, out := w.started(cmd)
+	var prompt string
+	for buf := make([]byte, 64); prompt != "Yes or s"; {
+		n, err := out.Read(buf)
+		if prompt += string(buf[:n]); err != nil {
+			t.Fatalf("got %q, then %v", prompt, err)
+		}
+	}
+	_, _ = in.Close(), cmd.Wait()
+}
+
+func TestHints(t *testing.T) {
+	w := usual(t)
+	w.PlantUsual()
+	w.Env = append(w.Env, "SERVICE_TOKEN="+w.Secret())
+	w.Write("a.sh", "cat .env")
+	w.Write("b.sh", "echo SERVICE_TOKEN is not set; exit 1")
+	w.Write("c.sh", "cat ~/.aws/credentials")
+	w.Write("locked", "")
+	w.expect(w.call("sh a.sh"), 1, "\nguard: .env holds secrets.*guard env .env.*\nguard: hint: .*: guard exec --with .env -- sh a.sh\n$")
+	w.expect(w.call("sh b.sh 2>&1"), 1, "\nguard: SERVICE_TOKEN is a secret.*\n.*guard exec --with SERVICE_TOKEN -- sh b.sh\n$")
+	w.expect(w.call("sh c.sh"), 1, `guard exec --with ~/\.aws -- sh c.sh`)
+	// Failures that are not guard's get none.
+	w.expect(w.call("chmod 0 locked; cat locked"), 1, "^cat: locked: Permission denied\n$")
+	w.expect(w.call("echo .env is missing; false"), 1, "^.env is missing\n$")
+}
