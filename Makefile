@@ -36,7 +36,7 @@ $(CACHE)/e2e-$(CLIENT_VERSION):
 	mv "$@.new" "$@"
 
 bench:
-	go test -count=1 -tags bench -v ./bench/speed
+	go test -tags bench -run '^$$' -bench . -benchtime 2s ./bench/speed
 	go test -run '^$$' -bench . ./internal/redact
 
 lint:

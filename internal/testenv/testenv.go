@@ -39,7 +39,7 @@ func Main(m *testing.M) {
 
 func build(dir string) error {
 	Guard = filepath.Join(dir, "bin", "guard")
-	cmd := exec.Command("go", "build", "-o", Guard, "guard/cmd/guard")
+	cmd := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", Guard, "guard/cmd/guard")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building guard: %w\n%s", err, out)
