@@ -5,6 +5,8 @@ package landlock
 import (
 	"os"
 
+	"guard/internal/policy"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -41,12 +43,7 @@ func disks() (paths []string) {
 	if os.Geteuid() != 0 {
 		return nil
 	}
-	dir, err := os.Open("/dev")
-	if err != nil {
-		return nil
-	}
-	defer dir.Close()
-	entries, _ := dir.ReadDir(-1)
+	entries, _ := policy.List("/dev", -1)
 	for _, e := range entries {
 		if e.Type() == os.ModeDevice {
 			paths = append(paths, "/dev/"+e.Name())

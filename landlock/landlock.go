@@ -16,6 +16,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -55,8 +56,9 @@ func identity(mapFile string) (ids []syscall.SysProcIDMap) {
 
 // A Backend makes sandboxes.
 type Backend struct {
-	mask string // the file that masks are made of; "" without mounts
-	abi  int    // Landlock's version; 0 without it
+	mask  string // the file that masks are made of; "" without mounts
+	abi   int    // Landlock's version; 0 without it
+	first atomic.Pointer[stage]
 }
 
 // Open readies the supervisor to make sandboxes. namespaced says that it was started in a mount namespace of its own.
@@ -70,6 +72,7 @@ func Open(namespaced bool) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.first.Store(b.newStage())
 	// The supervisor's memory holds secrets, and its threads share it with those that start commands.
 	return b, unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 }
@@ -100,49 +103,76 @@ func (b *Backend) Exact() bool { return b.mask != "" }
 // A Sandbox is a confinement that commands are running in.
 type Sandbox struct {
 	mask      string
-	namespace *os.File // nil without mounts
+	namespace int // -1 without mounts
+}
+
+// A stage is a thread that has done what every sandbox needs, and waits for its plan.
+// The first is made while the supervisor is still looking for secrets.
+type stage struct {
+	work chan func(*site) error
+	done chan error
+}
+
+func (b *Backend) newStage() *stage {
+	st := &stage{make(chan func(*site) error, 1), make(chan error, 1)}
+	go onSpareThread(st.done, func() (err error) {
+		var s *site
+		if b.mask != "" {
+			if s, err = newSite(b.mask); err != nil {
+				return err
+			}
+		}
+		return (<-st.work)(s)
+	})
+	return st
 }
 
 // Enter calls start on a thread that plan confines. Processes that start makes stay confined.
 func (b *Backend) Enter(plan *sandbox.Plan, start func() error) (*Sandbox, error) {
-	s := &Sandbox{mask: b.mask}
-	err := onSpareThread(func() (err error) {
-		if b.mask != "" {
-			if err := applyMounts(plan, b.mask); err != nil {
-				return err
-			}
-			if s.namespace, err = os.Open("/proc/thread-self/ns/mnt"); err != nil {
-				return err
-			}
+	st := b.first.Swap(nil)
+	if st == nil {
+		st = b.newStage()
+	}
+	s := &Sandbox{mask: b.mask, namespace: -1}
+	st.work <- func(site *site) (err error) {
+		if site != nil {
+			s.namespace, err = site.namespace, site.apply(plan)
 		}
-		if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-			return os.NewSyscallError("prctl", err)
+		if err == nil {
+			err = b.lock(plan)
 		}
-		if b.mask == "" {
-			err = denyByRules(plan, b.abi)
-		} else if b.abi >= referABI {
-			err = lockMounts()
+		if err == nil {
+			err = start()
 		}
-		if err = errors.Join(err, dropCapabilities()); err != nil {
-			return err
-		}
-		return start()
-	})
-	if err != nil {
+		return err
+	}
+	if err := <-st.done; err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
+// lock leaves this thread no way to undo its mounts, and does without them if it has to.
+func (b *Backend) lock(plan *sandbox.Plan) error {
+	err := os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+	if b.mask == "" {
+		err = errors.Join(err, denyByRules(plan, b.abi))
+	} else if b.abi >= referABI {
+		err = errors.Join(err, lockMounts())
+	}
+	return errors.Join(err, dropCapabilities())
+}
+
 // Restrict makes files unreadable, and others read-only, in a sandbox that is already running.
 // Under Landlock alone there is nothing to do: a file that replaces a protected one is denied too.
 func (s *Sandbox) Restrict(files, readOnly []string) error {
-	if s.namespace == nil || len(files)+len(readOnly) == 0 {
+	if s.namespace < 0 || len(files)+len(readOnly) == 0 {
 		return nil
 	}
-	return onSpareThread(func() error {
-		if err := unix.Setns(int(s.namespace.Fd()), unix.CLONE_NEWNS); err != nil {
+	done := make(chan error, 1)
+	go onSpareThread(done, func() error {
+		if err := unix.Setns(s.namespace, unix.CLONE_NEWNS); err != nil {
 			return os.NewSyscallError("setns", err)
 		}
 		var errs error
@@ -156,29 +186,29 @@ func (s *Sandbox) Restrict(files, readOnly []string) error {
 		}
 		return errs
 	})
+	return <-done
 }
 
 // Close lets go of a sandbox. Its processes stay confined.
 func (s *Sandbox) Close() {
-	if s.namespace != nil {
-		s.namespace.Close()
+	if s.namespace >= 0 {
+		unix.Close(s.namespace)
 	}
 }
 
-// onSpareThread runs f on a thread that has its own working directory and umask, and ends with it.
-func onSpareThread(f func() error) error {
-	done := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		if unix.Gettid() == os.Getpid() {
-			// The first thread stands for the process and cannot end. Holding it makes Go use another.
-			defer runtime.UnlockOSThread()
-			done <- onSpareThread(f)
-		} else if err := unix.Unshare(unix.CLONE_FS); err != nil && !errors.Is(err, unix.EPERM) {
-			done <- os.NewSyscallError("unshare", err)
-		} else {
-			done <- f()
-		}
-	}()
-	return <-done
+// onSpareThread, started as a goroutine, runs f on a thread that has its own working directory
+// and umask, and ends with it. done must have room for the result.
+func onSpareThread(done chan<- error, f func() error) {
+	runtime.LockOSThread()
+	if unix.Gettid() == os.Getpid() {
+		// The first thread stands for the process and cannot end. Holding it makes Go use another.
+		locked := make(chan struct{})
+		go onSpareThread(done, func() error { close(locked); return f() })
+		<-locked
+		runtime.UnlockOSThread()
+		return
+	}
+	// Docker refuses this. Without mounts, sharing them is harmless.
+	_ = unix.Unshare(unix.CLONE_FS)
+	done <- f()
 }

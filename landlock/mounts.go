@@ -45,20 +45,41 @@ func covered(path string) bool {
 		unix.Statfs(path, &fs) == nil && fs.Flags&unix.ST_RDONLY != 0
 }
 
-// applyMounts gives this thread a mount namespace in which plan holds.
-func applyMounts(plan *sandbox.Plan, mask string) error {
+// A site is a thread's new mount namespace, with the scratch directory in place.
+type site struct {
+	mask      string
+	namespace int
+	borrowed  int // the real scratch directory
+}
+
+const (
+	// A pin is mounted in this second copy of the tree. In the real one, links and renames would stop working across it.
+	tree      = scratch + "/tree"
+	blankDir  = scratch + "/dir"
+	blankFile = scratch + "/file"
+)
+
+func newSite(mask string) (s *site, err error) {
+	s = &site{mask: mask}
 	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
-		return os.NewSyscallError("unshare", err)
+		return nil, os.NewSyscallError("unshare", err)
 	}
-	borrowed, err := openPath(scratch)
-	if err != nil {
-		return err
+	if s.namespace, err = unix.Open("/proc/thread-self/ns/mnt", unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
+		return nil, os.NewSyscallError("open the mount namespace", err)
 	}
-	defer unix.Close(borrowed)
+	if s.borrowed, err = openPath(scratch); err != nil {
+		return nil, err
+	}
 	if err := unix.Mount("guard", scratch, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=0700"); err != nil {
-		return fmt.Errorf("mount a tmpfs on %s: %w", scratch, err)
+		return nil, fmt.Errorf("mount a tmpfs on %s: %w", scratch, err)
 	}
-	err = pin(slices.DeleteFunc(slices.Clone(plan.Pins), plan.Covered))
+	return s, errors.Join(os.Mkdir(tree, 0), os.Mkdir(blankDir, 0), create(blankFile, ""), mount("/", tree, unix.MS_BIND|unix.MS_REC))
+}
+
+// apply makes plan hold in the site.
+func (s *site) apply(plan *sandbox.Plan) error {
+	defer unix.Close(s.borrowed)
+	err := pin(slices.DeleteFunc(slices.Clone(plan.Pins), plan.Covered))
 	for _, path := range plan.Writable { // A mount of its own keeps its flags.
 		err = errors.Join(err, bind(path, path))
 	}
@@ -70,26 +91,20 @@ func applyMounts(plan *sandbox.Plan, mask string) error {
 		err = errors.Join(err, create(copy, view.Content), bind(copy, view.Path))
 	}
 	for _, path := range slices.Concat(plan.Files, disks()) {
-		err = errors.Join(err, bind(mask, path))
+		err = errors.Join(err, bind(s.mask, path))
 	}
 	for i, dir := range plan.Dirs {
 		if !plan.Covered(dir.Path) {
-			err = errors.Join(err, cover(dir, scratch+"/dir"+strconv.Itoa(i), mask))
+			err = errors.Join(err, cover(dir, scratch+"/dir"+strconv.Itoa(i), s.mask))
 		}
 	}
 	return errors.Join(err,
 		mount("", scratch, unix.MS_REMOUNT|unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV),
-		mount(fdPath(borrowed), scratch, unix.MS_BIND))
+		mount(fdPath(s.borrowed), scratch, unix.MS_BIND))
 }
 
-// pin makes paths mount points, which cannot be renamed or removed. It mounts on them in a second
-// copy of the tree: in the real one, links and renames would stop working across them.
-func pin(paths []string) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	const tree, blankDir, blankFile = scratch + "/tree", scratch + "/dir", scratch + "/file"
-	err := errors.Join(os.Mkdir(tree, 0), os.Mkdir(blankDir, 0), create(blankFile, ""), mount("/", tree, unix.MS_BIND|unix.MS_REC))
+// pin makes paths mount points, which cannot be renamed or removed.
+func pin(paths []string) (err error) {
 	slices.Sort(paths)
 	for _, path := range slices.Backward(paths) { // children before the parents that cover them
 		var st unix.Stat_t

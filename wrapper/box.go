@@ -219,8 +219,8 @@ func (s *supervisor) freezeTools(plan *sandbox.Plan, b *box) {
 			}
 			plan.Freeze(path)
 			if hosts := filepath.Join(path, "known_hosts"); t.Name == "ssh" && isDir(path) {
-				if f, err := os.OpenFile(hosts, os.O_RDONLY|os.O_CREATE|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o600); err == nil {
-					f.Close()
+				if fd, err := syscall.Open(hosts, syscall.O_RDONLY|syscall.O_CREAT|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0o600); err == nil {
+					syscall.Close(fd)
 					real, _ := policy.Resolve(hosts)
 					plan.Writable = append(plan.Writable, real)
 				}

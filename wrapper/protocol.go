@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/link"
+	"guard/internal/policy"
 )
 
 // The guard exec that the user or the client starts, and every shim or guard exec inside its sandbox,
@@ -86,14 +87,9 @@ func newRequest(argv []string) (*request, error) {
 	r.umask = syscall.Umask(0o077)
 	syscall.Umask(r.umask)
 	r.dir, _ = syscall.Getwd() // Empty if it has been deleted.
-	open, err := os.Open("/dev/fd")
-	if err != nil {
-		return nil, err
-	}
-	defer open.Close()
-	names, err := open.Readdirnames(-1)
-	for _, name := range names {
-		fd, _ := strconv.Atoi(name)
+	open, err := policy.List("/dev/fd", -1)
+	for _, entry := range open {
+		fd, _ := strconv.Atoi(entry.Name())
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
 			r.files[fd] = fd
 		}

@@ -209,16 +209,11 @@ func (s *supervisor) survey() (err error) {
 	// A command must not be the one to make these. Where that fails, it cannot either.
 	_, _, _ = os.MkdirAll(s.policy.Config, 0o755), os.MkdirAll(s.policy.State, 0o700), os.MkdirAll(s.policy.Data, 0o755)
 	s.scope = find.ScopeOf(s.dir, sessionDirs(), s.script)
-	var tools sync.WaitGroup
-	tools.Go(func() {
-		s.tools = toolbox.Open(s.planner(), os.Getenv("CLAUDE_CODE_SESSION_ID"), s.scope)
-	})
+	s.tools = toolbox.Open(s.planner(), os.Getenv("CLAUDE_CODE_SESSION_ID"), s.scope)
 	s.fixed = s.policy.Existing()
 	s.secrets, err = find.Secrets(s.policy, s.scope, func(dir string, args ...string) ([]byte, error) {
-		tools.Wait()
 		return s.git(dir, s.env, args...)
 	})
-	tools.Wait()
 	name := "guard-" + rand.Text()
 	if link.Listen(name, s.serve) == nil {
 		s.socket = name

@@ -106,11 +106,11 @@ func decode(path string, data []byte) (Settings, error) {
 // MatchesWholeCommands reports whether the settings in a file may match on a command's whole text,
 // which any rewrite would stop them from doing.
 func MatchesWholeCommands(path string) bool {
-	data, err := readFile(path)
-	if err != nil || !bytes.Contains(data, []byte(`"excludedCommands"`)) && !HasCompoundRule(string(data)) {
+	text, _ := policy.Read(path)
+	if !strings.Contains(text, `"excludedCommands"`) && !HasCompoundRule(text) {
 		return false // nearly always, and without decoding
 	}
-	s, _ := decode(path, data)
+	s, _ := decode(path, []byte(text))
 	rules := slices.Concat(s.Permissions.Allow, s.Permissions.Ask, s.Permissions.Deny)
 	return len(s.Sandbox.ExcludedCommands) > 0 || slices.ContainsFunc(rules, HasCompoundRule)
 }

@@ -110,7 +110,7 @@ func committed(suspects []suspect, git Git) (paths []string) {
 
 func readIndex(path string) []byte {
 	var data []byte
-	entries, _ := readDir(filepath.Dir(path))
+	entries, _ := policy.List(filepath.Dir(path), -1)
 	for _, e := range entries {
 		if (e.Name() == "index" || strings.HasPrefix(e.Name(), "sharedindex.")) && e.Type().IsRegular() {
 			part, _ := os.ReadFile(join(filepath.Dir(path), e.Name()))

@@ -164,7 +164,7 @@ func (t *tree) look(path string) dir {
 	if err == nil && stamp != untrusted && stamp == old.stamp {
 		return old
 	}
-	entries, err := readDir(path)
+	entries, err := policy.List(path, -1)
 	if os.IsPermission(err) {
 		// Taking a directory's permissions away must not make guard forget what is in it.
 		old.stamp = untrusted
@@ -191,16 +191,6 @@ func (t *tree) look(path string) dir {
 	// Busy directories such as /tmp change all the time, and rarely in a way worth saving.
 	d.fresh = d.id != old.id || d.files != old.files || policy.Within(path, t.root) && d != old
 	return d
-}
-
-// readDir is os.ReadDir without the sorting.
-func readDir(path string) ([]fs.DirEntry, error) {
-	f, err := openDir(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return f.ReadDir(-1)
 }
 
 func join(dir, name string) string {

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"guard/internal/policy"
 )
 
 // maxChase is how long guard looks for a directory that has gone. It may simply have been deleted.
@@ -54,7 +56,7 @@ func chase(lost map[inode]bool, root, home string) (found []string) {
 			delete(lost, id)
 			found = append(found, queue[0])
 		}
-		entries, _ := readDir(queue[0])
+		entries, _ := policy.List(queue[0], -1)
 		for _, e := range entries {
 			if path := join(queue[0], e.Name()); e.IsDir() && !system(path) {
 				queue = append(queue, path)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"iter"
+	"math"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -65,8 +66,7 @@ func edition(p *policy.Policy, root string) string {
 // A record is stored as fields that each end in a NUL: the edition, and then entries
 // that start with a letter. It is only a cache, but holders outlive an edition.
 func load(p *policy.Policy, root string) record {
-	data, _ := os.ReadFile(recordPath(p, root))
-	rest := string(data)
+	rest, _ := policy.ReadUpTo(recordPath(p, root), math.MaxInt64)
 	text := func() (field string) {
 		field, rest, _ = strings.Cut(rest, "\x00")
 		return field

@@ -1,8 +1,6 @@
 package find
 
 import (
-	"io/fs"
-	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -32,12 +30,4 @@ func identify(path string) (inode, stamp, error) {
 	}
 	const mix = 0x9e3779b97f4a7c15
 	return id, stamp(((uint64(st.Ctim.Nano())*mix+st.Ino)*mix+uint64(st.Size))*mix + id.dev), nil
-}
-
-func openDir(path string) (*os.File, error) {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
-	}
-	return os.NewFile(uintptr(fd), path), nil
 }

@@ -1,33 +1,12 @@
 package policy
 
 import (
-	"io"
-	"os"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"guard/internal/dotenv"
 	"guard/internal/secret"
 )
-
-// MaxFile is the most that guard reads of a file to judge it.
-const MaxFile = 1 << 20
-
-// Read returns the start of a regular file: one byte more than [MaxFile] if it is larger.
-// It returns nothing for other files, and never waits on a FIFO.
-func Read(path string) (string, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-		return "", err
-	}
-	data, err := io.ReadAll(io.LimitReader(f, MaxFile+1))
-	return string(data), err
-}
 
 // HoldsSecret reports whether a file of this class, which [Read] gave as content, may hold a secret.
 func (c Class) HoldsSecret(content string) bool {

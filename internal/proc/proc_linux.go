@@ -2,18 +2,21 @@
 package proc
 
 import (
+	"math"
 	"os"
 	"strconv"
 	"strings"
+
+	"guard/internal/policy"
 )
 
 // Args returns a process's arguments, its own name first.
 func Args(pid int) ([]string, error) {
-	data, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	data, err := policy.ReadUpTo("/proc/"+strconv.Itoa(pid)+"/cmdline", math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}
-	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00"), nil
+	return strings.Split(strings.TrimSuffix(data, "\x00"), "\x00"), nil
 }
 
 // Program returns a path that starts the program that a process is running.

@@ -176,7 +176,7 @@ func (p *Plan) hideDir(path string) {
 		if entries[i].Type != Sealed {
 			continue
 		}
-		listing, err := list(filepath.Join(path, entries[i].Name), room+1)
+		listing, err := policy.List(filepath.Join(path, entries[i].Name), room+1)
 		if err == nil && len(listing) <= room {
 			entries[i].Type, room = Listed, room-len(listing)
 		}
@@ -209,14 +209,4 @@ func (p *Plan) Seal(path string) {
 	if real, _ := p.add(path, true); real != "" {
 		p.Dirs = append(p.Dirs, Dir{real, []Entry{{".", Sealed}}})
 	}
-}
-
-func list(dir string, most int) ([]fs.DirEntry, error) {
-	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	entries, _ := f.ReadDir(most) // At the end, or on an error, it returns what there was.
-	return entries, nil
 }

@@ -213,8 +213,8 @@ func appendConfig(paths []string, path, home string) []string {
 
 // A box is stored as its Shims and then a kind, a name and a path for each entry, each ending in a NUL.
 func load(file string) *Box {
-	data, _ := os.ReadFile(file)
-	fields := strings.Split(string(data), "\x00")
+	data, _ := policy.Read(file)
+	fields := strings.Split(data, "\x00")
 	if _, err := os.Stat(fields[0]); err != nil || len(fields)%3 != 2 {
 		return nil
 	}

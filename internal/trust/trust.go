@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,12 +64,12 @@ func path(state string) string { return filepath.Join(state, "trust.json") }
 // Load reads the list. Where the state cannot be read, as in a sandbox, nothing is trusted.
 func Load(state string) (*List, error) {
 	list := &List{Version: version}
-	data, err := os.ReadFile(path(state))
+	data, err := policy.ReadUpTo(path(state), math.MaxInt64)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.ENOTDIR) {
 		return list, nil
 	}
 	if err == nil {
-		err = json.Unmarshal(data, list)
+		err = json.Unmarshal([]byte(data), list)
 	}
 	if err == nil && list.Version != version {
 		err = errors.New("a newer guard wrote it")

@@ -1,0 +1,61 @@
+package policy
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// MaxFile is the most that guard reads of a file to judge it.
+const MaxFile = 1 << 20
+
+// Read returns the start of a regular file: one byte more than [MaxFile] if it is larger.
+// It returns nothing for other files, and never waits on a FIFO.
+func Read(path string) (string, error) { return ReadUpTo(path, MaxFile+1) }
+
+// ReadUpTo is [Read] with another limit. It avoids os.File, whose set-up takes more calls than the read.
+func ReadUpTo(path string, limit int64) (string, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return "", &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer unix.Close(fd)
+	var st unix.Stat_t
+	if err := unix.Fstat(fd, &st); err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
+		return "", err
+	}
+	const procFile = 512 // They all claim to be empty.
+	data := make([]byte, 0, min(max(st.Size+1, procFile), limit))
+	for int64(len(data)) < limit {
+		data = slices.Grow(data, 1)
+		n, err := unix.Read(fd, data[len(data):min(int64(cap(data)), limit)])
+		if n > 0 {
+			data = data[:len(data)+n]
+		} else if err == nil {
+			break
+		} else if !errors.Is(err, unix.EINTR) {
+			return "", &fs.PathError{Op: "read", Path: path, Err: err}
+		}
+	}
+	return unsafe.String(unsafe.SliceData(data), len(data)), nil
+}
+
+// List returns up to most entries of a directory, or all if most is negative, in no order.
+func List(dir string, most int) ([]fs.DirEntry, error) {
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
+	}
+	f := os.NewFile(uintptr(fd), dir)
+	defer f.Close()
+	entries, err := f.ReadDir(most)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return entries, err
+}
