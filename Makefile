@@ -5,7 +5,7 @@ CACHE ?= $(CURDIR)/.cache
 
 export CGO_ENABLED := 0
 
-.PHONY: build install uninstall test e2e bench lint cross
+.PHONY: build install uninstall test e2e e2e-tools bench lint cross
 
 build:
 	go build -trimpath -ldflags='-s -w' -o bin/guard ./cmd/guard
@@ -25,6 +25,8 @@ uninstall:
 # The tests build guard themselves, which Go's cache of results cannot see.
 test:
 	go test -count=1 ./...
+
+e2e-tools: $(CACHE)/e2e-$(CLIENT_VERSION)
 
 e2e: $(CACHE)/e2e-$(CLIENT_VERSION)
 	GUARD_E2E_MODULES="$</node_modules" go test -count=1 -tags e2e ./e2e

@@ -46,7 +46,7 @@ func (j *job) transportEnv(env []string, program string) ([]string, error) {
 			overrides = append(overrides, [2]string{c.key, c.value})
 		}
 	}
-	env = slices.DeleteFunc(env, func(pair string) bool { return isGitConfig(pair) })
+	env = slices.DeleteFunc(env, isGitConfig)
 	for i, o := range overrides {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, o[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, o[1]))
 	}

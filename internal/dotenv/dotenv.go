@@ -104,7 +104,7 @@ func ValidKey(key string) bool {
 
 // quoted reads a quoted value, which may span lines. It returns "" if text does not start with one.
 func quoted(text string) (raw, value string) {
-	if text == "" || !strings.Contains("\"'`", text[:1]) {
+	if !startsQuoted(text) {
 		return "", ""
 	}
 	quote := text[0]
@@ -125,6 +125,10 @@ func quoted(text string) (raw, value string) {
 		}
 	}
 	return text, text[1:] // Never closed: nobody can say where the secret ends.
+}
+
+func startsQuoted(text string) bool {
+	return text != "" && (text[0] == '"' || text[0] == '\'' || text[0] == '`')
 }
 
 func unescape(s string) string {

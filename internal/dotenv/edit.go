@@ -49,7 +49,7 @@ func Unset(text, key string) (string, error) {
 
 // unclosed reports whether the value's quote swallows the rest of the file.
 func (e Entry) unclosed() bool {
-	return e.Raw != "" && strings.Contains("\"'`", e.Raw[:1]) && (len(e.Raw) == 1 || e.Raw[len(e.Raw)-1] != e.Raw[0])
+	return startsQuoted(e.Raw) && (len(e.Raw) == 1 || e.Raw[len(e.Raw)-1] != e.Raw[0])
 }
 
 func unclosedError(key string) error {

@@ -134,11 +134,12 @@ func (c *Conn) fill(data []byte, m *Message) error {
 	control := make([]byte, unix.CmsgSpace(4*(MaxFiles+3)))
 	for len(data) > 0 {
 		n, controlLen, _, _, err := unix.Recvmsg(c.FD, data, control, receiveFlags)
-		if errors.Is(err, unix.EINTR) {
+		switch {
+		case errors.Is(err, unix.EINTR):
 			continue
-		} else if err != nil {
+		case err != nil:
 			return os.NewSyscallError("recvmsg", err)
-		} else if n == 0 {
+		case n == 0:
 			return io.EOF
 		}
 		parts, _ := unix.ParseSocketControlMessage(control[:controlLen])

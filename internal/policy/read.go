@@ -34,13 +34,12 @@ func ReadUpTo(path string, limit int64) (string, error) {
 	for int64(len(data)) < limit {
 		data = slices.Grow(data, 1)
 		n, err := unix.Read(fd, data[len(data):min(int64(cap(data)), limit)])
-		if n > 0 {
-			data = data[:len(data)+n]
-		} else if err == nil {
-			break
-		} else if !errors.Is(err, unix.EINTR) {
+		if err != nil && !errors.Is(err, unix.EINTR) {
 			return "", &fs.PathError{Op: "read", Path: path, Err: err}
+		} else if n == 0 {
+			break
 		}
+		data = data[:len(data)+max(n, 0)]
 	}
 	return unsafe.String(unsafe.SliceData(data), len(data)), nil
 }

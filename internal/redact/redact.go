@@ -23,7 +23,7 @@ type needle struct {
 const (
 	gram           = 4
 	shortestNeedle = 2 * gram
-	filterBits     = 18
+	filterBits     = 12
 )
 
 // An anchor is a gram's place in a needle.
@@ -35,7 +35,7 @@ type anchor struct {
 // A Redactor knows a fixed set of values. It may be used by many goroutines.
 type Redactor struct {
 	needles []needle // sorted
-	filter  [1 << filterBits / 8]uint8
+	filter  [1 << filterBits]uint64
 	anchors map[uint32][]anchor
 }
 
@@ -53,7 +53,8 @@ func New(values []Value) *Redactor {
 		for offset := range gram {
 			g := gramAt(n.text[offset:])
 			r.anchors[g] = append(r.anchors[g], anchor{n, offset})
-			r.filter[hash(g)/8] |= 1 << (hash(g) % 8)
+			word, bits := r.bits(g)
+			*word |= bits
 		}
 	}
 	return r
@@ -63,18 +64,28 @@ func gramAt(s string) uint32 {
 	return uint32(s[3])<<24 | uint32(s[2])<<16 | uint32(s[1])<<8 | uint32(s[0])
 }
 
-func hash(g uint32) uint32 { return g * 0x9e3779b1 >> (32 - filterBits) }
+func (r *Redactor) bits(g uint32) (word *uint64, bits uint64) {
+	h := uint64(g) * 0x9e3779b97f4a7c15
+	return &r.filter[h>>(64-filterBits)], 1<<(h>>32&63) | 1<<(h>>40&63)
+}
+
+// next returns the first place from i on, in steps of a gram, that may be an anchor, or len(text).
+func (r *Redactor) next(text string, i int) int {
+	for ; i+gram <= len(text) && len(r.needles) > 0; i += gram {
+		// Two bits of one word for each gram keep false hits rare, in a filter that fits the cache.
+		if word, bits := r.bits(gramAt(text[i : i+gram])); *word&bits == bits {
+			return i
+		}
+	}
+	return len(text)
+}
 
 // find returns the secrets in text, in order and without overlap,
 // and where a known value begins that the end of text cuts off, or len(text).
 func (r *Redactor) find(text string) (spans []secret.Span, cut int) {
 	cut = len(text)
-	for i := 0; i+gram <= len(text) && len(r.needles) > 0; i += gram {
-		g := gramAt(text[i : i+gram])
-		if h := hash(g); r.filter[h/8]&(1<<(h%8)) == 0 {
-			continue
-		}
-		for _, a := range r.anchors[g] {
+	for i := r.next(text, 0); i < len(text); i = r.next(text, i+gram) {
+		for _, a := range r.anchors[gramAt(text[i:])] {
 			if start := i - a.offset; start >= 0 {
 				if length, whole := a.needle.match(text[start:]); whole {
 					spans = append(spans, secret.Span{Start: start, End: start + length, Name: a.needle.name})

@@ -89,33 +89,53 @@ var shapes = [...]shape{
 	{"URL password", "://", urlPassword},
 }
 
-// openers has a true for the first three bytes of every prefix, hashed.
-var openers = sync.OnceValue(func() *[1 << openerBits]bool {
-	var t [1 << openerBits]bool
-	for i := range formats {
-		t[opener(formats[i].prefix)] = true
+// An openerTable maps the hash of three bytes to one more than the first row whose prefix may start with them.
+// The rows of shapes follow those of formats.
+type openerTable [1 << openerBits]uint8
+
+const openerBits = 14
+
+var openers = sync.OnceValue(func() *openerTable {
+	var t openerTable
+	for i := len(shapes) - 1; i >= 0; i-- {
+		t[opener(first3(shapes[i].prefix))] = uint8(len(formats) + 1)
 	}
-	for i := range shapes {
-		t[opener(shapes[i].prefix)] = true
+	for i := len(formats) - 1; i >= 0; i-- {
+		t[opener(first3(formats[i].prefix))] = uint8(i + 1)
 	}
 	return &t
 })
 
-const openerBits = 13
+func first3(s string) uint32 { return uint32(s[2])<<16 | uint32(s[1])<<8 | uint32(s[0]) }
 
-func opener(s string) uint32 {
-	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16) * 0x9e3779b1 >> (32 - openerBits)
+// opener hashes the low three bytes of x. The multiplier's zeros shift the fourth out.
+func opener(x uint32) uint32 { return x * 0x3779b100 >> (32 - openerBits) }
+
+// next returns the first place from i on where a prefix may start, or len(text).
+func (t *openerTable) next(text string, i int) int {
+	// Four places for each load and branch. This loop is where the output filter spends its time.
+	for ; i+8 <= len(text); i += 4 {
+		s := text[i : i+8]
+		x := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+		if t[opener(uint32(x))]|t[opener(uint32(x>>8))]|t[opener(uint32(x>>16))]|t[opener(uint32(x>>24))] != 0 {
+			break
+		}
+	}
+	for ; i+3 <= len(text); i++ {
+		if t[opener(first3(text[i:]))] != 0 {
+			return i
+		}
+	}
+	return len(text)
 }
 
 // Tokens yields, in order, the parts of text that are in a known secret format.
 func Tokens(text string) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
 		table := openers()
-		for i := 0; i+3 <= len(text); i++ {
-			if !table[opener(text[i:i+3])] {
-				continue
-			}
-			if span, ok := tokenAt(text, i); ok {
+		for i := table.next(text, 0); i < len(text); i = table.next(text, i+1) {
+			if span, ok := tokenAt(text, i, int(table[opener(first3(text[i:]))])-1); ok {
 				if !yield(span) {
 					return
 				}
@@ -133,14 +153,12 @@ func HasToken(text string) bool {
 	return false
 }
 
-func tokenAt(text string, i int) (Span, bool) {
+// tokenAt tries the rows from first on.
+func tokenAt(text string, i, first int) (Span, bool) {
 	s := text[i:]
-	if inWord(text, i) {
-		return Span{}, false
-	}
-	for k := range formats {
+	for k := first; k < len(formats); k++ {
 		f := &formats[k]
-		if s[0] != f.prefix[0] || !strings.HasPrefix(s, f.prefix) {
+		if s[0] != f.prefix[0] || !strings.HasPrefix(s, f.prefix) || inWord(text, i) {
 			continue
 		}
 		body := f.body.run(s[len(f.prefix):])
@@ -149,7 +167,7 @@ func tokenAt(text string, i int) (Span, bool) {
 		}
 	}
 	for k := range shapes {
-		if sh := &shapes[k]; strings.HasPrefix(s, sh.prefix) {
+		if sh := &shapes[k]; s[0] == sh.prefix[0] && strings.HasPrefix(s, sh.prefix) && !inWord(text, i) {
 			if start, end := sh.match(s); end > start {
 				return Span{i + start, i + end, sh.name}, true
 			}
@@ -246,7 +264,11 @@ func webToken(s string) (start, end int) {
 func urlPassword(s string) (start, end int) {
 	const longestAuthority = 512
 	authority := s[3:min(len(s), longestAuthority)]
-	if n := strings.IndexAny(authority, "/ \t\r\n\"'`<>\\"); n >= 0 {
+	authority, _, _ = strings.Cut(authority, "/")
+	if !strings.Contains(authority, "@") {
+		return 0, 0 // nearly every URL
+	}
+	if n := strings.IndexAny(authority, " \t\r\n\"'`<>\\"); n >= 0 {
 		authority = authority[:n]
 	}
 	at := strings.LastIndexByte(authority, '@')
@@ -265,7 +287,8 @@ func urlPassword(s string) (start, end int) {
 // likely says that it has a format's whole prefix, rather than a few letters that many words start with.
 func Unfinished(text string) (start int, likely bool) {
 	from := max(0, len(text)-MaxToken)
-	if i := strings.LastIndex(text[from:], pemBegin); i >= 0 {
+	if strings.Contains(text[from:], pemBegin) { // much faster than LastIndex
+		i := strings.LastIndex(text[from:], pemBegin)
 		label, body, closed := strings.Cut(text[from+i+len(pemBegin):], "-----")
 		if closed && strings.Contains(label, "PRIVATE KEY") && !strings.Contains(body, "-----") && keyMaterial(body) ||
 			!closed && (upper|space|dash).all(label) {
@@ -278,7 +301,7 @@ func Unfinished(text string) (start int, likely bool) {
 	}
 	for i := word; i < len(text); i++ {
 		s := text[i:]
-		if len(s) >= 3 && !openers()[opener(s)] || inWord(text, i) {
+		if len(s) >= 3 && openers()[opener(first3(s))] == 0 || inWord(text, i) {
 			continue
 		}
 		for k := range formats {

@@ -17,9 +17,8 @@ func Harmless(name, value string) bool {
 		return false
 	case strings.Contains(value, "://"):
 		return plainURL(value)
-	}
-	for range assignments(value) {
-		return false // a connection string such as Server=db;Password=x
+	case strings.ContainsAny(value, "=;"), len(Find(value)) > 0: // a connection string such as Server=db;Password=x
+		return false
 	}
 	words := Words(name)
 	return len(words) > 0 && settingWord(words[len(words)-1]) ||

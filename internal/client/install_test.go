@@ -1,0 +1,84 @@
+package client
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"guard/internal/policy"
+)
+
+func apply(t *testing.T, e *Edit, err error) {
+	t.Helper()
+	if err == nil {
+		err = e.Apply()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Installing adds all of the wiring and keeps all the rest. Uninstalling gives back the same bytes.
+func roundTrip(t *testing.T, original string) {
+	dir := t.TempDir()
+	path, dirs := filepath.Join(dir, "settings.json"), policy.Dirs{State: dir + "/state", Self: "/my tools/guard"}
+	before, err := decode(path, []byte(original))
+	if _, wired := before.Wiring(dirs.Self); err != nil || wired {
+		return
+	}
+	if err := os.WriteFile(path, []byte(original), 0o640); err != nil {
+		t.Fatal(err)
+	}
+	w := Wiring{Program: dirs.Self}
+	for _, w := range []Wiring{{Program: "/old/guard"}, {Program: dirs.Self, StaticOnly: true}, w} {
+		e, err := Install(dirs, path, w)
+		apply(t, e, err)
+	}
+	installed, _ := os.ReadFile(path)
+	after, err := Read(path)
+	if err != nil || len(after.Missing(w)) > 0 || strings.Contains(string(installed), "/old/") ||
+		!slices.Equal(after.Permissions.Deny[:len(before.Permissions.Deny)], before.Permissions.Deny) ||
+		len(after.Hooks["PreToolUse"]) != len(before.Hooks["PreToolUse"])+1 {
+		t.Fatalf("%q becomes\n%s\n%v", original, installed, err)
+	}
+	if strings.Contains(original, "\r\n") && strings.Contains(strings.ReplaceAll(string(installed), "\r\n", ""), "\n") != strings.Contains(strings.ReplaceAll(original, "\r\n", ""), "\n") {
+		t.Errorf("line endings are mixed in %q", installed)
+	}
+	if e, err := Install(dirs, path, w); err != nil || e.Changes() {
+		t.Errorf("%q: the second install changes something: %v", original, err)
+	}
+	e, err := Uninstall(dirs, path)
+	apply(t, e, err)
+	info, _ := os.Stat(path)
+	if got, _ := os.ReadFile(path); string(got) != original || info.Mode() != 0o640 {
+		t.Errorf("%q comes back as %q, mode %v", original, got, info.Mode())
+	}
+}
+
+func FuzzInstallThenUninstall(f *testing.F) {
+	const usual = `{
+  "model": "opus",
+  "permissions": {
+    "deny": ["Bash(rm:*)", "Edit(~/.netrc)"],
+    "allow": [
+      "Bash(exit)"
+    ]
+  },
+  "hooks": {
+    "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "other <&> \u00e9"}]}],
+    "Stop": []
+  },
+  "zeta": 1.50
+}
+`
+	for _, original := range []string{
+		usual, strings.ReplaceAll(usual, "\n", "\r\n"), "\ufeff" + usual, strings.ReplaceAll(usual, "  ", "\t"), strings.Join(strings.Fields(usual), " "),
+		"", "\n", "{}", "{ }\n", "null", `{"hooks":{}}`, `{"hooks":null,"permissions":{"allow":[ ]}}`, `{"hooks":{"PreToolUse":[{"hooks":[]}]}}`,
+		`{"permissions":{"allow":["a"]},"permissions":{"deny":["b"]}}`,
+	} {
+		f.Add(original)
+	}
+	f.Fuzz(roundTrip)
+}

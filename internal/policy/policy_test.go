@@ -1,0 +1,83 @@
+package policy
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestClassify(t *testing.T) {
+	for class, names := range map[Class]string{
+		Dotenv:   ".env .ENV .env.local .env_prod .env-old prod.env .dev.vars .dev.vars.staging .env.bak .env~ .env.sh",
+		Envrc:    ".envrc .envrc.local",
+		Login:    "credentials.json Service-Account-1.json .clasprc.json id_rsa id_ed25519_work .netrc",
+		Settings: ".npmrc",
+		PEM:      "server.pem",
+		Keystore: "release.jks",
+		Data:     "secrets.yaml api_keys.json apiKey.txt token master.key db-password.txt",
+		Listed:   "prod.TFVARS",
+		Ordinary: ".env.example .env.local.sample env.template .env.dist example.env .env.d.ts .environment env environment.yml " +
+			"tokenizer.py tokenizer.json secrets.md keyboard.json monkey.txt id_rsa.pub debug.keystore public_key.txt",
+	} {
+		p := New(Dirs{}, Extra{Names: []string{"*.tfvars"}})
+		for name := range strings.FieldsSeq(names) {
+			if got := p.Classify(name); got != class {
+				t.Errorf("%s is of class %d, want %d", name, got, class)
+			}
+		}
+	}
+}
+
+func TestJudge(t *testing.T) {
+	home, _ := Resolve(t.TempDir())
+	env := map[string]string{"HOME": home, "XDG_CONFIG_HOME": home + "/xdg", "KUBECONFIG": home + "/a.yaml:/dev/null"}
+	dirs, err := FindDirs(func(name string) string { return env[name] })
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, content := range map[string]string{
+		".npmrc": "registry=https://npm.example.com/\n", ".yarnrc.yml": "npmAuthToken: abc\n", "p/.env/bin/activate": "",
+		"p/keys.json": `{"key": "home.title"}`, "p/secrets.json": `{"password": "abc"}`, "dotfiles/netrc": "x", "vendor/app/.git/HEAD": "",
+	} {
+		_ = os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700)
+		_ = os.WriteFile(filepath.Join(home, name), []byte(content), 0o600)
+	}
+	for link, target := range map[string]string{"p/innocent": "../.aws/credentials", ".netrc": "dotfiles/netrc", "p/up": "..", "p/loop": "loop"} {
+		_ = os.Symlink(target, filepath.Join(home, link))
+	}
+	p := New(dirs, Extra{Exempt: []string{home + "/fixtures", home + "/.local"}})
+	for want, names := range map[Kind]string{
+		Store: ".ssh .ssh/work .SSH/ID_RSA .aws/x/y .yarnrc.yml .config/gh/hosts.yml xdg/gh/hosts.yml a.yaml p/innocent p/up/.aws " +
+			"dotfiles/netrc .config/chromium/Default/Cookies",
+		Project:  "q/.env q/Credentials.JSON p/secrets.json vendor/app/.env",
+		State:    ".local/state/guard/trust.json",
+		ReadOnly: "xdg/guard/config.toml .config/guard .claude/settings.json",
+		None: ".ssh/config .ssh/known_hosts .ssh/work.pub .awsome .npmrc .config/gh/config.yml p/.env p/keys.json p/loop " +
+			"p/node_modules/x/.env fixtures/.env",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if got := p.JudgeTarget(filepath.Join(home, name)).Kind; got != want {
+				t.Errorf("%s is of kind %d, want %d", name, got, want)
+			}
+		}
+	}
+}
+
+// Each row of the table has to protect its own path.
+func TestEveryStore(t *testing.T) {
+	dirs, _ := FindDirs(func(name string) string { return map[string]string{"HOME": t.TempDir()}[name] })
+	p := New(dirs, Extra{})
+	for _, s := range stores {
+		for _, path := range p.spell(&s) {
+			if path = strings.ReplaceAll(path, "*", "Default"); s.open != nil {
+				path += "/key"
+			}
+			_ = os.MkdirAll(filepath.Dir(path), 0o700)
+			_ = os.WriteFile(path, []byte("token = abc\n"), 0o600)
+			if m := p.Judge(path); m.Kind != Store || len(p.StoresUnder(path)) != 1 {
+				t.Errorf("%s: %+v", path, m)
+			}
+		}
+	}
+}
