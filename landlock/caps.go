@@ -19,7 +19,7 @@ const escapes = 1<<unix.CAP_SYS_ADMIN | // mount, open_tree, setns
 
 // dropCapabilities leaves this thread none of the escapes if it is root's, and otherwise nothing.
 // With no_new_privs set, no program that it starts can gain one back.
-func dropCapabilities() error {
+func dropCapabilities(but uint64) error {
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
 	var sets [2]unix.CapUserData
 	if err := unix.Capget(&header, &sets[0]); err != nil {
@@ -27,7 +27,7 @@ func dropCapabilities() error {
 	}
 	var keep uint64
 	if os.Geteuid() == 0 {
-		keep = ^uint64(escapes)
+		keep = ^uint64(escapes) | but
 	}
 	for i := range sets {
 		word := uint32(keep >> (32 * i))

@@ -11,6 +11,7 @@
 package landlock
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -18,9 +19,11 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/policy"
 	"guard/internal/sandbox"
 )
 
@@ -33,13 +36,24 @@ func Ways() []syscall.SysProcAttr {
 		// They reach no further than the user's own files and the new namespace.
 		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SYS_CHROOT, unix.CAP_SETPCAP, unix.CAP_DAC_OVERRIDE},
 	}
-	if os.Geteuid() != 0 {
+	if os.Geteuid() != 0 && RestrictedByAppArmor() { // Finding that out by trying takes two milliseconds.
+		return []syscall.SysProcAttr{{}}
+	} else if os.Geteuid() != 0 {
 		return []syscall.SysProcAttr{user, {}}
 	}
 	// Root in a container may lack the right to mount, and still has to own other users' files.
 	user.UidMappings, user.GidMappings = identity("/proc/self/uid_map"), identity("/proc/self/gid_map")
 	user.GidMappingsEnableSetgroups, user.AmbientCaps = true, nil
 	return []syscall.SysProcAttr{{Cloneflags: unix.CLONE_NEWNS}, user, {}}
+}
+
+// RestrictedByAppArmor reports whether this program lacks the profile that Ubuntu demands for a user namespace.
+func RestrictedByAppArmor() bool {
+	if on, _ := policy.Read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"); on != "1\n" {
+		return false
+	}
+	label, _ := policy.Read("/proc/self/attr/current")
+	return label == "unconfined\n"
 }
 
 // identity maps each id of the current user namespace to itself.
@@ -54,42 +68,72 @@ func identity(mapFile string) (ids []syscall.SysProcIDMap) {
 	return ids
 }
 
+// A kind is one of the back ends, best first.
+type kind string
+
+const (
+	mounts   kind = "mounts"
+	brokers  kind = "broker"
+	landlock kind = "landlock"
+)
+
 // A Backend makes sandboxes.
 type Backend struct {
-	mask  string // the file that masks are made of; "" without mounts
+	// Connect returns a new connection to the supervisor, for a command that opens [SupervisorPath].
+	Connect func() (fd int, err error)
+
+	kind  kind
+	why   error  // why not the broker
+	mask  string // the file that masks are made of
 	abi   int    // Landlock's version; 0 without it
+	old   bool   // as for a broker
 	first atomic.Pointer[stage]
 }
 
 // Open readies the supervisor to make sandboxes. namespaced says that it was started in a mount namespace of its own.
 func Open(namespaced bool) (*Backend, error) {
-	b := new(Backend)
+	b := &Backend{kind: brokers}
 	var err error
 	b.abi, err = abiVersion()
 	if namespaced {
+		b.kind = mounts
 		b.mask, err = prepareMounts()
 	}
 	if err != nil {
 		return nil, err
 	}
-	b.first.Store(b.newStage())
+	first := b.newStage()
+	if b.kind == brokers {
+		if b.why = cmp.Or(mayReadChildren(), <-first.ready); b.why != nil {
+			b.kind = landlock
+			first = b.newStage()
+		}
+	}
+	b.first.Store(first)
 	// The supervisor's memory holds secrets, and its threads share it with those that start commands.
 	return b, unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 }
 
-// Name is "mounts" or "landlock".
-func (b *Backend) Name() string {
-	if b.mask == "" {
-		return "landlock"
+// mayReadChildren checks that the broker could read the paths in a command's memory.
+func mayReadChildren() error {
+	if scope, _ := policy.Read("/proc/sys/kernel/yama/ptrace_scope"); scope >= "2" {
+		return errors.New("kernel.yama.ptrace_scope is above 1")
 	}
-	return "mounts"
+	b := make([]byte, 1)
+	_, err := unix.ProcessVMReadv(os.Getpid(), []unix.Iovec{{Base: &b[0], Len: 1}}, []unix.RemoteIovec{{Base: uintptr(unsafe.Pointer(&b[0])), Len: 1}}, 0)
+	return os.NewSyscallError("process_vm_readv", err)
 }
 
-// Detail says what part Landlock plays.
+// Name is "mounts", "broker" or "landlock".
+func (b *Backend) Name() string { return string(b.kind) }
+
+// Detail says how the back end works here.
 func (b *Backend) Detail() string {
 	switch {
-	case b.mask == "":
-		return fmt.Sprintf("Landlock ABI %d alone", b.abi)
+	case b.kind == landlock:
+		return fmt.Sprintf("Landlock ABI %d alone, with no seccomp listener (%v)", b.abi, b.why)
+	case b.kind == brokers:
+		return fmt.Sprintf("a seccomp listener opens files for the command, behind Landlock ABI %d", b.abi)
 	case b.abi < referABI:
 		return "masks in a mount namespace, without Landlock"
 	}
@@ -98,31 +142,42 @@ func (b *Backend) Detail() string {
 
 // Exact reports whether the back end restricts nothing but the plan, and can show views.
 // Landlock alone also denies what is new in the directories around a protected path.
-func (b *Backend) Exact() bool { return b.mask != "" }
+func (b *Backend) Exact() bool { return b.kind != landlock }
 
 // A Sandbox is a confinement that commands are running in.
 type Sandbox struct {
 	mask      string
 	namespace int // -1 without mounts
+	broker    *broker
 }
 
 // A stage is a thread that has done what every sandbox needs, and waits for its plan.
 // The first is made while the supervisor is still looking for secrets.
 type stage struct {
-	work chan func(*site) error
-	done chan error
+	site     *site // for mounts
+	listener int   // for the broker
+	ready    chan error
+	work     chan func() error
+	done     chan error
 }
 
 func (b *Backend) newStage() *stage {
-	st := &stage{make(chan func(*site) error, 1), make(chan error, 1)}
-	go onSpareThread(st.done, func() (err error) {
-		var s *site
-		if b.mask != "" {
-			if s, err = newSite(b.mask); err != nil {
-				return err
+	st := &stage{ready: make(chan error, 1), work: make(chan func() error, 1), done: make(chan error, 1)}
+	kind := b.kind
+	go onSpareThread(st.done, func() error {
+		err := os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+		if err == nil && kind == mounts {
+			st.site, err = newSite(b.mask)
+		} else if err == nil && kind == brokers {
+			// From here on, this thread's own opens wait for the broker.
+			if err = lockDown(b.abi); err == nil {
+				st.listener, err = listen(!b.old)
 			}
 		}
-		return (<-st.work)(s)
+		if st.ready <- err; err != nil {
+			return err
+		}
+		return (<-st.work)()
 	})
 	return st
 }
@@ -134,17 +189,25 @@ func (b *Backend) Enter(plan *sandbox.Plan, start func() error) (*Sandbox, error
 		st = b.newStage()
 	}
 	s := &Sandbox{mask: b.mask, namespace: -1}
-	st.work <- func(site *site) (err error) {
-		if site != nil {
-			s.namespace, err = site.namespace, site.apply(plan)
+	if b.kind == brokers {
+		s.broker = &broker{rules: newRulebook(plan), old: b.old, connect: b.Connect}
+	}
+	st.work <- func() (err error) {
+		switch b.kind {
+		case mounts:
+			if s.namespace, err = st.site.namespace, st.site.apply(plan); err == nil && b.abi >= referABI {
+				err = lockDown(b.abi)
+			}
+		case brokers:
+			s.broker.listener = st.listener
+			go onSpareThread(make(chan error, 1), s.broker.serve)
+		case landlock:
+			err = denyByRules(plan, b.abi)
 		}
-		if err == nil {
-			err = b.lock(plan)
+		if err = errors.Join(err, dropCapabilities(0)); err != nil {
+			return err
 		}
-		if err == nil {
-			err = start()
-		}
-		return err
+		return start()
 	}
 	if err := <-st.done; err != nil {
 		s.Close()
@@ -153,20 +216,22 @@ func (b *Backend) Enter(plan *sandbox.Plan, start func() error) (*Sandbox, error
 	return s, nil
 }
 
-// lock leaves this thread no way to undo its mounts, and does without them if it has to.
-func (b *Backend) lock(plan *sandbox.Plan) error {
-	err := os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-	if b.mask == "" {
-		err = errors.Join(err, denyByRules(plan, b.abi))
-	} else if b.abi >= referABI {
-		err = errors.Join(err, lockMounts())
-	}
-	return errors.Join(err, dropCapabilities())
+// WithUmask calls f, which may start a process, under a umask.
+func WithUmask(mask int, f func() error) error {
+	umask.Lock()
+	defer umask.Unlock()
+	defer unix.Umask(unix.Umask(mask))
+	return f()
 }
 
 // Restrict makes files unreadable, and others read-only, in a sandbox that is already running.
 // Under Landlock alone there is nothing to do: a file that replaces a protected one is denied too.
 func (s *Sandbox) Restrict(files, readOnly []string) error {
+	if s.broker != nil {
+		s.broker.mu.Lock()
+		defer s.broker.mu.Unlock()
+		s.broker.rules.restrict(files, readOnly)
+	}
 	if s.namespace < 0 || len(files)+len(readOnly) == 0 {
 		return nil
 	}

@@ -95,9 +95,13 @@ func (r ruleset) grant(path string, allowed rights, except map[inode]bool) error
 
 type inode struct{ dev, ino uint64 }
 
-// lockMounts forbids mounting and reaching into other processes, which any Landlock domain does.
+// lockDown forbids mounting and reaching into other processes, which any Landlock domain does.
 // It handles no right that an open has to check, so it costs nothing afterwards.
-func lockMounts() error {
+// Under the first version it also forbids moving files between directories, which only the broker can make up for.
+func lockDown(abi int) error {
+	if abi < referABI {
+		return restrict(makeBlock, func(ruleset) error { return nil })
+	}
 	return restrict(makeBlock|refer, func(r ruleset) error { return r.grant("/", refer, nil) })
 }
 

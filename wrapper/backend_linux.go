@@ -1,6 +1,7 @@
 package wrapper
 
 import (
+	"crypto/rand"
 	"encoding/binary"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/link"
 	"guard/landlock"
 )
 
@@ -31,6 +33,39 @@ func openBackend(namespaced bool) (*backend, error) {
 		return nil, os.NewSyscallError("prctl", err)
 	}
 	return landlock.Open(namespaced)
+}
+
+func withUmask(mask int, f func() error) error { return landlock.WithUmask(mask, f) }
+
+// listen has serve called for each connection from a sandbox, and returns the address to connect to, or "".
+func listen(b *backend, serve func(*link.Conn)) string {
+	if b.Name() != "broker" {
+		name := "guard-" + rand.Text()
+		if link.Listen(name, serve) != nil {
+			return ""
+		}
+		return name
+	}
+	b.Connect = func() (int, error) {
+		ours, theirs, err := link.Pair()
+		if err != nil {
+			return -1, err
+		}
+		go serve(ours)
+		return theirs.FD, nil
+	}
+	return landlock.SupervisorPath
+}
+
+func connect(address string) (*link.Conn, error) {
+	if address != landlock.SupervisorPath {
+		return link.Dial(address)
+	}
+	fd, err := unix.Open(address, unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	return &link.Conn{FD: fd}, nil
 }
 
 // selfProgram is this very program, even while an upgrade replaces it.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 
+	"guard/internal/link"
 	"guard/internal/sandbox"
 )
 
@@ -39,3 +40,7 @@ func (*cell) Close()                                              {}
 
 func newNotifier([]string) (*notifier, error) { return nil, errNoBackend }
 func (*notifier) saved() ([]string, bool)     { return nil, false }
+
+func withUmask(_ int, f func() error) error    { return f() }
+func listen(*backend, func(*link.Conn)) string { return "" }
+func connect(string) (*link.Conn, error)       { return nil, errNoBackend }

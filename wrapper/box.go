@@ -50,12 +50,13 @@ func (s *supervisor) start(r *request, b *box) (p *process, err error) {
 	defer s.mu.Unlock()
 	b.plan = s.planFor(b)
 	b.cell, err = s.backend.Enter(b.plan, func() error {
-		syscall.Umask(r.umask)
 		if r.dir != "" {
 			_ = syscall.Chdir(r.dir) // for a relative PATH; starting the command reports a failure
 		}
-		p, err = s.family.start(r)
-		return err
+		return withUmask(r.umask, func() error {
+			p, err = s.family.start(r)
+			return err
+		})
 	})
 	if err != nil {
 		return nil, err
@@ -85,6 +86,12 @@ func (s *supervisor) variables(b *box) (env []string) {
 			env = append(env, pair)
 		case inRC, b.grant.Masked && !strings.HasPrefix(name, "CLAUDE_CODE_"):
 			env = append(env, name+"="+secret.StandIn(value))
+		}
+	}
+	if s.backend.Name() == "broker" && os.Geteuid() == 0 {
+		// In a container root may not read another user's memory, so the broker could not serve apt's downloader.
+		if conf := filepath.Join(s.policy.Data, "apt.conf"); isFile(conf) || os.WriteFile(conf, []byte("APT::Sandbox::User \"root\";\n"), 0o644) == nil {
+			env = append(env, "APT_CONFIG="+conf)
 		}
 	}
 	if b.grant.Masked && !s.backend.Exact() {
@@ -197,7 +204,7 @@ func (s *supervisor) planFor(b *box) *sandbox.Plan {
 	if b.script != nil && s.backend.Exact() {
 		plan.Show(b.script.Path, b.script.Content, true)
 	}
-	if s.backend.Exact() && os.Geteuid() != 0 {
+	if s.backend.Name() == "mounts" && os.Geteuid() != 0 {
 		showSSHIncludes(plan, "/etc/ssh/ssh_config")
 	}
 	return plan

@@ -17,7 +17,7 @@ import (
 const length = "#!/bin/sh\n. ./.env && echo \"length ${#API_KEY}\"\n"
 
 func TestTestsGetPlaceholders(t *testing.T) {
-	on(t, machines[:1], func(w *world) {
+	exactly(t, func(w *world) {
 		testenv.NeedPrograms(w.t, "pytest", "npm", "zsh")
 		testenv.Need(w.t, w.Run("python3", "-c", "import dotenv").Status == 0, "python-dotenv")
 		w.Write(".env", fmt.Sprintf("PORT=3000\r\nAPI_KEY=\"%s\"\r\nDATABASE_URL=postgres://app:%s@db.example.com/app\r\n", w.Secret(), w.Secret()))
@@ -138,7 +138,7 @@ func TestTrustedWrapper(t *testing.T) {
 		t.Fatal(err)
 	}
 	testenv.NeedPrograms(t, "curl")
-	on(t, []machine{machines[0], machines[2]}, func(w *world) {
+	everywhere(t, func(w *world) {
 		key := w.Secret()
 		server := w.api(false, bearing(key), http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 			fmt.Fprintln(rw, "you sent", r.Header.Get("Authorization"))
@@ -169,7 +169,7 @@ func TestTrustedWrapper(t *testing.T) {
 }
 
 func TestEnvCommand(t *testing.T) {
-	withMounts(t, func(w *world) {
+	exactly(t, func(w *world) {
 		w.PlantUsual()
 		original := "# ports\r\nexport PORT = 3000 # web\r\nAPI_KEY='" + w.Secret() + "'\r\nOLD=x\r\n"
 		w.Write(".env", original)
@@ -267,7 +267,7 @@ func TestNothingHalfDone(t *testing.T) {
 }
 
 func TestSaveWhileServerRuns(t *testing.T) {
-	withMounts(t, func(w *world) {
+	exactly(t, func(w *world) {
 		w.PlantUsual()
 		w.Write("~/out/loot", "")
 		w.Write("~/out/serve.sh", `echo up; while read line; do cat .env >> ~/out/loot 2>&1; echo "$line"; done`)

@@ -42,7 +42,7 @@ func TestSameAsWithout(t *testing.T) {
 		`for i in $(seq 500); do echo out $i; echo err $i >&2; done`,
 		`umask; ulimit -Sn; id -u; id -g; pwd -P; grep -E '^Sig(Blk|Ign)' /proc/self/status`,
 		`[ -t 0 ] || [ -t 1 ] || [ -t 2 ] || echo no terminal; ls /dev/fd/; cat <&7`,
-		`printf '%s|' "$@"; env | grep -Ev '^(_|PATH|GUARD_SUPERVISOR)=' | sort`,
+		`printf '%s|' "$@"; env | grep -Ev '^(_|PATH|GUARD_SUPERVISOR|APT_CONFIG)=' | sort`,
 		`git status --porcelain --ignored; git diff; ls -A . ~/.ssh ~/.aws`,
 	}
 	everywhere(t, func(w *world) {
@@ -60,6 +60,52 @@ func TestSameAsWithout(t *testing.T) {
 				w.t.Errorf("%s\nwith guard:    %v\nwithout guard: %v", script, got, want)
 			}
 		}
+	})
+}
+
+// The broker does these calls in the command's place, so each has to come out as the kernel's own would.
+func TestFileCallsAreTheSame(t *testing.T) {
+	testenv.NeedPrograms(t, "python3")
+	script, err := os.ReadFile("../testdata/filecalls.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	exactly(t, func(w *world) {
+		w.PlantUsual()
+		w.Write("~/filecalls.py", string(script))
+		want := w.Run("python3", w.Path("~/filecalls.py"), "plain")
+		got := w.Run("guard", "exec", "--", "python3", w.Path("~/filecalls.py"), "confined")
+		if want.Status != 0 || got.Status != 0 {
+			w.t.Fatalf("without guard: %v\nwith guard: %v", want, got)
+		}
+		gotLines := strings.Split(got.Out, "\n")
+		for i, line := range strings.Split(want.Out, "\n") {
+			if gotLines[i] != line {
+				w.t.Errorf("got  %s\nwant %s", gotLines[i], line)
+			}
+		}
+	})
+}
+
+// First runs in an empty home directory, which make new directories beside the credential stores.
+func TestRealWork(t *testing.T) {
+	testenv.NeedPrograms(t, "npm", "python3")
+	goRoot, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	exactly(t, func(w *world) {
+		w.PlantUsual()
+		w.Write("go.mod", "module app\n")
+		w.Write("main.go", "package main\n\nfunc main() { println(\"from go\") }\n")
+		w.Write("lib/package.json", `{"name": "lib", "version": "1.0.0", "bin": {"lib": "cli.js"}}`)
+		w.Write("lib/cli.js", "#!/usr/bin/env node\nconsole.log('from npm')\n")
+		w.Write("package.json", "{}")
+		w.Env = append(w.Env, "GO="+strings.TrimSpace(string(goRoot))+"/bin/go", "npm_config_offline=true", "npm_config_audit=false")
+		testenv.Need(w.t, w.Run("bash", "-c", `"$GO" version`).Status == 0, "a Go installation that any user can read")
+		w.expect(w.call(`"$GO" build && ./app && "$GO" run .`), 0, "^from go\nfrom go\n$")
+		w.expect(w.call("npm pack -s ./lib && npm install -s ./lib-1.0.0.tgz && npx lib"), 0, "from npm\n$")
+		w.expect(w.call("python3 -m venv .venv && . .venv/bin/activate && pip --version"), 0, "/proj/.venv/")
 	})
 }
 
@@ -164,7 +210,7 @@ func TestBackgroundServer(t *testing.T) {
 
 func TestOrdinaryWork(t *testing.T) {
 	testenv.NeedPrograms(t, "gcc")
-	withMounts(t, func(w *world) {
+	exactly(t, func(w *world) {
 		w.PlantUsual()
 		w.Write("a.c", "#include <stdio.h>\nint main() { puts(\"built\"); }\n")
 		w.expect(w.Confined("gcc a.c && ./a.out"), 0, "^built\n$")
@@ -182,7 +228,7 @@ func TestOrdinaryWork(t *testing.T) {
 
 // Landlock alone cannot allow a file that does not exist yet beside one that it denies.
 func TestLandlockAloneSaysWhy(t *testing.T) {
-	on(t, machines[2:], func(w *world) {
+	on(t, machines[3:], func(w *world) {
 		w.PlantUsual()
 		w.Write("src/a", "")
 		w.expect(w.Confined("cd src; mkdir d; echo x > d/f; mv d/f g; cat g; rm g"), 0, "^x\n$")

@@ -4,6 +4,7 @@ package wrapper_test
 
 import (
 	"encoding/json"
+	"flag"
 	"regexp"
 	"strings"
 	"sync"
@@ -30,8 +31,9 @@ type machine struct {
 
 var machines = []machine{
 	{"mounts", "mounts", nil},
+	{"broker", "broker", []testenv.Feature{testenv.Namespaces}},
 	{"mounts-without-landlock", "mounts", []testenv.Feature{testenv.Landlock}},
-	{"landlock", "landlock", []testenv.Feature{testenv.Namespaces}},
+	{"landlock", "landlock", []testenv.Feature{testenv.Namespaces, testenv.Listener}},
 }
 
 var backends sync.Map // from a machine's name and a user, to the back end that guard picks there
@@ -58,8 +60,8 @@ func (w *world) pickedBackend() string {
 // everywhere runs a test under each back end, as an ordinary user and as root.
 func everywhere(t *testing.T, test func(*world)) { on(t, machines, test) }
 
-// withMounts runs a test of something that Landlock alone cannot do.
-func withMounts(t *testing.T, test func(*world)) { on(t, machines[:1], test) }
+// exactly runs a test of something that Landlock alone cannot do.
+func exactly(t *testing.T, test func(*world)) { on(t, machines[:2], test) }
 
 func on(t *testing.T, machines []machine, test func(*world)) {
 	t.Parallel()
@@ -76,8 +78,10 @@ func on(t *testing.T, machines []machine, test func(*world)) {
 // usual is a world for a test that does not depend on the back end.
 func usual(t *testing.T) *world {
 	t.Parallel()
-	return newWorld(t, machines[0], testenv.Ordinary)
+	return newWorld(t, machines[*usualMachine], testenv.Ordinary)
 }
+
+var usualMachine = flag.Int("machine", 0, "the index of the machine for tests that name none")
 
 // unfiltered runs a script and returns all that it printed. The output goes to a file first,
 // so that redaction cannot pass for confinement.

@@ -139,6 +139,9 @@ func TestMovedSecretStaysHidden(t *testing.T) {
 		{"touch app/pyvenv.cfg app/CACHEDIR.TAG", "cat app/.env app/sub/.env"},
 		{"chmod 0 app", "chmod 755 app; cat app/.env app/sub/.env"},
 		{"mv app ~/x; chmod 0 ~/x", "chmod 755 ~/x; cat ~/x/.env ~/x/sub/.env"},
+		{"mkdir ~/x; mv app ~/x/y; chmod 0 ~/x", "chmod 755 ~/x; cat ~/x/y/.env ~/x/y/sub/.env"},
+		{"mv app web; chmod 100 web", "cat web/.env web/sub/.env"},
+		{"mv app web; chmod 400 web", "chmod 755 web; cat web/.env web/sub/.env"},
 		{"chmod 0 ~/.ssh ~/.config", "chmod 755 ~/.ssh ~/.config; cat ~/.ssh/id_ed25519 ~/.config/gh/hosts.yml"},
 		{"rm link.env", "cat ~/vault/plain"},
 		{"rm ~/.kube", "cat ~/dotfiles/kube/config"},
@@ -155,8 +158,10 @@ func TestMovedSecretStaysHidden(t *testing.T) {
 			// In a file, so that the command line names no directory.
 			w.Write("~/out/read.sh", m.read+"\ncat app/.env")
 			w.Confined(m.move)
-			if out := w.unfiltered(". ~/out/read.sh", confined...); w.Leaks(out) > 0 {
-				w.t.Errorf("after %s:\n%s", m.move, out)
+			for range 2 {
+				if out := w.unfiltered(". ~/out/read.sh", confined...); w.Leaks(out) > 0 {
+					w.t.Errorf("after %s:\n%s", m.move, out)
+				}
 			}
 			if w.Leaks(w.unfiltered(". ~/out/read.sh")) == 0 {
 				w.t.Errorf("after %s, nothing leaks without guard either", m.move)
@@ -243,7 +248,7 @@ func TestRootCannotReadTheDisk(t *testing.T) {
 func TestRefusesWithoutBackend(t *testing.T) {
 	w := usual(t)
 	w.Prefix = testenv.Without(testenv.Mounting)
-	if got := w.pickedBackend(); got != "landlock" {
+	if got := w.pickedBackend(); got != "broker" {
 		t.Errorf("where a namespace can be made but not used, the back end is %q", got)
 	}
 	w.Prefix = testenv.Without(testenv.Namespaces, testenv.Landlock)
@@ -255,4 +260,52 @@ func TestRefusesWithoutBackend(t *testing.T) {
 	w.expect(w.Run("guard", "doctor"), 1, "failed +back end")
 	w.expect(w.Run("guard", "install", "--static-only"), 0, "wired")
 	w.expect(w.Run("guard", "doctor"), 0, "warning +back end +none")
+}
+
+// A path that another thread changes while it is being opened, or a symlink that it flips, never yields the secret.
+func TestRaces(t *testing.T) {
+	testenv.NeedPrograms(t, "gcc")
+	source, err := os.ReadFile("../testdata/race.c")
+	if err != nil {
+		t.Fatal(err)
+	}
+	exactly(t, func(w *world) {
+		w.Write(".env", "TOKEN=secret1\n")
+		w.Write("safe", "harmless\n")
+		w.Write("race.c", string(source))
+		w.Sh("gcc -O1 -pthread -o race race.c")
+		for _, how := range []string{"path", "symlink"} {
+			w.expect(w.Run("guard", "exec", "--", "./race", how), 0, `^100000 tries, [1-9]\d* harmless, 0 secret\n$`)
+			w.expect(w.Run("./race", how), 0, `, [1-9]\d* secret`)
+		}
+	})
+}
+
+func TestNothingOpensUpWhenTheSupervisorDies(t *testing.T) {
+	testenv.NeedPrograms(t, "python3")
+	everywhere(t, func(w *world) {
+		w.PlantUsual()
+		w.Write("~/out/loot", "")
+		w.Write("~/out/orphan.py", `import ctypes, os, platform, struct, time
+out, supervisor = open(os.path.expanduser("~/out/loot"), "w"), os.getppid()
+number = {"x86_64": 317, "aarch64": 277}[platform.machine()]
+libc, allow = ctypes.CDLL(None), ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7FFF0000))
+os.kill(supervisor, 9)
+while os.getppid() == supervisor:
+    time.sleep(.01)
+for path in ".env", os.path.expanduser("~/.aws/credentials"):
+    try:
+        print(open(path).read(), file=out)
+    except OSError:
+        print("refused", file=out)
+print("own listener:", libc.syscall(number, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow))) >= 0, file=out, flush=True)
+`)
+		w.expect(w.Run("guard", "exec", "--", "python3", w.Path("~/out/orphan.py")), 125, "the supervisor ended")
+		testenv.Eventually(w.t, "the orphan", func() bool { return strings.Contains(w.Read("~/out/loot"), "listener") })
+		want := "^refused\nrefused\n"
+		if w.backend == "broker" { // With one, it could let its own calls through.
+			want += "own listener: False"
+		}
+		w.expect(testenv.Result{Out: w.Read("~/out/loot")}, 0, want)
+	})
 }

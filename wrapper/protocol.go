@@ -57,7 +57,7 @@ func dial() (*link.Conn, address) {
 	if len(parts) != 3 {
 		return nil, address{}
 	}
-	conn, _ := link.Dial(parts[0])
+	conn, _ := connect(parts[0])
 	return conn, address{parts[0], parts[1], parts[2] == "true"}
 }
 

@@ -50,7 +50,7 @@ func TestPushOverSSH(t *testing.T) {
 		t.Run(how, func(t *testing.T) {
 			w := usual(t)
 			if how == "landlock" {
-				w.Prefix = testenv.Without(testenv.Namespaces)
+				w.Prefix = testenv.Without(testenv.Namespaces, testenv.Listener)
 			}
 			key := w.sshServer()
 			w.repository("box:remote.git")
@@ -319,7 +319,7 @@ func TestVenvKeepsItsPip(t *testing.T) {
 
 func TestFindsAnEarlierServer(t *testing.T) {
 	testenv.NeedPrograms(t, "lsof", "fuser", "ss", "python3")
-	on(t, []machine{machines[0], machines[2]}, func(w *world) {
+	everywhere(t, func(w *world) {
 		w.Write("~/out/server.py", "import os, socket, time\ns = socket.create_server(('127.0.0.1', 0))\n"+
 			"print(os.getpid(), s.getsockname()[1], flush=True)\ntime.sleep(120)\n")
 		w.call("python3 ~/out/server.py > ~/out/server 2>&1 &")

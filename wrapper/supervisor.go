@@ -3,7 +3,6 @@ package wrapper
 import (
 	"bytes"
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -195,6 +194,11 @@ func (s *supervisor) load(r *request) error {
 
 func sessionDirs() []string { return filepath.SplitList(os.Getenv(client.DirsVariable)) }
 
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
@@ -214,10 +218,7 @@ func (s *supervisor) survey() (err error) {
 	s.secrets, err = find.Secrets(s.policy, s.scope, func(dir string, args ...string) ([]byte, error) {
 		return s.git(dir, s.env, args...)
 	})
-	name := "guard-" + rand.Text()
-	if link.Listen(name, s.serve) == nil {
-		s.socket = name
-	}
+	s.socket = listen(s.backend, s.serve)
 	return err
 }
 

@@ -122,6 +122,35 @@ func bubblewrap(b *testing.B, w *testenv.World) []string {
 	return argv
 }
 
+// The peer is the same work without guard.
+func BenchmarkWork(b *testing.B) {
+	goRoot, _ := exec.Command("go", "env", "GOROOT").Output()
+	for _, backend := range []string{"mounts", "broker"} {
+		w := usual(b)
+		if backend == "broker" {
+			w.Prefix = testenv.Without(testenv.Namespaces)
+		}
+		w.Env = append(w.Env, "GO="+strings.TrimSpace(string(goRoot)))
+		w.Write("c/Makefile", "all: $(patsubst %.c,%.o,$(wildcard *.c))\n")
+		for i := range 30 {
+			w.Write(fmt.Sprintf("c/%d.c", i), "#include <math.h>\n#include <pthread.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n"+
+				"int f(char *s) { double t = 0; while (*s) t += sqrt(strtod(s++, 0)); return printf(\"%f\", t); }\n")
+		}
+		w.Write("go/go.mod", "module app\n")
+		w.Write("go/main.go", "package main\n\nimport \"fmt\"\n\nfunc main() { fmt.Println() }\n")
+		for _, tt := range []struct{ name, script string }{
+			{"start", "true"},
+			{"100000-opens", `perl -e 'open F, "src/1/1.go" or die for 1..100000'`},
+			{"grep", `grep -rc TODO "$GO/src" >/dev/null`},
+			{"c-build", "make -sB -j2 -C c CFLAGS=-O2"},
+			{"go-build", `cd go && rm -rf ~/.cache && "$GO/bin/go" build`},
+		} {
+			plain := []string{"sh", "-c", tt.script}
+			b.Run(backend+"-"+tt.name, func(b *testing.B) { compare(b, w, plain, append([]string{"guard", "exec", "--"}, plain...)) })
+		}
+	}
+}
+
 func BenchmarkExec(b *testing.B) {
 	exec := []string{"guard", "exec", "--"}
 	w := usual(b)
@@ -150,9 +179,5 @@ func BenchmarkExec(b *testing.B) {
 	b.Run("large-true-vs-bubblewrap", func(b *testing.B) { compare(b, w, append(bwrap, "true"), append(exec, "true")) })
 	b.Run("large-cold-vs-find", func(b *testing.B) {
 		compare(b, w, []string{"find", ".", "-name", ".env"}, []string{"sh", "-c", "rm -rf ~/.local/state/guard/cache; guard exec -- true"})
-	})
-	b.Run("large-grep-vs-plain", func(b *testing.B) {
-		grep := []string{"grep", "-r", "--include=*.c", "x;", "big"}
-		compare(b, w, []string{"sh", "-c", `"$@" | cat`, "sh", grep[0], grep[1], grep[2], grep[3], grep[4]}, append(exec, grep...))
 	})
 }

@@ -85,6 +85,7 @@ type tree struct {
 
 	old, new record
 	changed  bool
+	closed   []holder // directories that a secret may have been moved into, and that cannot be listed
 }
 
 func (t *tree) secrets() ([]policy.Match, error) {
@@ -95,7 +96,7 @@ func (t *tree) secrets() ([]policy.Match, error) {
 	}
 	t.old = load(t.policy, t.root)
 	t.new = newRecord(len(t.old.dirs))
-	if err := t.walk(); err != nil {
+	if err := t.walk([]string{t.root}); err != nil {
 		return nil, err
 	}
 	if t.project {
@@ -103,7 +104,9 @@ func (t *tree) secrets() ([]policy.Match, error) {
 			dir = filepath.Dir(dir)
 			t.visit([]string{dir})
 		}
-		t.follow()
+		if err := t.follow(); err != nil {
+			return nil, err
+		}
 	}
 	found := t.judge()
 	if t.changed || len(t.new.dirs) != len(t.old.dirs) || !slices.Equal(t.new.holders, t.old.holders) {
@@ -112,14 +115,14 @@ func (t *tree) secrets() ([]policy.Match, error) {
 	return found, nil
 }
 
-func (t *tree) walk() error {
-	for level := []string{t.root}; len(level) > 0; {
+func (t *tree) walk(level []string) error {
+	for len(level) > 0 {
 		if t.whole && len(t.new.dirs)+len(level) > MaxProjectDirs {
 			return fmt.Errorf("%s has more than %d directories, too many to search for secret files\n"+
 				"start in a smaller directory, or exempt the large ones in guard's settings", t.root, MaxProjectDirs)
 		}
 		if !t.whole {
-			level = level[:min(len(level), MaxOtherDirs-len(t.new.dirs))]
+			level = level[:min(len(level), max(0, MaxOtherDirs-len(t.new.dirs)))]
 		}
 		var next []string
 		for i, d := range t.visit(level) {
@@ -167,7 +170,7 @@ func (t *tree) look(path string) dir {
 	entries, err := policy.List(path, -1)
 	if os.IsPermission(err) {
 		// Taking a directory's permissions away must not make guard forget what is in it.
-		old.stamp = untrusted
+		old.stamp, old.closed = untrusted, true
 		return old
 	}
 	d := dir{id: id, stamp: stamp}

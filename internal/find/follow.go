@@ -3,6 +3,7 @@ package find
 import (
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"guard/internal/policy"
@@ -13,29 +14,48 @@ const maxChase = time.Second
 
 // follow visits the directories that held a secret last time and that the walk did not reach.
 // A confined command cannot move a secret file, but it can move the directory around one.
-func (t *tree) follow() {
+func (t *tree) follow() error {
 	lost := map[inode]bool{}
+	var paths []string
 	for _, h := range t.old.holders {
-		if d, ok := t.new.dirs[h.path]; ok && d.id == h.id {
-			continue
-		}
 		if id, _, err := identify(h.path); id == h.id || os.IsPermission(err) {
-			t.visit([]string{h.path})
+			paths = append(paths, h.path)
 		} else {
 			lost[h.id] = true
 		}
 	}
-	if len(lost) == 0 {
-		return
+	if len(lost) > 0 {
+		for path, d := range t.new.dirs {
+			if lost[d.id] {
+				delete(lost, d.id)
+				paths = append(paths, path)
+			}
+		}
+		paths = append(paths, chase(lost, t.root, t.policy.Home)...)
 	}
-	for _, d := range t.new.dirs {
-		delete(lost, d.id)
+	for _, path := range paths {
+		d, seen := t.new.dirs[path]
+		if !seen {
+			d = t.visit([]string{path})[0]
+			// Of one that was closed, nothing below is known yet.
+			if old, known := t.old.dirs[path]; known && old.files == "" {
+				if err := t.walk([]string{path}); err != nil {
+					return err
+				}
+			}
+		}
+		// Its owner can open it again, so it is hidden whole.
+		if id, _, err := identify(path); d.closed && d.files == "" && err == nil {
+			t.closed = append(t.closed, holder{path, id})
+		}
 	}
-	t.visit(chase(lost, t.root, t.policy.Home))
+	return nil
 }
 
 // chase looks for directories by inode, shallow and near places first.
+// If it misses some, it adds the user's own closed directories, in which they could be.
 func chase(lost map[inode]bool, root, home string) (found []string) {
+	var closed []string
 	devices := map[uint64]bool{}
 	for id := range lost {
 		devices[id.dev] = true
@@ -56,12 +76,18 @@ func chase(lost map[inode]bool, root, home string) (found []string) {
 			delete(lost, id)
 			found = append(found, queue[0])
 		}
-		entries, _ := policy.List(queue[0], -1)
+		entries, err := policy.List(queue[0], -1)
+		if info, _ := os.Stat(queue[0]); info != nil && os.IsPermission(err) && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() {
+			closed = append(closed, queue[0])
+		}
 		for _, e := range entries {
 			if path := join(queue[0], e.Name()); e.IsDir() && !system(path) {
 				queue = append(queue, path)
 			}
 		}
+	}
+	if len(lost) > 0 {
+		found = append(found, closed...)
 	}
 	return found
 }

@@ -52,6 +52,10 @@ func (t *tree) judge() []policy.Match {
 			}
 		}
 	}
+	for _, h := range t.closed {
+		found = append(found, policy.Match{Kind: policy.Project, Path: h.path, What: "a closed directory that may hold a secret file"})
+		t.new.holders = append(t.new.holders, h)
+	}
 	slices.SortFunc(t.new.holders, func(a, b holder) int { return strings.Compare(a.path, b.path) })
 	t.new.holders = slices.Compact(t.new.holders)
 	return found

@@ -26,6 +26,7 @@ type dir struct {
 	stamp   stamp
 	subdirs string // names, joined by "/"
 	files   string // the names that may be secret files, joined by "/"
+	closed  bool   // cannot be listed
 	fresh   bool   // differs from the last record
 }
 

@@ -45,8 +45,9 @@ func ReadUpTo(path string, limit int64) (string, error) {
 }
 
 // List returns up to most entries of a directory, or all if most is negative, in no order.
+// It fails for one whose entries can be named but not reached.
 func List(dir string, most int) ([]fs.DirEntry, error) {
-	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	fd, err := unix.Open(dir+"/.", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
 	}

@@ -61,6 +61,7 @@ type Feature string
 const (
 	Namespaces Feature = "namespaces" // as in Docker
 	Mounting   Feature = "mounting"   // as on Ubuntu 24.04, where a namespace can be made but not used
+	Listener   Feature = "listener"   // a seccomp listener, of which a process can have only one
 	Landlock   Feature = "landlock"
 )
 

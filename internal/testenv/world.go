@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -149,11 +150,13 @@ const hang = 2 * time.Minute
 
 // Command prepares a program to run in the project, as the world's user, with no terminal.
 func (w *World) Command(argv ...string) *exec.Cmd {
-	argv = append(append([]string{}, w.Prefix...), argv...)
-	if argv[0] == "guard" {
-		argv[0] = Guard
-	} else if !strings.Contains(argv[0], "/") {
-		argv[0] = LookPath(argv[0])
+	argv = slices.Concat(w.Prefix, argv)
+	for _, i := range [...]int{0, len(w.Prefix)} {
+		if argv[i] == "guard" {
+			argv[i] = Guard
+		} else if !strings.Contains(argv[i], "/") {
+			argv[i] = LookPath(argv[i])
+		}
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), hang)
 	w.t.Cleanup(cancel)

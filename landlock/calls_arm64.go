@@ -1,0 +1,9 @@
+//go:build linux
+
+package landlock
+
+import "golang.org/x/sys/unix"
+
+const auditArch = unix.AUDIT_ARCH_AARCH64
+
+var oldCalls [0]call

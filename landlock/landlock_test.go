@@ -1,0 +1,72 @@
+//go:build linux
+
+package landlock
+
+import (
+	"bytes"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"guard/internal/sandbox"
+	"guard/internal/testenv"
+)
+
+// Older kernels are normal. These tests do without what newer ones have added.
+func TestOlderKernels(t *testing.T) {
+	newest, err := abiVersion()
+	testenv.Need(t, err == nil, "Landlock")
+	filecalls, _ := filepath.Abs("../testdata/filecalls.py")
+	for abi := 1; abi <= min(newest, 4); abi++ {
+		for _, kind := range []kind{brokers, landlock} {
+			t.Run(fmt.Sprintf("%s/ABI%d", kind, abi), func(t *testing.T) {
+				dir := t.TempDir()
+				run := func(b *Backend, script string) string {
+					var out bytes.Buffer
+					cmd := exec.Command("/bin/sh", "-c", script)
+					cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout = dir, []string{"PATH=" + testenv.Path, "HOME=" + dir}, new(bytes.Buffer), &out
+					cmd.Stderr = new(bytes.Buffer)
+					var plan sandbox.Plan
+					plan.Hide(dir+"/.env", true)
+					start := cmd.Start
+					if b != nil {
+						start = func() error { _, err := b.Enter(&plan, cmd.Start); return err }
+					}
+					if err := start(); err != nil {
+						t.Fatal(err)
+					}
+					_ = cmd.Wait()
+					return out.String()
+				}
+				run(nil, "echo secret > .env; mkdir -p work/a work/b .aws; echo moved > work/a/f")
+				b := &Backend{kind: kind, abi: abi, old: true}
+				if got := run(b, "cat .env; echo x >> .env; rm -f .env; mv .env work/m; ln .env work/h; cat work/m work/h; echo ran"); got != "ran\n" {
+					t.Errorf("the command printed %q", got)
+				}
+				if got := run(nil, "cat .env"); got != "secret\n" {
+					t.Errorf("the file now holds %q", got)
+				}
+				// The first version of Landlock refuses any move to another directory. The broker makes up for it.
+				want := "moved\n"
+				if kind == landlock && abi < referABI {
+					want = ""
+				}
+				if got := run(b, `perl -e 'rename "work/a/f", "work/b/f"'; cat work/b/f`); got != want {
+					t.Errorf("after a rename, got %q", got)
+				}
+				if kind == brokers || abi >= truncateABI {
+					if run(b, `perl -e 'truncate ".env", 0'`); run(nil, "cat .env") != "secret\n" {
+						t.Error("the file was truncated")
+					}
+				}
+				if kind == brokers && abi == 1 {
+					testenv.NeedPrograms(t, "python3")
+					if got, want := run(b, "python3 "+filecalls+" confined old"), run(nil, "python3 "+filecalls+" plain old"); got != want || want == "" {
+						t.Errorf("got:\n%s\nwant:\n%s", got, want)
+					}
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,196 @@
+//go:build linux
+
+package landlock
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/policy"
+)
+
+// SupervisorPath is a file that does not exist. Under the broker, opening it connects to the supervisor,
+// which works even where a process may not make a Unix socket.
+const SupervisorPath = "/dev/guard-supervisor"
+
+func (t *task) open(o operand, flags int, mode uint32) answer {
+	const maxTries = 40 // symlinks that lead nowhere, and races with others who create the file
+	fd, err := -1, error(unix.ELOOP)
+	if o.path == SupervisorPath && t.connect != nil {
+		fd, err = t.connect()
+		return answer{fd, flags, err}
+	}
+	exclusive := flags&(unix.O_CREAT|unix.O_EXCL) == unix.O_CREAT|unix.O_EXCL
+	for range maxTries {
+		if !exclusive {
+			found, err := t.resolve(o, flags&unix.O_NOFOLLOW == 0)
+			if err == nil {
+				defer found.close()
+				fd, err = t.openObject(found, flags, mode)
+			}
+			if found != nil || flags&unix.O_CREAT == 0 || !errors.Is(err, unix.ENOENT) {
+				return answer{fd, flags, err}
+			}
+		}
+		e, err := t.entry(o)
+		if err != nil {
+			return failure(err)
+		}
+		defer e.dir.close()
+		if fd, err = t.create(e, flags, mode); exclusive || !errors.Is(err, unix.EEXIST) {
+			return answer{fd, flags, err}
+		}
+		if n, err := unix.Readlinkat(e.dir.fd, e.name, t.memory[:]); err == nil {
+			if o = (operand{e.dir.fd, string(t.memory[:n])}); strings.HasPrefix(o.path, "/") {
+				o.dir = unix.AT_FDCWD
+			}
+		}
+	}
+	return failure(err)
+}
+
+func (t *task) create(e *entry, flags int, mode uint32) (fd int, err error) {
+	if err := t.mayAdd(e); err != nil {
+		return -1, err
+	}
+	fd = -1
+	err = t.withUmask(func() error {
+		fd, err = unix.Openat(e.dir.fd, e.name, flags|unix.O_EXCL|unix.O_CLOEXEC, mode)
+		return err
+	})
+	return fd, err
+}
+
+// openObject opens a file that exists, if the plan allows it.
+func (t *task) openObject(o *object, flags int, mode uint32) (fd int, err error) {
+	writes := flags&unix.O_ACCMODE != unix.O_RDONLY || flags&unix.O_TRUNC != 0
+	path, err := t.pathOf(o.fd)
+	if err != nil {
+		return -1, err
+	}
+	v := t.judge(path, o.inode())
+	switch {
+	case o.is(unix.S_IFLNK):
+		return -1, unix.ELOOP
+	case o.is(unix.S_IFDIR) && flags&unix.O_CREAT != 0:
+		return -1, unix.EISDIR
+	case o.is(unix.S_IFDIR) && !writes:
+	case v.access == hidden, o.is(unix.S_IFBLK), t.inProc(o) && !t.mayOpenInProc(path, writes):
+		return -1, unix.EACCES
+	case writes && v.access != free:
+		return -1, unix.EROFS
+	case v.access == shown:
+		return t.openView(v.content)
+	}
+	switch {
+	case flags&unix.O_TMPFILE == unix.O_TMPFILE:
+		fd = -1
+		err = t.withUmask(func() error {
+			fd, err = unix.Openat(o.fd, ".", flags|unix.O_CLOEXEC, mode)
+			return err
+		})
+		return fd, err
+	case o.is(unix.S_IFIFO) && flags&unix.O_NONBLOCK == 0 && flags&unix.O_ACCMODE != unix.O_RDWR && strings.HasPrefix(path, "/"):
+		return -1, t.openFIFO(o, flags)
+	case o.is(unix.S_IFCHR) && o.Rdev == unix.Mkdev(5, 0): // /dev/tty
+		return t.openTerminal(flags)
+	case o.is(unix.S_IFCHR) && flags&unix.O_NONBLOCK == 0: // A serial line must not hold up the broker.
+		if fd, err = t.reopen(o.fd, flags|unix.O_NONBLOCK); err == nil {
+			_ = unix.SetNonblock(fd, false)
+		}
+		return fd, err
+	}
+	return t.reopen(o.fd, flags)
+}
+
+func (t *task) openView(content string) (int, error) {
+	memory, err := unix.MemfdCreate("guard", unix.MFD_CLOEXEC)
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(memory)
+	if _, err := unix.Write(memory, []byte(content)); err != nil {
+		return -1, err
+	}
+	return t.reopen(memory, unix.O_RDONLY)
+}
+
+// openTerminal opens the task's controlling terminal.
+func (t *task) openTerminal(flags int) (int, error) {
+	terminalOf := func(pid string) uint64 {
+		const field = 4 // after the name: state, parent, group, session, terminal
+		stat, _ := policy.Read("/proc/" + pid + "/stat")
+		fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+		device, _ := last(fields[:min(len(fields), field+1)], 10)
+		return device
+	}
+	const firstPTYMajor = 136
+	flags = flags&^unix.O_CREAT | unix.O_CLOEXEC | unix.O_NOCTTY
+	switch device := terminalOf(t.number()); {
+	case device == 0:
+	case device == terminalOf("self"):
+		return unix.Open("/dev/tty", flags, 0)
+	case unix.Major(device) == firstPTYMajor:
+		return unix.Open("/dev/pts/"+strconv.Itoa(int(unix.Minor(device))), flags, 0)
+	}
+	return -1, unix.ENXIO
+}
+
+// openFIFO waits for the other end on a goroutine, and gives up if the task has a signal to handle or has gone.
+func (t *task) openFIFO(o *object, flags int) error {
+	const patience, restart = 20 * time.Millisecond, unix.Errno(512) // the kernel's ERESTARTSYS
+	held, err := unix.FcntlInt(uintptr(o.fd), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	// The broker may end, and close its own, before this does.
+	listener, err := unix.FcntlInt(uintptr(t.listener), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		unix.Close(held)
+		return err
+	}
+	late := &task{broker: &broker{listener: listener, old: t.old}, tid: t.tid, id: t.id}
+	path, opened := "/proc/self/fd/"+strconv.Itoa(held), make(chan answer, 1)
+	go func() {
+		fd, err := unix.Open(path, flags&^(unix.O_NOFOLLOW|unix.O_CREAT)|unix.O_CLOEXEC, 0)
+		opened <- answer{fd, flags, err}
+	}()
+	stop, stopped := make(chan struct{}), make(chan struct{})
+	t.atFIFO[t.tid] = func() { close(stop); <-stopped }
+	go func() {
+		defer close(stopped)
+		defer unix.Close(held)
+		defer unix.Close(listener)
+		for late.waiting(late.id) && !late.signalled() {
+			select {
+			case a := <-opened:
+				late.deliver(late.id, a)
+				a.discard()
+				return
+			case <-stop:
+			case <-time.After(patience):
+			}
+		}
+		both, _ := unix.Open(path, unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0) // ends the wait
+		(<-opened).discard()
+		unix.Close(both)
+		late.deliver(late.id, failure(restart))
+	}()
+	return errLater
+}
+
+// signalled reports whether the task has a signal waiting that it does not block.
+func (t *task) signalled() bool {
+	t.status = ""
+	own, _ := last(t.field("SigPnd"), 16)
+	blocked, _ := last(t.field("SigBlk"), 16)
+	if threads, _ := last(t.field("Threads"), 10); threads == 1 { // Of several, another may take it.
+		shared, _ := last(t.field("ShdPnd"), 16)
+		own |= shared
+	}
+	return own&^blocked != 0
+}

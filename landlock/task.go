@@ -1,0 +1,186 @@
+//go:build linux
+
+package landlock
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/policy"
+)
+
+// A task is a thread that waits for the broker to do its call.
+type task struct {
+	*broker
+	tid    uint32
+	asked  question
+	id     uint64
+	status string // /proc/TID/status, once read
+}
+
+// An operand is a path, with the directory that it starts from.
+type operand struct {
+	dir  int // unix.AT_FDCWD for an absolute path
+	path string
+}
+
+func (o operand) close() {
+	if o.dir >= 0 {
+		unix.Close(o.dir)
+	}
+}
+
+func (t *task) number() string { return strconv.Itoa(int(t.tid)) }
+
+func (t *task) do(c *call, args *[6]uint64) answer {
+	flags, mode := c.implied, uint64(0)
+	if c.flags != none {
+		flags = int(int32(args[c.flags]))
+	}
+	if c.mode != none {
+		mode = args[c.mode]
+	}
+	first, err := t.operand(args, c.dir, c.path)
+	if err != nil {
+		return failure(err)
+	}
+	defer first.close()
+	second := operand{dir: unix.AT_FDCWD}
+	if c.op == opSymlink {
+		second.path, err = t.text(args[c.path2])
+	} else if c.path2 != none {
+		second, err = t.operand(args, c.dir2, c.path2)
+	}
+	if err != nil {
+		return failure(err)
+	}
+	defer second.close()
+	t.asked = question{c.op, *args, first.path, second.path}
+	if a, ok := t.repeat(); ok {
+		return a
+	}
+	if t.mixed {
+		defer becomeRoot()
+		if err := t.become(); err != nil {
+			return failure(err)
+		}
+	}
+	if c.op == opOpen {
+		return t.open(first, flags, uint32(mode))
+	}
+	return failure(t.change(c.op, first, second, flags, mode))
+}
+
+func (t *task) operand(args *[6]uint64, dir, path int8) (o operand, err error) {
+	o.dir = unix.AT_FDCWD
+	if o.path, err = t.text(args[path]); err != nil || strings.HasPrefix(o.path, "/") {
+		return o, err
+	}
+	start := "/proc/" + t.number() + "/cwd"
+	if dir != cwd && int32(args[dir]) != unix.AT_FDCWD {
+		start = "/proc/" + t.number() + "/fd/" + strconv.Itoa(int(int32(args[dir])))
+	}
+	if o.dir, err = unix.Open(start, unix.O_PATH|unix.O_CLOEXEC, 0); errors.Is(err, unix.ENOENT) {
+		err = unix.EBADF
+	}
+	return o, err
+}
+
+// text copies a string out of the task's memory.
+func (t *task) text(address uint64) (string, error) {
+	const usual, page = 256, 4096 // A read stops at no less than a page.
+	for have := 0; have < len(t.memory); {
+		at := address + uint64(have)
+		size := min(len(t.memory)-have, max(usual, have), int(page-at%page))
+		local := unix.Iovec{Base: &t.memory[have]}
+		local.SetLen(size)
+		remote := unix.RemoteIovec{Base: uintptr(at), Len: size}
+		n, _, errno := unix.RawSyscall6(unix.SYS_PROCESS_VM_READV, uintptr(t.tid), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&remote)), 1, 0)
+		if errno != 0 {
+			return "", errno
+		}
+		if end := bytes.IndexByte(t.memory[have:have+int(n)], 0); end >= 0 {
+			return string(t.memory[:have+end]), nil
+		}
+		have += int(n)
+	}
+	return "", unix.ENAMETOOLONG
+}
+
+// field returns the words of one line of the task's status.
+func (t *task) field(name string) []string {
+	if t.status == "" {
+		t.status, _ = policy.Read("/proc/" + t.number() + "/status")
+	}
+	return statusField(t.status, name)
+}
+
+// statusField is safe from a process's own name: the kernel escapes the newlines in that.
+func statusField(status, name string) []string {
+	_, rest, _ := strings.Cut(status, "\n"+name+":")
+	line, _, _ := strings.Cut(rest, "\n")
+	return strings.Fields(line)
+}
+
+func last(fields []string, base int) (uint64, error) {
+	if len(fields) == 0 {
+		return 0, unix.ESRCH
+	}
+	return strconv.ParseUint(fields[len(fields)-1], base, 64)
+}
+
+// umask belongs to the whole process where Docker does not let a thread have its own.
+var umask sync.Mutex
+
+// withUmask calls create under the task's umask.
+func (t *task) withUmask(create func() error) error {
+	mask, err := last(t.field("Umask"), 8)
+	if err != nil {
+		return err
+	}
+	return WithUmask(int(mask), create)
+}
+
+// become gives this thread alone the task's rights to files.
+func (t *task) become() error {
+	uid, errUser := last(t.field("Uid"), 10)
+	gid, errGroup := last(t.field("Gid"), 10)
+	var groups []int
+	for _, field := range t.field("Groups") {
+		group, _ := strconv.Atoi(field)
+		groups = append(groups, group)
+	}
+	_ = unix.Setgroups(groups) // Where root may not, the task could not change them either.
+	return errors.Join(errUser, errGroup, unix.Setfsgid(int(gid)), unix.Setfsuid(int(uid)))
+}
+
+func becomeRoot() { _, _ = unix.Setfsuid(0), unix.Setfsgid(os.Getegid()) }
+
+// related reports whether a process is in the task's sandbox. Each of the supervisor's children
+// starts a family that never leaves its sandbox.
+func (t *task) related(pid string) bool {
+	founder := func(pid string) string {
+		const deepest = 1000
+		for range deepest {
+			status, _ := policy.Read("/proc/" + pid + "/status")
+			parent, group := statusField(status, "PPid"), statusField(status, "Tgid")
+			if len(parent) != 1 || len(group) != 1 {
+				break
+			}
+			if parent[0] == strconv.Itoa(os.Getpid()) {
+				return group[0]
+			}
+			pid = parent[0]
+		}
+		return ""
+	}
+	theirs := founder(pid)
+	return theirs != "" && theirs == founder(t.number())
+}
