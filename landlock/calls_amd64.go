@@ -6,6 +6,9 @@ import "golang.org/x/sys/unix"
 
 const auditArch = unix.AUDIT_ARCH_X86_64
 
+// largeFile is O_LARGEFILE, which musl passes and the unix package defines as 0.
+const largeFile = 0x8000
+
 // oldCalls are the calls without a directory argument, which newer architectures lack.
 var oldCalls = [...]call{
 	{unix.SYS_OPEN, opOpen, layout{cwd, 0, none, none, 1, 2}, 0},

@@ -24,6 +24,9 @@ func (t *task) open(o operand, flags int, mode uint32) answer {
 		fd, err = t.connect()
 		return answer{fd, flags, err}
 	}
+	if a, ok := t.openPlainly(o, flags); ok {
+		return a
+	}
 	exclusive := flags&(unix.O_CREAT|unix.O_EXCL) == unix.O_CREAT|unix.O_EXCL
 	for range maxTries {
 		if !exclusive {
@@ -51,6 +54,32 @@ func (t *task) open(o operand, flags int, mode uint32) answer {
 		}
 	}
 	return failure(err)
+}
+
+// openPlainly is the short way for what builds do most: reading a regular file, or looking for one that is not there.
+// Opening a file to read changes nothing, so here the judging can come afterwards.
+func (t *task) openPlainly(o operand, flags int) (answer, bool) {
+	const plain = unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NOCTTY | unix.O_NONBLOCK | unix.O_NOFOLLOW | largeFile
+	if flags&^plain != 0 || throughProc(o.path) {
+		return answer{}, false
+	}
+	var st unix.Stat_t
+	if err := unix.Fstatat(o.dir, o.path, &st, 0); errors.Is(err, unix.ENOENT) && flags&unix.O_NOFOLLOW == 0 {
+		return failure(err), true
+	} else if err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
+		return answer{}, false
+	}
+	how := unix.OpenHow{Flags: uint64(flags | unix.O_CLOEXEC | unix.O_NOCTTY), Resolve: unix.RESOLVE_NO_MAGICLINKS}
+	file, err := objectOf(unix.Openat2(o.dir, o.path, &how))
+	if err != nil {
+		return answer{}, false
+	}
+	path, err := t.pathOf(file.fd)
+	if err != nil || !file.is(unix.S_IFREG) || t.inProc(file) || t.judge(path, file.inode()).access > readOnly {
+		file.close()
+		return answer{}, false
+	}
+	return answer{fd: file.fd, flags: flags}, true
 }
 
 func (t *task) create(e *entry, flags int, mode uint32) (fd int, err error) {

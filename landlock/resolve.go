@@ -43,10 +43,15 @@ func (b *broker) inProc(o *object) bool {
 	return is
 }
 
+// throughProc reports whether a path may lead to /proc/self, which to the broker would be the supervisor.
+func throughProc(path string) bool {
+	return strings.Contains(path, "self") || strings.HasPrefix(path, "/dev/fd/")
+}
+
 // resolve finds what a path means to the task. The kernel does that in one call,
 // unless the path leads through /proc, where "self" would be the supervisor.
 func (t *task) resolve(o operand, follow bool) (*object, error) {
-	if !strings.Contains(o.path, "self") && !strings.HasPrefix(o.path, "/dev/fd/") {
+	if !throughProc(o.path) {
 		how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_MAGICLINKS}
 		if !follow {
 			how.Flags |= unix.O_NOFOLLOW
