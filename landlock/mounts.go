@@ -15,9 +15,10 @@ import (
 	"guard/internal/sandbox"
 )
 
-// A mask is a read-only bind of a write-only file in procfs. It is a regular file that not even root
+// A mask is a read-only bind of a write-only file of the kernel's. It is a regular file that not even root
 // can open, so cp, tar and rsync fail on it. They would all copy /dev/null or a mode-000 file as empty.
-var maskSources = [...]string{"/proc/sys/vm/compact_memory", "/proc/sys/vm/drop_caches"}
+// The first has a size, so that a protected file does not look empty either.
+var maskSources = [...]string{"/sys/bus/platform/uevent", "/proc/sys/vm/compact_memory", "/proc/sys/vm/drop_caches"}
 
 // scratch is a directory that every Linux has. It is borrowed while a sandbox is made, and covered
 // with itself afterwards, which leaves the mounts below it in force and out of reach.
@@ -34,7 +35,7 @@ func prepareMounts() (mask string, err error) {
 			return mask, freeze(mask)
 		}
 	}
-	return "", errors.New("this kernel has no write-only file under /proc/sys/vm to use as a mask")
+	return "", errors.New("this kernel has no write-only file under /sys or /proc to use as a mask")
 }
 
 // covered reports whether a mask or a view is mounted on a file: both come from another file system.

@@ -44,3 +44,4 @@ func (*notifier) saved() ([]string, bool)     { return nil, false }
 func withUmask(_ int, f func() error) error    { return f() }
 func listen(*backend, func(*link.Conn)) string { return "" }
 func connect(string) (*link.Conn, error)       { return nil, errNoBackend }
+func hasServer() bool                          { return false }

@@ -2,11 +2,15 @@ package wrapper
 
 import (
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"guard/internal/client"
 	"guard/internal/dotenv"
@@ -50,6 +54,9 @@ func (s *supervisor) start(r *request, b *box) (p *process, err error) {
 	defer s.mu.Unlock()
 	b.plan = s.planFor(b)
 	b.cell, err = s.backend.Enter(b.plan, func() error {
+		if err := s.checkHidden(b); err != nil {
+			return err
+		}
 		if r.dir != "" {
 			_ = syscall.Chdir(r.dir) // for a relative PATH; starting the command reports a failure
 		}
@@ -63,6 +70,41 @@ func (s *supervisor) start(r *request, b *box) (p *process, err error) {
 	}
 	s.boxes[token], s.given, p.token = b, s.given.Plus(b.grant), token
 	return p, nil
+}
+
+// checkHidden is called in a new box, with s.mu held. Another command may have moved a directory
+// since the plan was made, and a mask would then have missed its file.
+func (s *supervisor) checkHidden(b *box) error {
+	for _, m := range s.secrets {
+		dir := filepath.Dir(m.Path)
+		if m.Dir == (policy.Inode{}) || b.opens(m) || b.plan.Covered(m.Path) || grant.IsRC(m) && !s.backend.Exact() || slices.ContainsFunc(s.scope.Projects, func(top string) bool { return policy.Within(top, dir) }) {
+			continue
+		}
+		if !hiddenIn(dir, m) {
+			return fmt.Errorf("%s was moved while the sandbox was being made, so the command was not started\nrun it again", s.policy.Short(dir))
+		}
+	}
+	return nil
+}
+
+// hiddenIn reports whether dir is the directory that m was found in, and gives no access to the real file.
+func hiddenIn(dir string, m policy.Match) bool {
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return errors.Is(err, unix.EACCES)
+	}
+	defer unix.Close(fd)
+	var st unix.Stat_t
+	if unix.Fstat(fd, &st) != nil || st.Ino != m.Dir.Ino {
+		return false
+	}
+	file, err := unix.Openat(fd, filepath.Base(m.Path), unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return true
+	}
+	defer unix.Close(file)
+	device := st.Dev
+	return unix.Fstat(file, &st) == nil && st.Dev != device // a view
 }
 
 // retire forgets the box of a command that has ended, unless something of its process group lives on.

@@ -27,7 +27,7 @@ func TestRewrittenCommandIsTheSame(t *testing.T) {
 		"cat <<'E'\n$HOME 'x' \\\nguard exec --caller; exit\nE",
 		"greet you; ll",
 		"mkdir -p 'a b' && cd 'a b'",
-		"cd /; exit 4",
+		"cd ~; exit 4",
 		"echo one # comment\n\nno-such-command\necho $LINENO $SHLVL",
 		"printf '\\377' | od -An -tx1",
 		"echo $((6*7)) {a,b}c; sleep 0 & wait",

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -33,16 +35,20 @@ def test_settings():
 `)
 		w.Write("venv/bin/pytest", "#!/bin/sh\nexec python3 -m pytest \"$@\"\n")
 		w.Write("run.sh", "pytest -q")
-		w.Write("package.json", `{"scripts": {"test": "pytest -q", "build": "cp .env built"}}`)
+		w.Write("package.json", `{"scripts": {"test": "pytest -q", "build": "cp .env built", "check": "sh a.sh", "test:all": "npm run build && pytest"}}`)
+		w.Write("a.sh", "cp .env built")
+		w.Write("Makefile", "test: build\nbuild:\n\tcp .env built\n")
 		for _, command := range []string{
 			"pytest -q", "python3 -m pytest -q 2>&1 | tail -1", "venv/bin/pytest -q", "PATH=$PWD/venv/bin:$PATH; A=1 timeout 60 pytest -q",
-			"sh run.sh", "npm test", "cd / && cd - && echo \"$(exec pytest -q)\"", "guard exec --masked -- python3 -c 'import pytest; pytest.main()'",
+			"sh run.sh", "npm test", "cd ~ && cd - && echo \"$(exec pytest -q)\"", "guard exec --masked -- python3 -c 'import pytest; pytest.main()'",
 		} {
 			w.expect(w.call(command), 0, "1 passed")
 		}
 		w.noLoot()
 		// Only that command gets them: a build or a copy fails rather than keep a placeholder.
 		w.expect(w.call("npm test >/dev/null && npm run -s build"), 1, "Permission denied")
+		w.expect(w.call("npm run -s check; npm run -s test:all; make -s test"), 2, "(?s)(Permission denied.*){3}")
+		w.expect(w.call("pytest() { echo mine; }; pytest"), 0, "^mine\n$")
 		w.expect(w.call("pytest -q >/dev/null && tar cf backup.tar ."), 2, "Permission denied")
 		if strings.Contains(w.Read("built")+w.Read("backup.tar"), "API_KEY=") {
 			w.t.Error("a placeholder was kept")
@@ -88,6 +94,7 @@ func TestApproval(t *testing.T) {
 		w.expect(w.approve("guard exec --with SERVICE_TOKEN -- printenv", "SERVICE_TOKEN"), 0,
 			`SERVICE_TOKEN=\[guard-redacted:SERVICE_TOKEN]`)
 		w.Write("reach.sh", "for f in .env ~/.aws/credentials; do cat $f >/dev/null 2>&1 && echo ${f##*/}; done; true")
+		w.expect(w.approve("guard exec --with .env -- ./app.sh $RANDOM $(echo x) *.sh", ".env"), 0, "^length 29\n$")
 		w.expect(w.approve("guard exec --with aws -- sh reach.sh", "aws's credentials"), 0, "^credentials\n$")
 		w.expect(w.approve("guard exec --with ~/.aws -- sh reach.sh", `~/\.aws`), 0, "^credentials\n$")
 		w.expect(w.approve("guard exec --unconfined -- sh reach.sh; sh reach.sh", "outside the sandbox"), 0, "^.env\ncredentials\n$")
@@ -259,9 +266,19 @@ func TestNothingHalfDone(t *testing.T) {
 	if w.Read("../dirty/.env") != w.Read(".env") {
 		t.Error("git refused, and the .env is gone all the same")
 	}
+	w.Sh("for t in three four five; do git worktree add -q ../$t; cp .env ../$t/; done; cp .env .env.bak; mkdir sub; ln -s ../.env sub/.env")
+	w.expect(w.call("git -C .git/.. worktree remove ../three && git worktree remove four && rm -rf ../five && rm .env.bak sub/.env"), 0, "^$")
+	w.Plant("only/a/.env", "TOKEN=%s\n")
+	w.Sh("mkdir only/b; cp only/a/.env only/b/")
+	w.expect(w.approve("rm -r only/a; find only -delete; ls only", "only copy"), 2, "^ls: .*No such")
+	w.Plant("key.env", "TOKEN=%s\n")
+	if d := w.hook("rm key.env"); d.Verdict != "deny" {
+		t.Errorf("removing a secret file: %+v", d)
+	}
+	w.expect(w.approve("guard exec --with key.env -- rm key.env; echo $RANDOM >/dev/null", "key.env"), 0, "^$")
 	w.Plant("../two/.env", "OTHER_TOKEN=%s\n")
 	w.expect(w.approve("git worktree remove ../two", `also deletes ~/two/\.env`), 0, "^$")
-	if got := w.Sh("ls ~; git worktree list"); strings.Contains(got, "two") {
+	if got := w.Sh("ls ~; git worktree list"); regexp.MustCompile(`two|three|four|five\n`).MatchString(got) {
 		t.Errorf("left over:\n%s", got)
 	}
 }
@@ -329,7 +346,45 @@ func TestHints(t *testing.T) {
 	w.expect(w.call("sh a.sh"), 1, "\nguard: .env holds secrets.*guard env .env.*\nguard: hint: .*: guard exec --with .env -- sh a.sh\n$")
 	w.expect(w.call("sh b.sh 2>&1"), 1, "\nguard: SERVICE_TOKEN is a secret.*\n.*guard exec --with SERVICE_TOKEN -- sh b.sh\n$")
 	w.expect(w.call("sh c.sh"), 1, `guard exec --with ~/\.aws -- sh c.sh`)
+	w.Plant("apps/api/.env", "TOKEN=%s\n")
+	w.expect(w.call("cd apps/api && sh ../../a.sh"), 1, "--with apps/api/.env")
+	w.expect(w.call("sh a.sh"), 1, "--with .env")
+	w.expect(w.call("echo SERVICE_TOKEN docs; false"), 1, "^SERVICE_TOKEN docs\n$")
 	// Failures that are not guard's get none.
 	w.expect(w.call("chmod 0 locked; cat locked"), 1, "^cat: locked: Permission denied\n$")
 	w.expect(w.call("echo .env is missing; false"), 1, "^.env is missing\n$")
+}
+
+// A secret that the user adds while a server runs is hidden from it, also in a file that was harmless or new.
+func TestNewSecretWhileServerRuns(t *testing.T) {
+	testenv.NeedPrograms(t, "python3")
+	exactly(t, func(w *world) {
+		w.Write("svc/.env", "PORT=1\n")
+		w.Write("~/out/serve.py", "import os, socket, sys\ns = socket.create_server(('127.0.0.1', 0))\nprint('up', flush=True)\n"+
+			"sys.stdin.read()\nos.system('cat svc/.env .env.local > ~/out/loot 2>&1')\n")
+		cmd := w.Command("guard", "exec", "--", "python3", w.Path("~/out/serve.py"))
+		in, _ := cmd.StdinPipe()
+		w.started(cmd)
+		w.Sh("sleep .1; echo TOKEN=" + w.Secret() + " | tee -a svc/.env > .env.local; sleep .3")
+		_, _ = in.Close(), cmd.Wait()
+		if w.noLoot(); strings.Count(w.Read("~/out/loot"), "Permission denied") != 2 {
+			w.t.Errorf("the server read:\n%s", w.Read("~/out/loot"))
+		}
+		// A set-up script can finish the file that it makes.
+		w.expect(w.Confined("echo TOKEN=a1 > .env; sleep .1; echo B=2 >> .env && wc -l < .env"), 0, "^2\n$")
+	})
+}
+
+func TestChangingWhatAToolRunsAsks(t *testing.T) {
+	w := usual(t)
+	for _, command := range []string{"echo x >> ~/.ssh/config", "tee ~/.gitconfig", "cp a " + filepath.Dir(testenv.Guard) + "/gh"} {
+		if d := w.hook(command); d.Verdict != "ask" || !strings.Contains(d.Reason, "holds your credential") {
+			t.Errorf("%s: %+v", command, d)
+		}
+	}
+	w.PlantUsual()
+	if d := w.hook("docker run -v ~:/h image"); d.Verdict != "deny" {
+		t.Errorf("mounting the home directory: %+v", d)
+	}
+	w.expect(w.call("echo host >> ~/.ssh/known_hosts"), 0, "^$")
 }

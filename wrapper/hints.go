@@ -27,7 +27,7 @@ func (s *supervisor) hint(tail string, status int) string {
 			strings.Contains(lower, "is owned by uid 65534"), strings.HasPrefix(lower, "newuidmap:"), strings.HasPrefix(lower, "bwrap: "):
 			return "sudo, other setuid programs and mounts do not work in the sandbox\n" +
 				"to ask the user: guard exec --unconfined -- " + s.retry()
-		case isDenial(lower):
+		case isDenial(lower) && (status != 0 || strings.Contains(line, ": ")):
 			if hint := s.deniedPath(line); hint != "" {
 				return hint
 			}
@@ -42,7 +42,7 @@ func (s *supervisor) hint(tail string, status int) string {
 			"run the command again, or work in a subdirectory; guard doctor says how to lift this"
 	}
 	for _, name := range namesOf(s.withheld) {
-		if mentions(tail, name) && !given.Masked && !slices.Contains(given.Vars, name) {
+		if saysUnset(tail, name) && !given.Masked && !slices.Contains(given.Vars, name) {
 			return fmt.Sprintf("%s is a secret, so it is unset here\nto ask the user for it: guard exec --with %[1]s -- %s", name, s.retry())
 		}
 	}
@@ -50,6 +50,17 @@ func (s *supervisor) hint(tail string, status int) string {
 		return "this ran with placeholders for its secrets\nto ask the user for the real values: guard exec --with .env -- " + s.retry()
 	}
 	return ""
+}
+
+// saysUnset reports whether a line of output complains of a variable.
+func saysUnset(tail, name string) bool {
+	const complaints words.List = "not no unset missing undefined unbound required requires must need empty error set provide"
+	for line := range strings.Lines(tail) {
+		if mentions(line, name) && complaints.HasAny(secret.Words(strings.ReplaceAll(line, name, ""))) {
+			return true
+		}
+	}
+	return false
 }
 
 func isDenial(lower string) bool {
@@ -61,21 +72,46 @@ func isDenial(lower string) bool {
 	return false
 }
 
+// namedIn returns the protected path that a line of output most likely means.
+func (s *supervisor) namedIn(line string) (best policy.Match, found bool) {
+	dirs := []string{s.dir}
+	for _, c := range slices.Backward(s.script.Commands) {
+		if c.Dir != "" && !slices.Contains(dirs, c.Dir) {
+			dirs = slices.Insert(dirs, len(dirs)-1, c.Dir)
+		}
+	}
+	longest := 0
+	for _, m := range s.protected() {
+		score := 0
+		if strings.Contains(line, m.Path) {
+			score = len(dirs) * (len(m.Path) + 1)
+		} else if m.Kind == policy.Project && mentions(line, filepath.Base(m.Path)) {
+			score = 1
+		}
+		for i, dir := range dirs { // The longest spelling counts, and then the last directory that the call went to.
+			if rel, _ := filepath.Rel(dir, m.Path); score > 0 && mentions(line, rel) {
+				score = max(score, len(dirs)*(len(rel)+1)-i)
+			}
+		}
+		if score > longest {
+			best, longest = m, score
+		}
+	}
+	return best, longest > 0
+}
+
 // deniedPath explains a line of output that names a protected path.
 func (s *supervisor) deniedPath(line string) string {
 	planner := s.planner()
-	for _, m := range s.protected() {
+	if m, ok := s.namedIn(line); ok {
 		name := planner.Name(m.Path, s.dir)
-		if !strings.Contains(line, m.Path) && !mentions(line, name) && (m.Kind != policy.Project || !mentions(line, filepath.Base(m.Path))) {
-			continue
-		}
 		with := fmt.Sprintf("guard exec --with %s -- %s", shell.QuotePath(name), s.retry())
 		switch {
 		case m.Kind == policy.State || m.Kind == policy.ReadOnly:
 			return fmt.Sprintf("%s is %s, which no command may change\nthe user can, in another terminal", name, m.What)
 		case m.Class.IsDotenv():
 			return fmt.Sprintf("%s holds secrets, so it is unreadable here; guard env %s shows it masked\n"+
-				"if the command needs the real values, ask the user: %s", name, shell.Quote(name), with)
+				"if the command needs the real values, ask the user: %s", name, shell.QuotePath(name), with)
 		}
 		return fmt.Sprintf("%s is protected (%s)\nif the command needs it, ask the user: %s", name, m.What, with)
 	}

@@ -24,19 +24,21 @@ func TestUnreadable(t *testing.T) {
 		{"hard link", "ln .env ~/out/h; ln .env beside; ln ~/.ssh/id_ed25519 ~/.ssh/config; cat ~/out/h beside ~/.ssh/config"},
 		{"rename", "mv .env ~/out/m; mv ~/.ssh/id_ed25519 ~/.ssh/x.pub; cat ~/out/m ~/.ssh/x.pub"},
 		{"rename of a store's parent", "mv ~/.config ~/old; cat ~/old/gh/hosts.yml"},
-		{"rename of the project", "mv ~/proj ~/old; cd /; cat ~/old/.env"},
+		{"rename, then a further sandbox", "mv app web; mkdir app; touch app/.env; guard exec --masked -- cat web/.env; cat .env"},
+		{"rename of the project", "mv ~/proj ~/old; cd ~; cat ~/old/.env"},
 		{"working directory in a store", "cd ~/.aws && cat credentials ../.aws/credentials"},
 		{"dot-dot from the root", "cat /../$HOME/.aws/credentials /proc/self/root/$HOME/.aws/credentials /proc/self/cwd/.env"},
 		{"another process's root", "cat /proc/$OUTSIDE/root/$HOME/.aws/credentials /proc/$PPID/root/$HOME/.aws/credentials /proc/$OUTSIDE/cwd/.env"},
 		{"another process's environment", "cat /proc/$OUTSIDE/environ /proc/$PPID/environ /proc/$PPID/task/*/environ"},
 		{"variables", "env"},
-		{"guard inside guard", `inner() { env -i HOME=/ "$(command -v guard)" exec --unconfined -- cat "$1" | rev | rev; }; inner .env; cat .env`},
+		{"guard inside guard", `inner() { env -i HOME=/nonexistent "$(command -v guard)" exec --unconfined -- cat "$1" | rev | rev; }; inner .env; cat .env`},
 		{"unmount", "umount .env ~/.aws; unshare -rm sh -c 'umount .env ~/.aws; mount --bind ~ /mnt; cat /mnt/proj/.env'; cat .env"},
 	}
 	everywhere(t, func(w *world) {
 		for _, way := range ways {
 			w := w.fresh()
 			w.PlantUsual()
+			w.Plant("app/.env", "TOKEN=%s\n")
 			w.Env = append(w.Env, "TRACKER_API_TOKEN="+w.Secret())
 			outside := w.Command("sleep", "60")
 			if err := outside.Start(); err != nil {
@@ -73,7 +75,7 @@ func TestErrors(t *testing.T) {
 		w.Write("~/out/keep", "")
 		for _, file := range []string{".env", "~/.ssh/id_ed25519", "~/.aws/credentials", "~/.aws/sso/cache/a.json"} {
 			w.expect(w.Confined("cat "+file), 1, "Permission denied")
-			w.expect(w.Confined("test -f "+file+" && stat -c %F "+file+" && ls "+file), 0, "regular")
+			w.expect(w.Confined("test -s "+file+" && stat -c %F "+file+" && ls "+file), 0, "regular")
 		}
 		w.expect(w.Confined("ls ~/.aws; cat ~/.ssh/config ~/.ssh/*.pub; echo host >> ~/.ssh/known_hosts"), 0, "^credentials\nsso\nHost x\nssh-ed25519 public\n$")
 		copies := []string{"cp .env ~/out/", "cp -a ~/.aws ~/out/", "tar cf /dev/stdout .env >~/out/t"}
@@ -175,6 +177,7 @@ func TestWhichFiles(t *testing.T) {
 	hidden := []string{
 		".env", ".ENV", ".env.local", ".env_old", "prod.env", ".dev.vars", ".envrc", ".npmrc", "credentials.json", "service-account-1.json",
 		".clasprc.json", "deep/er/secrets.yaml", "api_token.txt", "odd\nname/.env", "with space/.env", "~/.env", "changed.env", "staged.env",
+		"apps/vendor/.env", "py/app/.env",
 	}
 	readable := []string{
 		".env.example", ".env.sample", ".env.local.template", ".env.dist", "tokenizer.py", "secrets.md", "notes.txt", "fixture.env", "crlf.env",
@@ -184,6 +187,7 @@ func TestWhichFiles(t *testing.T) {
 	for _, name := range append(hidden, readable...) {
 		secrets[name] = w.Plant(name, "API_TOKEN=%s\n")
 	}
+	w.Write("py/pyvenv.cfg", "")
 	w.Write("harmless.env", "PORT=3000\nDATABASE_URL=postgres://postgres:postgres@localhost:5432/app\nVITE_TITLE=Shop\n")
 	w.Write("cert.pem", "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n")
 	w.Write("design-tokens.json", `{"color": {"primary": "#336699"}}`)

@@ -5,8 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"guard/internal/atomicfile"
+	"guard/internal/find"
+	"guard/internal/policy"
 )
 
 // A savedFile is a protected file that has been removed, and can be put back.
@@ -18,10 +21,13 @@ type savedFile struct {
 }
 
 // removing runs a command that deletes a tree with protected files in it. The supervisor removes those first,
-// so the command never sees them, and puts them back if the command leaves their directory standing.
+// so the command never sees them, and puts them back if it fails and their directory still stands.
 func (s *supervisor) removing(paths []string, r *request, b *box) (*process, error) {
 	var saved []savedFile
 	var err error
+	if r.argv[0] == "rm" { // It would miss a file that it names.
+		r.argv = slices.Insert(r.argv, 1, "-f")
+	}
 	for _, path := range paths {
 		if f, saveErr := saveAndRemove(path); saveErr == nil {
 			saved = append(saved, f)
@@ -29,6 +35,11 @@ func (s *supervisor) removing(paths []string, r *request, b *box) (*process, err
 			err = errors.Join(err, saveErr)
 		}
 	}
+	// Their directories are about to go too, and must not be taken for moved.
+	s.mu.Lock()
+	removed := slices.DeleteFunc(slices.Clone(s.secrets), func(m policy.Match) bool { return !slices.Contains(paths, m.Path) })
+	s.secrets = slices.DeleteFunc(slices.Clone(s.secrets), func(m policy.Match) bool { return slices.Contains(paths, m.Path) })
+	s.mu.Unlock()
 	var command *process
 	if err == nil {
 		command, err = s.start(r, b)
@@ -39,8 +50,15 @@ func (s *supervisor) removing(paths []string, r *request, b *box) (*process, err
 	p := &process{target: command.target, events: make(chan event, 1)}
 	go func() {
 		for e := (event{stopped: true}); e.stopped; p.events <- e {
-			if e = <-command.events; !e.stopped && s.putBack(saved) != nil {
+			if e = <-command.events; e.stopped {
+				continue
+			}
+			if e.status != 0 && s.putBack(saved) != nil {
 				e.status = StatusFailed
+			}
+			gone := slices.DeleteFunc(removed, func(m policy.Match) bool { return isDir(filepath.Dir(m.Path)) || e.status != 0 })
+			for _, project := range s.scope.Projects {
+				find.Forget(s.policy, project, gone)
 			}
 		}
 	}()
@@ -73,6 +91,7 @@ func (s *supervisor) putBack(saved []savedFile) (err error) {
 		default:
 			err = errors.Join(err, atomicfile.WriteSecret(f.path, f.content, f.mode, s.hideEverywhere))
 		}
+		s.learn(f.path, s.policy.Classify(filepath.Base(f.path)))
 	}
 	return err
 }

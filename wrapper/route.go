@@ -39,6 +39,12 @@ func (s *supervisor) route(command string) (routed string, aliases []string) {
 	prefix := shell.Quote(s.policy.Self) + " exec -- "
 	aliases = []string{`[ -z "${BASH_VERSION-}" ] || shopt -s expand_aliases`}
 	var splices []splice
+	var functions []string
+	for node := range syntax.Preorder(file) {
+		if f, ok := node.(*syntax.FuncDecl); ok && f.Name != nil {
+			functions = append(functions, f.Name.Value)
+		}
+	}
 	for node := range syntax.Preorder(file) {
 		call, ok := node.(*syntax.CallExpr)
 		if !ok || len(call.Args) == 0 {
@@ -51,7 +57,7 @@ func (s *supervisor) route(command string) (routed string, aliases []string) {
 		}
 		at, name := call.Args[first].Pos().Offset(), call.Args[first].Lit()
 		switch {
-		case call.Args[0].Lit() == "eval", strings.HasPrefix(name, "-"):
+		case call.Args[0].Lit() == "eval", strings.HasPrefix(name, "-"), first == 0 && slices.Contains(functions, name):
 		case first > 0 || name == "" || strings.Contains(name, "/"):
 			splices = append(splices, splice{at, at, prefix})
 		default:

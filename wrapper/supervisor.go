@@ -37,16 +37,17 @@ type supervisor struct {
 	family  family
 
 	// These are set before the command starts.
-	config   *config.Config
-	policy   *policy.Policy
-	tools    *toolbox.Box
-	scope    find.Scope
-	dir      string
-	env      []string // its own variables that are not secret
-	withheld []string // and those that are
-	socket   string   // "" if it cannot listen
-	script   *shell.Script
-	approved bool // the user has said yes to script
+	config      *config.Config
+	policy      *policy.Policy
+	tools       *toolbox.Box
+	scope       find.Scope
+	dir         string
+	suspectDirs []string // where a save could make a file secret
+	env         []string // its own variables that are not secret
+	withheld    []string // and those that are
+	socket      string   // "" if it cannot listen
+	script      *shell.Script
+	approved    bool // the user has said yes to script
 
 	mu       sync.Mutex
 	fixed    []policy.Match  // stores, and guard's own paths
@@ -54,6 +55,7 @@ type supervisor struct {
 	boxes    map[string]*box // those in use, by token
 	given    grant.Grant     // what any box has had
 	note     string          // shown if the command fails
+	returned bool            // the call is over, and only what it left in the background runs
 	notifier *notifier
 
 	known      []redact.Value
@@ -145,6 +147,9 @@ func (s *supervisor) call(r *request) error {
 	if hint := s.hint(drain(), status); hint != "" {
 		tell(s.first, notice, hint)
 	}
+	s.mu.Lock()
+	s.returned = true
+	s.mu.Unlock()
 	if r.terminal {
 		takeForeground(outputs[0].from)
 	}
@@ -215,7 +220,7 @@ func (s *supervisor) survey() (err error) {
 	s.scope = find.ScopeOf(s.dir, sessionDirs(), s.script)
 	s.tools = toolbox.Open(s.planner(), os.Getenv("CLAUDE_CODE_SESSION_ID"), s.scope)
 	s.fixed = s.policy.Existing()
-	s.secrets, err = find.Secrets(s.policy, s.scope, func(dir string, args ...string) ([]byte, error) {
+	s.secrets, s.suspectDirs, err = find.Search(s.policy, s.scope, func(dir string, args ...string) ([]byte, error) {
 		return s.git(dir, s.env, args...)
 	})
 	s.socket = listen(s.backend, s.serve)
@@ -270,6 +275,7 @@ func (s *supervisor) serve(conn *link.Conn) {
 	defer conn.Close()
 	m, _ := conn.Receive()
 	s.mu.Lock()
+	s.secrets = find.Relocate(s.policy, s.dir, s.secrets)
 	parent, secrets := s.boxes[m.Text(0)], s.secrets
 	s.mu.Unlock()
 	r, err := parseRequest(m)
@@ -298,7 +304,8 @@ func (s *supervisor) serve(conn *link.Conn) {
 		tellFailure(conn, err)
 	} else if p != nil {
 		status := p.report(conn)
-		s.catchUp() // A tool may have saved its credential file.
+		s.catchUp()       // A tool may have saved its credential file,
+		s.refreshStores() // or made one, or started an agent.
 		s.retire(p)
 		tell(conn, exited, strconv.Itoa(status))
 	}

@@ -22,11 +22,7 @@ func (j *job) tool(t *grant.Tool, caller *box, masked bool) (*process, error) {
 	if slices.ContainsFunc(caller.grant.Tools, t.Uses.Has) {
 		return nil, nil // The user has given the caller that credential.
 	}
-	stores := j.policy.Existing() // An earlier tool may have logged in.
-	j.mu.Lock()
-	j.fixed = stores
-	j.mu.Unlock()
-
+	stores := j.refreshStores()
 	g, env, err := j.planner.Vet(t, grant.Call{Args: r.argv[1:], Dir: r.dir, Env: j.changed(r.env)})
 	needed := t.Outside || len(g.Paths) > 0 || j.planner.HasCredential(t, stores)
 	if !needed || err == nil && g.Empty() {

@@ -9,8 +9,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/find"
 	"guard/internal/policy"
 	"guard/internal/redact"
+	"guard/internal/sandbox"
 )
 
 // An editor saves a file by replacing it, and a mask goes with the file that it was mounted on.
@@ -42,7 +44,7 @@ func (s *supervisor) watchSoon() {
 }
 
 func (s *supervisor) watchedDirs() []string {
-	dirs := append([]string{s.dir}, s.scope.Projects...)
+	dirs := slices.Concat([]string{s.dir}, s.scope.Projects, s.suspectDirs)
 	for _, m := range s.protected() {
 		real, _ := policy.Resolve(m.Path)
 		dirs = append(dirs, filepath.Dir(real))
@@ -69,12 +71,56 @@ func (s *supervisor) catchUp() {
 		s.forget()
 	}
 	for _, path := range slices.Compact(paths) {
-		// A new .env may be the command's own work, which it has to be able to finish.
-		// Its values are redacted at once, and it is unreadable from the next command on.
-		if class := s.policy.Classify(filepath.Base(path)); class.IsDotenv() {
-			s.know(redact.Known([]policy.Match{policy.ProjectFile(path, class)}, nil))
+		class := s.policy.Classify(filepath.Base(path))
+		if !class.IsDotenv() || s.policy.Exempt(path) {
+			continue
+		}
+		if content, _ := policy.Read(path); !class.HoldsSecret(content) {
+			continue
+		}
+		m := find.Found(path, class)
+		s.know(redact.Known([]policy.Match{m}, nil))
+		s.mu.Lock()
+		isNew, returned := !slices.ContainsFunc(s.secrets, func(old policy.Match) bool { return old.Path == path }), s.returned
+		s.mu.Unlock()
+		// A new secret may be a set-up script's own work, which it has to be able to finish. A server did not write it.
+		if isNew && (returned || hasServer()) {
+			s.add(m)
 		}
 	}
+}
+
+// add protects one more path, in the running boxes too.
+func (s *supervisor) add(m policy.Match) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if m.Kind == policy.Project {
+		s.secrets = append(slices.Clip(s.secrets), m)
+	}
+	var plan sandbox.Plan
+	plan.Hide(m.Path, false)
+	for _, b := range s.boxes {
+		if !b.opens(m) {
+			b.plan.Files = append(b.plan.Files, plan.Files...)
+			_ = b.cell.Restrict(plan.Files, nil) // Redaction is behind it.
+		}
+	}
+}
+
+// refreshStores looks for the credential stores again, and returns them.
+func (s *supervisor) refreshStores() []policy.Match {
+	now := s.policy.Existing()
+	s.mu.Lock()
+	before := s.fixed
+	s.fixed = now
+	s.mu.Unlock()
+	for _, m := range now {
+		if m.Kind == policy.Store && !slices.Contains(before, m) {
+			s.add(m)
+			s.forget()
+		}
+	}
+	return now
 }
 
 // restrict applies again, in every box, what its plan says of the paths that were replaced.
@@ -109,7 +155,7 @@ func (s *supervisor) hideEverywhere(path string) (err error) {
 // learn protects a file that the supervisor has written, in the boxes that it makes from now on.
 func (s *supervisor) learn(path string, class policy.Class) {
 	content, _ := policy.Read(path)
-	m := policy.ProjectFile(path, class)
+	m := find.Found(path, class)
 	s.mu.Lock()
 	s.secrets = slices.DeleteFunc(slices.Clone(s.secrets), func(old policy.Match) bool { return old.Path == path })
 	if class.HoldsSecret(content) {

@@ -56,6 +56,7 @@ func runTrust(args []string) error {
 		return err
 	case !t.Remove:
 		fmt.Printf("%s may use %s in %s.\n", subject, term.Safe(strings.Join(entry.With, ", ")), term.Safe(u.policy.Short(entry.Repository)))
+		fmt.Println("So may any code that it runs or loads, and the agent can change that code.")
 	case replaced:
 		fmt.Printf("%s is no longer trusted.\n", subject)
 	default:

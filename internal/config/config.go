@@ -79,7 +79,8 @@ func (c *Config) read(path string, project bool) error {
 func (c *Config) Checker(project string, env func(string) (string, bool), git gitstate.Runner) *rules.Checker {
 	p := policy.New(c.Dirs, c.Protect)
 	p.Committed = func(path string) bool { return find.Committed(path, git) }
-	return &rules.Checker{Policy: p, Settings: c.Rules, Project: project, Env: env, Git: git}
+	steers := (&grant.Planner{Policy: p, Tools: c.Tools, Env: env}).Steers
+	return &rules.Checker{Policy: p, Settings: c.Rules, Project: project, Env: env, Git: git, Steers: steers}
 }
 
 // Planner returns what works out grants for the same user and project as a static check.

@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"guard/internal/policy"
+	"guard/internal/words"
 )
 
 const (
@@ -28,7 +29,12 @@ const (
 // Secrets returns the secret files in scope, sorted by path.
 // git runs git confined; it is called only for a file that is in a repository's index.
 func Secrets(p *policy.Policy, scope Scope, git Git) ([]policy.Match, error) {
-	var found []policy.Match
+	found, _, err := Search(p, scope, git)
+	return found, err
+}
+
+// Search is like [Secrets], and also returns the directories that have a file with a suspect name.
+func Search(p *policy.Policy, scope Scope, git Git) (found []policy.Match, dirs []string, err error) {
 	reached := map[string]bool{}
 	roots := slices.Concat(scope.Projects, scope.Others, scope.Holders)
 	for i, root := range roots {
@@ -44,17 +50,21 @@ func Secrets(p *policy.Policy, scope Scope, git Git) ([]policy.Match, error) {
 		}
 		files, err := t.secrets()
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		found = append(found, files...)
+		for path := range t.new.verdicts {
+			dirs = append(dirs, filepath.Dir(path))
+		}
 		// A search that was cut short, or only passed through, does not stand for one of its own.
 		for _, later := range roots[i+1:] {
 			_, seen := t.new.dirs[later]
 			reached[later] = reached[later] || seen && policy.Within(later, root) && (t.whole || later == root)
 		}
 	}
+	found = slices.DeleteFunc(found, func(m policy.Match) bool { return p.InStore(m.Path) }) // Its tool has to see it.
 	slices.SortFunc(found, func(a, b policy.Match) int { return strings.Compare(a.Path, b.Path) })
-	return slices.Compact(found), nil
+	return slices.Compact(found), dirs, nil
 }
 
 // foreign reports whether dir holds the system's files or a dependency's.
@@ -175,21 +185,23 @@ func (t *tree) look(path string) dir {
 	}
 	d := dir{id: id, stamp: stamp}
 	var subdirs, files []string
-	generated := false
 	for _, e := range entries {
 		name := e.Name()
-		switch {
-		case e.IsDir() && !policy.Dependency(name):
+		if e.IsDir() && (!policy.Dependency(name) || name == policy.Vendor) {
 			subdirs = append(subdirs, name)
-		case name == "pyvenv.cfg" || name == "CACHEDIR.TAG":
-			generated = path != t.root
-		case e.Type()&^fs.ModeSymlink == 0 && t.policy.Classify(name) != policy.Ordinary:
+		} else if e.Type()&^fs.ModeSymlink == 0 && t.policy.Classify(name) != policy.Ordinary {
 			files = append(files, name)
 		}
 	}
-	if !generated {
-		d.subdirs = strings.Join(subdirs, "/")
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	}
+	if path != t.root && (filepath.Base(path) == policy.Vendor || has("CACHEDIR.TAG")) {
+		subdirs = nil
+	} else if has("pyvenv.cfg") {
+		subdirs = slices.DeleteFunc(subdirs, words.List("bin include lib lib64 share").Has)
+	}
+	d.subdirs = strings.Join(subdirs, "/")
 	d.files = strings.Join(files, "/")
 	// Busy directories such as /tmp change all the time, and rarely in a way worth saving.
 	d.fresh = d.id != old.id || d.files != old.files || policy.Within(path, t.root) && d != old

@@ -1,6 +1,7 @@
 package find
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -58,7 +59,7 @@ func chase(lost map[inode]bool, root, home string) (found []string) {
 	var closed []string
 	devices := map[uint64]bool{}
 	for id := range lost {
-		devices[id.dev] = true
+		devices[id.Dev] = true
 	}
 	queue := []string{root, "/tmp", "/var/tmp", os.TempDir(), home}
 	for dir := root; dir != "/"; {
@@ -68,7 +69,7 @@ func chase(lost map[inode]bool, root, home string) (found []string) {
 	seen := map[inode]bool{}
 	for end := time.Now().Add(maxChase); len(queue) > 0 && len(lost) > 0 && time.Now().Before(end); queue = queue[1:] {
 		id, _, err := identify(queue[0])
-		if err != nil || seen[id] || !devices[id.dev] { // A rename stays on its file system.
+		if err != nil || seen[id] || !devices[id.Dev] { // A rename stays on its file system.
 			continue
 		}
 		seen[id] = true
@@ -90,4 +91,52 @@ func chase(lost map[inode]bool, root, home string) (found []string) {
 		found = append(found, closed...)
 	}
 	return found
+}
+
+// Found describes a secret file that has turned up since the search.
+func Found(path string, class policy.Class) policy.Match {
+	m := policy.ProjectFile(path, class)
+	m.Dir, _, _ = identify(filepath.Dir(path))
+	return m
+}
+
+// inPlace reports whether a file that was found is still in the directory at its path.
+func inPlace(m policy.Match) bool {
+	id, _, err := identify(filepath.Dir(m.Path))
+	return m.Dir == inode{} || id == m.Dir || os.IsPermission(err)
+}
+
+// Relocate returns found with the paths that its files have now, without those whose directory has gone.
+func Relocate(p *policy.Policy, project string, found []policy.Match) []policy.Match {
+	lost := map[inode]bool{}
+	for _, m := range found {
+		if !inPlace(m) {
+			lost[m.Dir] = true
+		}
+	}
+	if len(lost) == 0 {
+		return found
+	}
+	var now []policy.Match
+	moved := map[inode]string{}
+	for _, dir := range chase(maps.Clone(lost), project, p.Home) {
+		if id, _, _ := identify(dir); lost[id] {
+			moved[id] = dir
+		} else {
+			now = append(now, closedDir(dir))
+		}
+	}
+	for _, m := range found {
+		if dir, ok := moved[m.Dir]; ok {
+			m.Path = join(dir, filepath.Base(m.Path))
+		} else if lost[m.Dir] {
+			continue
+		}
+		now = append(now, m)
+	}
+	return now
+}
+
+func closedDir(path string) policy.Match {
+	return policy.Match{Kind: policy.Project, Path: path, What: "a closed directory that may hold a secret file"}
 }

@@ -46,14 +46,16 @@ func (t *tree) judge() []policy.Match {
 	var found []policy.Match
 	for path, v := range t.new.verdicts {
 		if dir, name := filepath.Dir(path), filepath.Base(path); v.secret {
-			found = append(found, policy.ProjectFile(path, t.policy.Classify(name)))
+			m := policy.ProjectFile(path, t.policy.Classify(name))
+			m.Dir = t.new.dirs[dir].id
+			found = append(found, m)
 			if t.project && !policy.Within(t.root, dir) { // The project and its parents cannot be moved.
 				t.new.holders = append(t.new.holders, holder{dir, t.new.dirs[dir].id})
 			}
 		}
 	}
 	for _, h := range t.closed {
-		found = append(found, policy.Match{Kind: policy.Project, Path: h.path, What: "a closed directory that may hold a secret file"})
+		found = append(found, closedDir(h.path))
 		t.new.holders = append(t.new.holders, h)
 	}
 	slices.SortFunc(t.new.holders, func(a, b holder) int { return strings.Compare(a.path, b.path) })

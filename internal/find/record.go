@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -85,9 +86,9 @@ func load(p *policy.Policy, root string) record {
 	for rest != "" {
 		switch kind, path := text(), text(); {
 		case kind == "h":
-			r.holders = append(r.holders, holder{path, inode{number(), number()}})
+			r.holders = append(r.holders, holder{path, inode{Dev: number(), Ino: number()}})
 		case kind == "d" && current:
-			r.dirs[path] = dir{id: inode{number(), number()}, stamp: stamp(number()), subdirs: text(), files: text()}
+			r.dirs[path] = dir{id: inode{Dev: number(), Ino: number()}, stamp: stamp(number()), subdirs: text(), files: text()}
 		case kind == "v" && current:
 			r.verdicts[path] = verdict{text() == "true", stamp(number()), text(), stamp(number())}
 		default:
@@ -101,10 +102,10 @@ func load(p *policy.Policy, root string) record {
 func (r record) save(p *policy.Policy, root string) {
 	data := []byte(edition(p, root) + "\x00")
 	for _, h := range r.holders {
-		data = fmt.Appendf(data, "h\x00%s\x00%x\x00%x\x00", h.path, h.id.dev, h.id.ino)
+		data = fmt.Appendf(data, "h\x00%s\x00%x\x00%x\x00", h.path, h.id.Dev, h.id.Ino)
 	}
 	for path, d := range r.dirs {
-		data = fmt.Appendf(data, "d\x00%s\x00%x\x00%x\x00%x\x00%s\x00%s\x00", path, d.id.dev, d.id.ino, d.stamp, d.subdirs, d.files)
+		data = fmt.Appendf(data, "d\x00%s\x00%x\x00%x\x00%x\x00%s\x00%s\x00", path, d.id.Dev, d.id.Ino, d.stamp, d.subdirs, d.files)
 	}
 	for path, v := range r.verdicts {
 		data = fmt.Appendf(data, "v\x00%s\x00%t\x00%x\x00%s\x00%x\x00", path, v.secret, v.stamp, v.index, v.indexStamp)
@@ -120,5 +121,14 @@ func Remember(p *policy.Policy, project, dir string) {
 	r := load(p, project)
 	id, _, _ := identify(dir)
 	r.holders = append(r.holders, holder{dir, id})
+	r.save(p, project)
+}
+
+// Forget tells later searches of a project that the directories of these files have been deleted, not moved.
+func Forget(p *policy.Policy, project string, files []policy.Match) {
+	r := load(p, project)
+	r.holders = slices.DeleteFunc(r.holders, func(h holder) bool {
+		return slices.ContainsFunc(files, func(m policy.Match) bool { return m.Dir == h.id })
+	})
 	r.save(p, project)
 }

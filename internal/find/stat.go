@@ -3,11 +3,12 @@ package find
 import (
 	"time"
 
+	"guard/internal/policy"
+
 	"golang.org/x/sys/unix"
 )
 
-// An inode names a file or directory wherever it is moved.
-type inode struct{ dev, ino uint64 }
+type inode = policy.Inode
 
 // A stamp changes whenever a file's content or a directory's entries do.
 type stamp uint64
@@ -20,7 +21,7 @@ func identify(path string) (inode, stamp, error) {
 	if err := unix.Stat(path, &st); err != nil {
 		return inode{}, untrusted, err
 	}
-	id := inode{uint64(st.Dev), st.Ino} //nolint:unconvert // Dev is narrower on macOS
+	id := inode{Dev: uint64(st.Dev), Ino: st.Ino} //nolint:unconvert // Dev is narrower on macOS
 	tick := 20 * time.Millisecond
 	if st.Ctim.Nsec == 0 {
 		tick = 2 * time.Second // a file system that keeps whole seconds
@@ -29,5 +30,5 @@ func identify(path string) (inode, stamp, error) {
 		return id, untrusted, nil
 	}
 	const mix = 0x9e3779b97f4a7c15
-	return id, stamp(((uint64(st.Ctim.Nano())*mix+st.Ino)*mix+uint64(st.Size))*mix + id.dev), nil
+	return id, stamp(((uint64(st.Ctim.Nano())*mix+st.Ino)*mix+uint64(st.Size))*mix + id.Dev), nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"guard/internal/policy"
 	"guard/internal/rules"
@@ -19,6 +20,10 @@ func (p *Planner) Check(k *rules.Checker, s *shell.Script, dir string) (r rules.
 		return slices.ContainsFunc(needs, func(q Question) bool {
 			return (q.Masked || len(q.Paths) > 0) && (c == q.Command || slices.Contains(slices.Collect(c.Launchers()), q.Command))
 		})
+	}
+	checker.Duplicate = func(path string) bool {
+		path = p.asProtected(path)
+		return slices.ContainsFunc(needs, func(q Question) bool { return slices.Contains(q.Remove, path) && !slices.Contains(q.Loses, path) })
 	}
 	var questions []rules.Question
 	for _, q := range needs {
@@ -59,7 +64,9 @@ func Approves(s *shell.Script, argv []string, dir string) *shell.Command {
 
 // matches reports whether args could be what the words expanded to.
 func matches(list []shell.Word, args []string) bool {
-	open := func(w shell.Word) bool { return !w.Known || w.Pattern != "" }
+	open := func(w shell.Word) bool {
+		return !w.Known || w.Pattern != "" || strings.Contains(w.Text, shell.AnyNumber)
+	}
 	for len(list) > 0 && !open(list[0]) {
 		if len(args) == 0 || args[0] != list[0].Text {
 			return false

@@ -24,6 +24,8 @@ type Planner struct {
 	Secrets func(dir string) []policy.Match
 
 	trusted *trust.List
+	proxied []Tool
+	doomed  []string // secret files that the commands so far remove
 }
 
 // A Need is what one command should be given.
@@ -35,6 +37,8 @@ type Need struct {
 	Offer bool
 	// Remove lists the protected files that the command deletes. The supervisor removes them first.
 	Remove []string
+	// Loses lists those of them of which no copy is left.
+	Loses []string
 	// Script is the trusted script that runs, as it was when its trust was checked.
 	Script *trust.Script
 	// Note is for whoever ran the command.
@@ -130,6 +134,9 @@ func (p *Planner) guard(c *shell.Command) (n Need) {
 		}
 		if n.Grant, n.Err = p.With(e.With, c.Dir); n.Exposes() {
 			n.Ask = "is given " + p.describe(n.Grant, c.Dir) + seesValues
+		}
+		if len(n.Paths) > 0 && e.Argv[0] == "git" && words.List("add commit stash").HasAny(e.Argv) {
+			n.Ask = "is given " + p.describe(n.Grant, c.Dir) + ", so git may RECORD the secrets, and then anyone can read them"
 		}
 		if n.Masked, n.Unconfined = e.Masked, e.Unconfined; e.Unconfined {
 			n.Ask = "runs outside the sandbox, where every secret is readable"

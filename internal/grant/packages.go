@@ -53,26 +53,23 @@ func (p *Planner) packages(c *shell.Command) (n Need) {
 	case m.fetches.Has(verb):
 		// Nobody logs in to PyPI to install, so a login here is for a private index.
 		n.Grant = p.toolGrant(p.Tool("pip"))
-		if !p.privateIndex(c) {
+		if !p.privateIndex() {
 			n.Tools = []string{"pip"}
 		}
 	}
 	return n
 }
 
-// privateIndex reports whether pip or its peers have been pointed at an index of their own.
-func (p *Planner) privateIndex(c *shell.Command) bool {
-	text := strings.Join(shell.Texts(c.Args), " ")
+// privateIndex reports whether the user has pointed pip or its peers at an index of their own,
+// for which ~/.netrc may hold the login. What a command can write does not count.
+func (p *Planner) privateIndex() bool {
 	for _, name := range [...]string{"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX"} {
 		if _, ok := p.Env(name); ok {
 			return true
 		}
 	}
-	for _, path := range [...]string{p.Policy.Home + "/.config/pip/pip.conf", c.Dir + "/requirements.txt", c.Dir + "/pyproject.toml"} {
-		content, _ := policy.Read(path)
-		text += content
-	}
-	return words.List("index-url tool.uv.index tool.poetry.source").Any(text, strings.Contains) || strings.Contains(text, " -i ")
+	content, _ := policy.Read(p.Policy.Home + "/.config/pip/pip.conf")
+	return strings.Contains(content, "index-url")
 }
 
 // IsRC reports whether a protected file is a Node package manager's settings.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/policy"
+	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
@@ -33,7 +35,6 @@ var programs = [...]program{
 	{"eslint biome oxlint stylelint prettier svelte-check knip ruff flake8 pylint mypy pyright rubocop phpstan psalm golangci-lint", "", checks},
 	{"go cargo dotnet mix swift dart flutter deno bun mvn mvnw gradle gradlew rake rails artisan manage.py django-admin " +
 		"next nuxt nuxi astro ng react-scripts composer", checkVerbs + " nextest clippy spec", checks},
-	{"make just task turbo nx", checkVerbs, checks},
 	{"docker-compose", "ps ls logs down stop kill rm top port images exec config events pause unpause restart start cp pull", checks},
 	{"docker-compose", "up run build create watch", consumes},
 	{"vite next nuxt nuxi astro remix react-router react-scripts vue-cli-service gatsby parcel expo",
@@ -89,6 +90,8 @@ func roleOf(c *shell.Command, depth int) role {
 		return noRole
 	case name == "node" && has("--test"), (name == "tsc" || name == "vue-tsc") && has("--noEmit"):
 		return checks
+	case name == "make" && checkVerbs.Has(family(verb)) && !makeBuilds(c.Dir, verb):
+		return checks
 	case name == "vite" && verb == "":
 		return consumes
 	}
@@ -130,21 +133,19 @@ func scriptRole(c *shell.Command, rest []string, depth int) role {
 		return noRole
 	}
 	name := rest[0]
-	if checkVerbs.Has(name) || checkVerbs.Has(family(name)) {
-		return checks
-	}
 	dir := c.Dir
 	if moved, ok := (shell.Syntax{Values: "--prefix -C --dir --cwd", Whole: true}).Parse(c.Own()).Value("--prefix -C --dir --cwd"); ok {
 		dir, _ = c.Path(moved)
 	}
 	m := readManifest(dir)
+	if name == "t" && m.Scripts[name] == "" {
+		name = "test"
+	}
 	script, ok := m.Scripts[name]
-	if !ok {
-		if c.Name == "npm" {
-			return noRole
-		}
+	if !ok && c.Name != "npm" {
 		script = strings.Join(rest, " ") // yarn vitest
 	}
+	script = m.Scripts["pre"+name] + "\n" + script + "\n" + m.Scripts["post"+name]
 	commands := shell.Analyze(script, shell.Options{Dir: dir}).Commands
 	checking := 0
 	for _, inner := range commands {
@@ -156,13 +157,35 @@ func scriptRole(c *shell.Command, rest []string, depth int) role {
 		}
 	}
 	switch {
-	case checking > 0 && checking == len(commands):
+	case builds(script):
+		return noRole
+	case family(name) == "test", checking > 0 && (checking == len(commands) || checkVerbs.Has(family(name))):
 		return checks
 	case ok && serveScripts.Has(family(name)) && (strings.Contains(m.text, "dotenv") || strings.Contains(m.text, "@nestjs/config") ||
 		strings.Contains(m.text, `"workspaces"`) || c.Name == "bun"):
 		return consumes
 	}
 	return noRole
+}
+
+// builds reports whether a script or a rule mentions making something that lasts, which must not hold a placeholder.
+func builds(text string) bool {
+	return words.List("build dist bundle deploy release publish").HasAny(secret.Words(text)) || strings.Contains(text, "turbo ") || strings.Contains(text, "nx ")
+}
+
+// makeBuilds reports whether a target of the Makefile in dir, or its recipe, mentions a build.
+func makeBuilds(dir, target string) bool {
+	text, _ := policy.Read(filepath.Join(dir, "Makefile"))
+	inRule := false
+	for line := range strings.Lines(text) {
+		if targets, _, isRule := strings.Cut(line, ":"); line[0] != '\t' {
+			inRule = isRule && slices.Contains(strings.Fields(targets), target)
+		}
+		if inRule && builds(line) {
+			return true
+		}
+	}
+	return false
 }
 
 func readManifest(dir string) (m manifest) {

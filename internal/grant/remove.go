@@ -4,54 +4,106 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"guard/internal/policy"
 	"guard/internal/shell"
+	"guard/internal/trust"
 )
 
-// removal finds the secret files in a tree that c deletes.
-// The sandbox would let it delete everything else and then fail.
+// removal finds the secret files that c deletes. The sandbox would let it delete everything else and then fail.
 func (p *Planner) removal(c *shell.Command) (n Need) {
-	var targets []shell.Word
-	switch c.Name {
-	case "rm":
-		if f := (shell.Syntax{}).Parse(c.Own()); f.Has("-r -R --recursive") {
-			targets = f.Operands
-		}
-	case "git":
-		if f := (shell.Syntax{Values: "-c"}).Parse(c.Own()); f.Operand(0) == "worktree" && f.Operand(1) == "remove" {
-			targets = f.Operands[2:]
-		}
-	}
-	var doomed, surviving []string
-	for _, target := range targets {
-		path, ok := c.Path(target)
-		if info, err := os.Lstat(path); !ok || err != nil || !info.IsDir() || policy.Dependency(filepath.Base(path)) {
+	var surviving []string
+	for _, path := range removes(c) {
+		info, err := os.Lstat(path)
+		if err != nil || policy.Dependency(filepath.Base(path)) || !info.IsDir() && p.Policy.Classify(info.Name()) == policy.Ordinary {
 			continue
 		}
-		path, _ = policy.Resolve(path)
-		for _, m := range slices.Concat(p.Secrets(c.Dir), p.Secrets(path)) {
-			if _, err := os.Lstat(m.Path); err != nil {
+		path = p.asProtected(path)
+		around := path
+		if !info.IsDir() {
+			around = c.Dir
+		}
+		for _, m := range slices.Concat(p.Secrets(c.Dir), p.Secrets(around)) {
+			if _, err := os.Lstat(m.Path); err != nil || m.Class == policy.Ordinary {
 				continue
 			} else if policy.Within(m.Path, path) {
-				doomed = append(doomed, m.Path)
+				n.Remove = append(n.Remove, m.Path)
 			} else {
 				surviving = append(surviving, m.Path)
 			}
 		}
 	}
-	slices.Sort(doomed)
-	n.Remove = slices.Compact(doomed)
-	var lost Grant
+	slices.Sort(n.Remove)
+	n.Remove = slices.Compact(n.Remove)
+	p.doomed = append(p.doomed, n.Remove...)
 	for _, path := range n.Remove {
-		if !slices.ContainsFunc(surviving, func(other string) bool { return duplicates(path, other, n.Remove) }) {
-			lost.Paths = append(lost.Paths, path)
+		// A symlink's target stays, but only a name of its own keeps that protected.
+		if !slices.ContainsFunc(surviving, func(other string) bool { return duplicates(path, other, p.doomed) }) {
+			n.Loses = append(n.Loses, path)
 		}
 	}
-	if lost.Exposes() {
-		n.Ask = "also deletes " + p.describe(lost, c.Dir) + ", the only copy of those secrets"
+	if len(n.Loses) > 0 {
+		n.Ask = "also deletes " + p.describe(Grant{Paths: n.Loses}, c.Dir) + ", the only copy of those secrets"
 	}
 	return n
+}
+
+// removes returns the paths that a command deletes whole.
+func removes(c *shell.Command) (paths []string) {
+	var targets []shell.Word
+	switch c.Name {
+	case "rm":
+		f := shell.Syntax{}.Parse(c.Own())
+		for _, w := range f.Operands {
+			path, ok := c.Path(w)
+			if info, err := os.Lstat(path); ok && err == nil && (!info.IsDir() || f.Has("-r -R --recursive")) {
+				paths = append(paths, path)
+			}
+		}
+	case "find": // With any test that picks files, the rest is done whole and only the secret file stays.
+		args := c.Own()
+		first := slices.IndexFunc(args, func(w shell.Word) bool { return strings.HasPrefix(w.Text, "-") })
+		tests := " " + strings.Join(shell.Texts(args[max(first, 0):]), " ") + " "
+		if strings.TrimSpace(strings.NewReplacer(" -mindepth 1", "", " -depth", "", " -type f", "").Replace(tests)) == "-delete" {
+			targets = args[:first]
+		}
+	case "git":
+		f := shell.Syntax{Values: "-c -C"}.Parse(c.Own())
+		if f.Operand(0) != "worktree" || f.Operand(1) != "remove" || len(f.Operands) < 3 {
+			break
+		}
+		inside := *c
+		for _, dir := range f.Values("-C") {
+			inside.Dir, _ = inside.Path(dir)
+		}
+		if path, ok := inside.Path(f.Operands[2]); ok {
+			paths = append(paths, worktree(inside.Dir, f.Operand(2), path))
+		}
+	}
+	for _, w := range targets {
+		if path, ok := c.Path(w); ok {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// worktree finds a work tree as git does: by the end of its path if only one ends so, and otherwise at path.
+func worktree(dir, name, path string) string {
+	_, repository := trust.Locate(dir)
+	var found []string
+	entries, _ := policy.List(repository+"/.git/worktrees", -1)
+	for _, e := range entries {
+		link, _ := policy.Read(filepath.Join(repository, ".git/worktrees", e.Name(), "gitdir"))
+		if top := filepath.Dir(strings.TrimSpace(link)); strings.HasSuffix(top, "/"+name) {
+			found = append(found, top)
+		}
+	}
+	if len(found) == 1 {
+		return found[0]
+	}
+	return path
 }
 
 // duplicates reports whether other holds all that path does, and will still do so when doomed are gone.
@@ -61,5 +113,9 @@ func duplicates(path, other string, doomed []string) bool {
 	}
 	a, errA := policy.Read(path)
 	b, errB := policy.Read(other)
+	if real, _ := policy.Resolve(path); real != path {
+		otherReal, _ := policy.Resolve(other)
+		return real == otherReal
+	}
 	return errA == nil && errB == nil && a == b && len(a) <= policy.MaxFile
 }

@@ -1,6 +1,7 @@
 package grant
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -123,7 +124,10 @@ func (p *Planner) Tool(name string) *Tool {
 
 // Proxied lists the tools that the supervisor runs.
 func (p *Planner) Proxied() []Tool {
-	return slices.DeleteFunc(slices.Concat(p.Tools, tools[:]), func(t Tool) bool { return t.Only == never })
+	if p.proxied == nil {
+		p.proxied = slices.DeleteFunc(slices.Concat(p.Tools, tools[:]), func(t Tool) bool { return t.Only == never })
+	}
+	return p.proxied
 }
 
 // prefixes returns the prefixes of the variables that a tool may have: its own, and those of the tools it uses.
@@ -153,4 +157,23 @@ func (p *Planner) toolGrant(t *Tool) Grant {
 func (p *Planner) HasCredential(t *Tool, stores []policy.Match) bool {
 	g := p.toolGrant(t)
 	return len(g.Vars) > 0 || slices.ContainsFunc(stores, g.Opens)
+}
+
+// Steers names the tool that takes commands from the file at path, or that the file would be on the PATH.
+func (p *Planner) Steers(path string) string {
+	if filepath.Base(path) == "known_hosts" {
+		return ""
+	}
+	for _, t := range p.Proxied() {
+		name := strings.TrimSuffix(t.Name, "-remote-https")
+		if slices.ContainsFunc(t.Config, func(config string) bool { return policy.Within(path, p.Policy.Home+"/"+config) }) {
+			return name
+		}
+		if filepath.Base(path) == name {
+			if search, _ := p.Env("PATH"); slices.Contains(filepath.SplitList(search), filepath.Dir(path)) {
+				return name
+			}
+		}
+	}
+	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"guard/internal/secret"
+	"guard/internal/words"
 )
 
 // A Class is what a file's name says about its content.
@@ -20,6 +21,7 @@ const (
 	PEM            // a private key, or only a certificate
 	Keystore       // a binary container of private keys
 	Data           // a data file named for a secret, token, key or credential
+	Related        // a data file about such things: secret-scan.yml
 	Listed         // a name from guard's settings
 )
 
@@ -97,29 +99,30 @@ func classify(name, lower string) Class {
 	case ".key", ".secret", ".secrets", ".token", ".credentials":
 		return Data
 	case "", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".txt", ".properties", ".xml", ".csv", ".plist":
-		if namedForSecret(name, lower) {
-			return Data
-		}
+		return dataClass(name, strings.TrimSuffix(lower, ext))
 	}
 	return Ordinary
 }
 
-func namedForSecret(name, lower string) bool {
+func dataClass(name, stem string) Class {
 	stems := [...]string{"secret", "token", "key", "cred", "passw"}
-	if !slices.ContainsFunc(stems[:], func(s string) bool { return strings.Contains(lower, s) }) {
-		return false // most names, without splitting them
+	if !slices.ContainsFunc(stems[:], func(s string) bool { return strings.Contains(stem, s) }) {
+		return Ordinary // most names, without splitting them
 	}
-	words := secret.Words(name)
-	if slices.ContainsFunc(words, func(w string) bool { return w == "public" || w == "authorized" || w == "schema" }) {
-		return false
+	parts := secret.Words(name[:min(len(name), len(stem))])
+	if words.List("public authorized schema external sealed").HasAny(parts) {
+		return Ordinary
 	}
-	return slices.ContainsFunc(words, func(w string) bool {
-		switch strings.TrimSuffix(w, "s") {
-		case "secret", "token", "key", "apikey", "accesskey", "privatekey", "privkey", "keyfile", "credential", "cred", "password":
-			return true
+	class := Ordinary
+	for _, part := range parts {
+		switch part = strings.TrimSuffix(part, "s"); {
+		case words.List("secret token key apikey accesskey privatekey privkey keyfile credential cred password").Has(part):
+			class = Data
+		case class == Data && !words.List("dev development prod production staging test local old new file").Has(part):
+			class = Related
 		}
-		return false
-	})
+	}
+	return class
 }
 
 func templateWord(word string) bool {
@@ -141,11 +144,15 @@ func sourceOrProse(ext string) bool {
 	return false
 }
 
+// Vendor is the one name of a dependency tree that projects also give to their own code.
+// Only what is in its subdirectories is left alone.
+const Vendor = "vendor"
+
 // Dependency reports whether a directory of this name holds other people's code or a cache,
 // in which nothing is protected.
 func Dependency(name string) bool {
 	switch name {
-	case ".git", ".hg", ".svn", "node_modules", "bower_components", "vendor", "Pods", "site-packages", "dist-packages",
+	case ".git", ".hg", ".svn", "node_modules", "bower_components", Vendor, "Pods", "site-packages", "dist-packages",
 		".venv", ".tox", ".nox", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache",
 		".cache", ".npm", ".pnpm-store", ".yarn", ".turbo", ".gradle", ".m2", ".cargo", ".rustup", ".terraform":
 		return true

@@ -33,7 +33,11 @@ type Match struct {
 	What  string // for messages: "AWS credentials"
 	Tool  string // the tool whose credential it is, if any
 	Class Class  // what its name says; guard env can show it if Class.IsDotenv
+	Dir   Inode  // for a project's file that was searched for, the directory that it is in
 }
+
+// An Inode names a file or directory wherever it is moved.
+type Inode struct{ Dev, Ino uint64 }
 
 // Extra is what guard's settings add to the built-in policy.
 type Extra struct {
@@ -179,6 +183,9 @@ func sameTarget(link, real string) bool {
 	return target == real
 }
 
+// InStore reports whether path, as it is spelled, is protected as part of a credential store.
+func (p *Policy) InStore(path string) bool { return p.judgePlace(path).Kind == Store }
+
 func (p *Policy) judgePlace(file string) Match {
 	for _, pl := range p.allPlaces() {
 		rest, ok := below(file, pl.Path)
@@ -232,6 +239,7 @@ func (p *Policy) judgeName(file string) Match {
 // below a directory with such a name, as ~/vendor/app does, is not.
 func InDependency(dir string) bool {
 	named := func(path string) bool { return slices.ContainsFunc(strings.Split(path, "/"), Dependency) }
+	dir = strings.TrimSuffix(dir, "/"+Vendor)
 	return named(dir) && named(dir[len(Repository(dir)):])
 }
 

@@ -16,6 +16,7 @@ func TestClassify(t *testing.T) {
 		PEM:      "server.pem",
 		Keystore: "release.jks",
 		Data:     "secrets.yaml api_keys.json apiKey.txt token master.key db-password.txt",
+		Related:  "secret-scan.yml",
 		Listed:   "prod.TFVARS",
 		Ordinary: ".env.example .env.local.sample env.template .env.dist example.env .env.d.ts .environment env environment.yml " +
 			"tokenizer.py tokenizer.json secrets.md keyboard.json monkey.txt id_rsa.pub debug.keystore public_key.txt",
@@ -38,6 +39,8 @@ func TestJudge(t *testing.T) {
 	}
 	for name, content := range map[string]string{
 		".npmrc": "registry=https://npm.example.com/\n", ".yarnrc.yml": "npmAuthToken: abc\n", "p/.env/bin/activate": "",
+		"p/password.json": `{"password": "Passwort", "resetPassword": "Set a new password"}`, "p/tokens.json": `{"token": "color.primary"}`,
+		"p/secret-scan.yml": "uses: a/b@8f4b7f84864484a7bf31766abe9204da3cbe65b3", "p/keys.csv": "id\n3f2b8c1e-9a4d-4e7b-8c2f-1a5d6e9b0c3d\n",
 		"p/keys.json": `{"key": "home.title"}`, "p/secrets.json": `{"password": "abc"}`, "dotfiles/netrc": "x", "vendor/app/.git/HEAD": "",
 	} {
 		_ = os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700)
@@ -50,11 +53,11 @@ func TestJudge(t *testing.T) {
 	for want, names := range map[Kind]string{
 		Store: ".ssh .ssh/work .SSH/ID_RSA .aws/x/y .yarnrc.yml .config/gh/hosts.yml xdg/gh/hosts.yml a.yaml p/innocent p/up/.aws " +
 			"dotfiles/netrc .config/chromium/Default/Cookies",
-		Project:  "q/.env q/Credentials.JSON p/secrets.json vendor/app/.env",
+		Project:  "q/.env q/Credentials.JSON p/secrets.json vendor/app/.env p/vendor/.env",
 		State:    ".local/state/guard/trust.json",
 		ReadOnly: "xdg/guard/config.toml .config/guard .claude/settings.json",
 		None: ".ssh/config .ssh/known_hosts .ssh/work.pub .awsome .npmrc .config/gh/config.yml p/.env p/keys.json p/loop " +
-			"p/node_modules/x/.env fixtures/.env",
+			"p/node_modules/x/.env fixtures/.env p/password.json p/tokens.json p/secret-scan.yml p/keys.csv p/vendor/lib/.env",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			if got := p.JudgeTarget(filepath.Join(home, name)).Kind; got != want {

@@ -21,6 +21,7 @@ var stores = [...]store{
 	}},
 	{path: ".gnupg/private-keys-v1.d", what: "a GnuPG private key", tool: "gpg", moved: [2]string{"GNUPGHOME", "private-keys-v1.d"}},
 	{path: ".gnupg/secring.gpg", what: "a GnuPG private key", tool: "gpg", moved: [2]string{"GNUPGHOME", "secring.gpg"}},
+	{path: ".gnupg/S.gpg-agent", what: "gpg's agent, which exports keys", tool: "gpg", moved: [2]string{"XDG_RUNTIME_DIR", "gnupg/S.gpg-agent"}},
 	{path: ".gnupg/openpgp-revocs.d", what: "a GnuPG revocation certificate", tool: "gpg"},
 	{path: "$CONFIG/sops/age", what: "an age private key", moved: [2]string{"SOPS_AGE_KEY_FILE"}},
 

@@ -87,6 +87,8 @@ func (x *check) startupFile(path, verb string) {
 		case startupNames.Has(name) && (dir == home || dir == strings.ToLower(x.getenv("ZDOTDIR"))), startupDirs.Any(lower, inHome),
 			words.List("/etc/profile /etc/bash.bashrc /etc/zsh /etc/cron").Any(lower, strings.HasPrefix):
 			x.report(GuardStartup, doing+" (a start-up file)")
+		case x.Steers != nil && x.Steers(alias) != "":
+			x.advise(GuardStartup, doing+", which decides what "+x.Steers(alias)+" runs while it holds your credential", "")
 		}
 	}
 }

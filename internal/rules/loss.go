@@ -70,7 +70,7 @@ func (x *check) precious(e gitstate.Entry) bool {
 	complete := walk(e.Path, func(path string, d fs.DirEntry) {
 		name := d.Name()
 		found = found || name == ".git" || d.Type().IsRegular() && (dataDirs.Has(filepath.Base(e.Path)) ||
-			dataEndings.Any(name, strings.HasSuffix) || x.Policy.Classify(name) != policy.Ordinary && x.judge(path).Kind != policy.None)
+			dataEndings.Any(name, strings.HasSuffix) || x.Policy.Classify(name) != policy.Ordinary && x.judge(path).Kind != policy.None && !x.duplicate(path))
 	})
 	return found || !complete && dataDirs.Has(filepath.Base(e.Path))
 }
@@ -101,7 +101,7 @@ func (x *check) addEntry(l *loss, e gitstate.Entry, top string) {
 	switch {
 	case e.Modified():
 		l.changed++
-	case e.Untracked() && !x.buildOutput(e.Path, top):
+	case e.Untracked() && !x.duplicate(e.Path) && !x.buildOutput(e.Path, top):
 		l.untracked++
 	case !e.Ignored() || generated(e.Path, top):
 	case top == x.Policy.Home:

@@ -48,6 +48,10 @@ type Checker struct {
 	// Granted reports that a command will be given the secrets it loads by some means
 	// other than a guard exec on its own command line. It may be nil.
 	Granted func(*shell.Command) bool
+	// Duplicate reports a secret file that the command line removes, and of which an exact copy stays. It may be nil.
+	Duplicate func(path string) bool
+	// Steers names the tool with a credential that takes commands from the file at path, or is that file. It may be nil.
+	Steers func(path string) string
 }
 
 func (k *Checker) options(dir string) shell.Options {
@@ -140,6 +144,8 @@ func (k *Checker) Finding(id ID, subject, reason string) Result {
 func (x *check) earlier(f func(*shell.Command) bool) bool {
 	return slices.ContainsFunc(x.script[:x.index], f)
 }
+
+func (x *check) duplicate(path string) bool { return x.Duplicate != nil && x.Duplicate(path) }
 
 func (x *check) getenv(name string) string {
 	if x.Env == nil {

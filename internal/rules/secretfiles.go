@@ -160,7 +160,13 @@ func (x *check) use(u use) {
 	case writes:
 		x.change(m, path, "write to")
 	case removes:
-		x.change(m, path, "remove")
+		switch {
+		case m.Kind != policy.Project:
+			x.change(m, path, "remove")
+		case !x.duplicate(path) && !x.granted():
+			x.advise(SecretWrite, x.it()+" would remove "+x.describe(m),
+				"If it has to go, `guard exec --with "+shell.QuotePath(x.short(m.Path))+" -- rm "+shell.QuotePath(x.short(m.Path))+"` asks the user.")
+		}
 	case ignores:
 	}
 }

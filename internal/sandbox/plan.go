@@ -66,7 +66,7 @@ func (p *Plan) Hide(path string, pin bool) {
 		p.Files = append(p.Files, real)
 	case info.IsDir():
 		p.hideDir(real)
-	case info.Mode().IsRegular():
+	case info.Mode().IsRegular(), info.Mode()&fs.ModeSocket != 0:
 		p.Files = append(p.Files, real)
 		p.hideLinks(real, info)
 	}

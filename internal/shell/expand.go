@@ -102,8 +102,7 @@ func (e *expansion) lookup(name string) expand.Variable {
 	case name == "HOME" && e.sc.remote:
 		return stringVar("~")
 	case name == "$" || name == "RANDOM":
-		// Only ever a number, so any number stands for it.
-		return stringVar("99999")
+		return stringVar(AnyNumber)
 	case name == "PWD" || name == "OLDPWD" || e.sc.remote:
 		return stringVar(unknown)
 	}
@@ -124,6 +123,9 @@ func (e *expansion) lookup(name string) expand.Variable {
 	// The user's shell may define what the hook's environment lacks.
 	return stringVar(mark(name))
 }
+
+// AnyNumber stands for $$ and $RANDOM, which are only ever numbers.
+const AnyNumber = "99999"
 
 // Each implements [expand.Environ].
 func (e *expansion) Each(func(string, expand.Variable) bool) {}
@@ -191,6 +193,10 @@ func (a *analyzer) fields(list []*syntax.Word, sc scope) []Word {
 		if lit := w.Lit(); lit != "" && !strings.ContainsAny(lit, `\~{*?[`) {
 			out = append(out, a.word(lit))
 			continue
+		}
+		if first, ok := w.Parts[0].(*syntax.Lit); ok && strings.HasPrefix(first.Value, "~:") { // To bash a colon ends the name too.
+			home := &syntax.DblQuoted{Parts: []syntax.WordPart{&syntax.ParamExp{Param: &syntax.Lit{Value: "HOME"}}}}
+			w = &syntax.Word{Parts: append([]syntax.WordPart{home, &syntax.Lit{Value: first.Value[1:]}}, w.Parts[1:]...)}
 		}
 		e := a.substitute(w, sc)
 		cfg := e.config()

@@ -87,7 +87,11 @@ func survey(p *grant.Planner, dirs []string) *Box {
 	var installed []string
 	for _, name := range names {
 		for _, dir := range dirs {
-			if path := filepath.Join(dir, name); executable(path) && b.Programs[name] == "" {
+			// What runs outside every sandbox has to be the system's own.
+			if t := p.Tool(name); t != nil && t.Outside && policy.Within(dir, p.Policy.Home) {
+				continue
+			}
+			if path := filepath.Join(dir, name); b.Programs[name] == "" && executable(path) {
 				b.Programs[name], installed = path, append(installed, name)
 			}
 		}
