@@ -80,9 +80,21 @@ func (r *Redactor) next(text string, i int) int {
 	return len(text)
 }
 
+// Values returns the places of the known values in text.
+func (r *Redactor) Values(text string) []secret.Span {
+	spans, _ := r.values(text)
+	return spans
+}
+
 // find returns the secrets in text, in order and without overlap,
 // and where a known value begins that the end of text cuts off, or len(text).
 func (r *Redactor) find(text string) (spans []secret.Span, cut int) {
+	spans, cut = r.values(text)
+	// A known value comes first, so that its own name is shown rather than its format's.
+	return secret.Merge(slices.AppendSeq(spans, secret.Tokens(text))), cut
+}
+
+func (r *Redactor) values(text string) (spans []secret.Span, cut int) {
 	cut = len(text)
 	for i := r.next(text, 0); i < len(text); i = r.next(text, i+gram) {
 		for _, a := range r.anchors[gramAt(text[i:])] {
@@ -101,8 +113,7 @@ func (r *Redactor) find(text string) (spans []secret.Span, cut int) {
 			cut = start
 		}
 	}
-	// A known value comes first, so that its own name is shown rather than its format's.
-	return secret.Merge(slices.AppendSeq(spans, secret.Tokens(text))), cut
+	return spans, cut
 }
 
 // match returns how many bytes at the start of text agree with the needle, and whether that is all of it.

@@ -15,11 +15,13 @@ const (
 	base64Sign // + / =
 	space
 	backslash
+	hexLetter // a to f, which are also lower
 
-	letter    = lower | upper
-	alnum     = letter | digit
-	base64URL = alnum | dash | underscore
-	base64Std = alnum | base64Sign
+	letter      = lower | upper
+	alnum       = letter | digit
+	hexadecimal = hexLetter | digit
+	base64URL   = alnum | dash | underscore
+	base64Std   = alnum | base64Sign
 )
 
 func classOf(b byte) class {
@@ -48,7 +50,7 @@ func classOf(b byte) class {
 	return 0
 }
 
-func (c class) has(b byte) bool { return c&classOf(b) != 0 }
+func (c class) has(b byte) bool { return c&classOf(b) != 0 || c&hexLetter != 0 && b-'a' < 6 }
 
 // run returns the longest prefix of s that is all in c.
 func (c class) run(s string) string {

@@ -14,66 +14,6 @@ type Span struct {
 	Name       string
 }
 
-// A format is a fixed prefix and a run of at least min characters of one class.
-type format struct {
-	name   string
-	prefix string
-	body   class
-	min    int
-}
-
-// Of two prefixes that start alike, the longer comes first.
-var formats = [...]format{
-	{"AWS access key", "AKIA", upper | digit, 16},
-	{"AWS access key", "ASIA", upper | digit, 16},
-	{"Anthropic key", "sk-ant-", base64URL, 24},
-	{"OpenAI key", "sk-proj-", base64URL, 24},
-	{"OpenAI key", "sk-svcacct-", base64URL, 24},
-	{"OpenAI key", "sk-admin-", base64URL, 24},
-	{"OpenRouter key", "sk-or-v1-", alnum, 32},
-	{"API key", "sk-", alnum, 32},
-	{"Stripe key", "sk_live_", alnum, 16},
-	{"Stripe key", "sk_test_", alnum, 16},
-	{"Stripe key", "rk_live_", alnum, 16},
-	{"Stripe key", "rk_test_", alnum, 16},
-	{"webhook secret", "whsec_", base64Std, 24},
-	{"GitHub token", "github_pat_", alnum | underscore, 40},
-	{"GitHub token", "ghp_", alnum, 30},
-	{"GitHub token", "gho_", alnum, 30},
-	{"GitHub token", "ghu_", alnum, 30},
-	{"GitHub token", "ghs_", alnum, 30},
-	{"GitHub token", "ghr_", alnum, 30},
-	{"GitLab token", "glpat-", base64URL, 20},
-	{"GitLab token", "glrt-", base64URL, 20},
-	{"GitLab token", "gldt-", base64URL, 20},
-	{"Google API key", "AIzaSy", base64URL, 33},
-	{"Google client secret", "GOCSPX-", base64URL, 24},
-	{"Google access token", "ya29.", base64URL | dot, 40},
-	{"Slack token", "xoxb-", alnum | dash, 24},
-	{"Slack token", "xoxp-", alnum | dash, 24},
-	{"Slack token", "xoxa-", alnum | dash, 24},
-	{"Slack token", "xapp-", alnum | dash, 24},
-	{"Slack webhook", "hooks.slack.com/services/", base64Std, 40},
-	{"Discord webhook", "discord.com/api/webhooks/", base64URL | base64Std, 60},
-	{"SendGrid key", "SG.", base64URL | dot, 60},
-	{"Hugging Face token", "hf_", alnum, 30},
-	{"Perplexity key", "pplx-", alnum, 40},
-	{"Replicate token", "r8_", alnum, 34},
-	{"Groq key", "gsk_", alnum, 40},
-	{"xAI key", "xai-", alnum, 60},
-	{"npm token", "npm_", alnum, 36},
-	{"PyPI token", "pypi-Ag", base64URL, 48},
-	{"RubyGems key", "rubygems_", lower | digit, 48},
-	{"Docker token", "dckr_pat_", base64URL, 24},
-	{"Vault token", "hvs.", base64URL, 24},
-	{"DigitalOcean token", "dop_v1_", lower | digit, 64},
-	{"Shopify token", "shpat_", alnum, 32},
-	{"Linear key", "lin_api_", alnum, 40},
-	{"Supabase key", "sb_secret_", base64URL, 24},
-	{"Supabase token", "sbp_", lower | digit, 40},
-	{"age key", "AGE-SECRET-KEY-1", upper | digit, 58},
-}
-
 // A shape is a secret with more structure than a format.
 // match is given the text from the prefix on.
 type shape struct {
@@ -82,28 +22,48 @@ type shape struct {
 	match  func(s string) (start, end int)
 }
 
+const (
+	privateKeyName  = "private key"
+	webTokenName    = "JSON web token"
+	urlPasswordName = "URL password"
+)
+
 var shapes = [...]shape{
-	{"private key", pemBegin, pemKey},
-	{"private key", "PuTTY-User-Key-File-", puttyKey},
-	{"JSON web token", "eyJ", webToken},
-	{"URL password", "://", urlPassword},
+	{privateKeyName, pemBegin, pemKey},
+	{privateKeyName, "PuTTY-User-Key-File-", puttyKey},
+	{webTokenName, "eyJ", webToken},
+	{urlPasswordName, "://", urlPassword},
 }
 
-// An openerTable maps the hash of three bytes to one more than the first row whose prefix may start with them.
-// The rows of shapes follow those of formats.
-type openerTable [1 << openerBits]uint8
+// An openerTable finds the rows whose prefix may start with three bytes, by their hash.
+// A row's number is one more than its index, and those of shapes follow those of formats.
+type openerTable struct {
+	first [1 << openerBits]uint8
+	after [1 + len(formats) + len(shapes)]uint8 // the next row to try
+}
 
-const openerBits = 14
+const openerBits = 15
 
 var openers = sync.OnceValue(func() *openerTable {
-	var t openerTable
-	for i := len(shapes) - 1; i >= 0; i-- {
-		t[opener(first3(shapes[i].prefix))] = uint8(len(formats) + 1)
+	t := new(openerTable)
+	add := func(row uint8, start string) {
+		slot := &t.first[opener(first3(start))]
+		t.after[row], *slot = *slot, row
 	}
-	for i := len(formats) - 1; i >= 0; i-- {
-		t[opener(first3(formats[i].prefix))] = uint8(i + 1)
+	row := uint8(len(formats) + len(shapes))
+	for i := len(shapes) - 1; i >= 0; i, row = i-1, row-1 {
+		add(row, shapes[i].prefix)
 	}
-	return &t
+	for i := len(formats) - 1; i >= 0; i, row = i-1, row-1 {
+		if prefix := formats[i].prefix; len(prefix) >= 3 {
+			add(row, prefix)
+		} else {
+			for _, c := range "0123456789abcdef" { // Only formats in hex have so short a prefix.
+				add(row, prefix+string(c))
+			}
+		}
+	}
+	return t
 })
 
 func first3(s string) uint32 { return uint32(s[2])<<16 | uint32(s[1])<<8 | uint32(s[0]) }
@@ -118,12 +78,12 @@ func (t *openerTable) next(text string, i int) int {
 		s := text[i : i+8]
 		x := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
 			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-		if t[opener(uint32(x))]|t[opener(uint32(x>>8))]|t[opener(uint32(x>>16))]|t[opener(uint32(x>>24))] != 0 {
+		if f := &t.first; f[opener(uint32(x))]|f[opener(uint32(x>>8))]|f[opener(uint32(x>>16))]|f[opener(uint32(x>>24))] != 0 {
 			break
 		}
 	}
 	for ; i+3 <= len(text); i++ {
-		if t[opener(first3(text[i:]))] != 0 {
+		if t.first[opener(first3(text[i:]))] != 0 {
 			return i
 		}
 	}
@@ -135,7 +95,7 @@ func Tokens(text string) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
 		table := openers()
 		for i := table.next(text, 0); i < len(text); i = table.next(text, i+1) {
-			if span, ok := tokenAt(text, i, int(table[opener(first3(text[i:]))])-1); ok {
+			if span, ok := table.tokenAt(text, i); ok {
 				if !yield(span) {
 					return
 				}
@@ -153,27 +113,45 @@ func HasToken(text string) bool {
 	return false
 }
 
-// tokenAt tries the rows from first on.
-func tokenAt(text string, i, first int) (Span, bool) {
+func (t *openerTable) tokenAt(text string, i int) (Span, bool) {
 	s := text[i:]
-	for k := first; k < len(formats); k++ {
-		f := &formats[k]
-		if s[0] != f.prefix[0] || !strings.HasPrefix(s, f.prefix) || inWord(text, i) {
-			continue
-		}
-		body := f.body.run(s[len(f.prefix):])
-		if len(body) >= f.min && !madeUp(body) {
-			return Span{i, i + len(f.prefix) + len(body), f.name}, true
-		}
-	}
-	for k := range shapes {
-		if sh := &shapes[k]; s[0] == sh.prefix[0] && strings.HasPrefix(s, sh.prefix) && !inWord(text, i) {
+	for row := t.first[opener(first3(s))]; row != 0; row = t.after[row] {
+		if k := int(row) - 1; k < len(formats) {
+			if f := &formats[k]; strings.HasPrefix(s, f.prefix) && f.mayStart(text, i) {
+				if body := f.bodyOf(s); body != "" {
+					return Span{i, i + len(f.prefix) + len(body), f.name}, true
+				}
+			}
+		} else if sh := &shapes[k-len(formats)]; strings.HasPrefix(s, sh.prefix) && !inWord(text, i) {
 			if start, end := sh.match(s); end > start {
 				return Span{i + start, i + end, sh.name}, true
 			}
 		}
 	}
 	return Span{}, false
+}
+
+// mayStart reports whether a token of this format can have its prefix at text[i].
+func (f *format) mayStart(text string, i int) bool {
+	if f.prefix[0] == ':' {
+		const shortestAccount = 5
+		return i >= shortestAccount && digit.all(text[i-shortestAccount:i])
+	}
+	return !inWord(text, i)
+}
+
+// bodyOf returns what follows the prefix of the token that s starts with, or "" if it is no token.
+func (f *format) bodyOf(s string) string {
+	s = s[len(f.prefix):]
+	body := f.body.run(s)
+	if f.body&dot != 0 && len(body) < len(s) {
+		body = strings.TrimRight(body, ".") // the end of a sentence
+	}
+	cutShort := f.body&letter == 0 && len(body) < len(s) && letter.has(s[len(body)])
+	if len(body) < f.min || f.max > 0 && len(body) > f.max || cutShort || madeUp(body) || len(body) >= shortestPhrase && wordy(body) {
+		return ""
+	}
+	return body
 }
 
 func inWord(text string, i int) bool {
@@ -301,12 +279,15 @@ func Unfinished(text string) (start int, likely bool) {
 	}
 	for i := word; i < len(text); i++ {
 		s := text[i:]
-		if len(s) >= 3 && openers()[opener(first3(s))] == 0 || inWord(text, i) {
+		if len(s) >= 3 && openers().first[opener(first3(s))] == 0 || inWord(text, i) {
 			continue
 		}
 		for k := range formats {
+			if s[0] != formats[k].prefix[0] || !formats[k].mayStart(text, i) {
+				continue
+			}
 			if body, ok := strings.CutPrefix(s, formats[k].prefix); ok && formats[k].body.all(body) {
-				return i, true
+				return i, len(s) > 2
 			} else if strings.HasPrefix(formats[k].prefix, s) {
 				return i, false
 			}

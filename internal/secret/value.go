@@ -154,12 +154,27 @@ func hasOpaque(text string) bool {
 	return false
 }
 
+func distinctive(s string) bool {
+	const shortest, shortestWord = 8, 12
+	return len(s) >= shortestWord || len(s) >= shortest && !(letter|dash|underscore).all(s)
+}
+
+// MayTell reports whether some word of text could be a part that [Telling] returns.
+func MayTell(text string) bool {
+	for word := range strings.FieldsSeq(text) {
+		if distinctive(strings.TrimRight(word, ".,:;")) {
+			return true
+		}
+	}
+	return false
+}
+
 // Telling returns the parts of a secret value that give it away wherever they appear.
 // It leaves out what is short or common, which would turn up in ordinary output too.
 func Telling(name, value string) (parts []string) {
-	const shortest, shortestWord, shortestLine = 8, 12, 16
+	const shortestLine = 16
 	add := func(s string) {
-		if len(s) >= shortest && !Common(s) && (len(s) >= shortestWord || !(letter | dash | underscore).all(s)) {
+		if distinctive(s) && !Common(s) {
 			parts = append(parts, s)
 		}
 	}
