@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -17,6 +18,8 @@ import (
 	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/rules"
+	"guard/internal/scan"
+	"guard/internal/waiver"
 )
 
 // Config is the user's settings, tightened by a project's.
@@ -24,6 +27,8 @@ type Config struct {
 	Protect policy.Extra
 	Rules   rules.Settings
 	Tools   []grant.Tool
+	// Identity has the patterns for what identifies the user, and must not be pushed.
+	Identity []string
 	// Log is the audit log's path, or empty if it is switched off.
 	Log string
 	// EditMinimum is the length in bytes below which an edit is not read back.
@@ -81,6 +86,14 @@ func (c *Config) Checker(project string, env func(string) (string, bool), git gi
 	p.Committed = func(path string) bool { return find.Committed(path, git) }
 	steers := (&grant.Planner{Policy: p, Tools: c.Tools, Env: env}).Steers
 	return &rules.Checker{Policy: p, Settings: c.Rules, Project: project, Env: env, Git: git, Steers: steers}
+}
+
+// ScanOptions returns what a scan looks for under these settings, but for the user's own values.
+// If it fails, they allow no finding.
+func (c *Config) ScanOptions() (scan.Options, error) {
+	host, _ := os.Hostname() // A computer without a name has none to give away.
+	allowed, err := waiver.Store(c.Dirs.State).Allowed()
+	return scan.Options{Policy: policy.New(c.Dirs, c.Protect), Identity: c.Identity, Host: host, Allowed: allowed}, err
 }
 
 // Planner returns what works out grants for the same user and project as a static check.

@@ -59,6 +59,8 @@ func TestMistakes(t *testing.T) {
 		{"[[command]]\npattern = 'a'\n[[command]]\nverdict = 'ask'", "", ":2: each [[command]] needs a pattern and a verdict"},
 		{"[[command]]\nverdict = 'ask'\npattern = '^rm\\s'", "", ":3: command.pattern: write one command's words"},
 		{"[[sql]]\nverdict = 'ask'\npattern = '('", "", ":3: sql.pattern"},
+		{"[scan]\nidentity = ['Jane.*Doe']", "", ":2: scan.identity: \"Jane.*Doe\" looks like a regular expression"},
+		{"[scan]\nidentity = ['*a*']", "", ":2: scan.identity: \"*a*\" is so short"},
 		{"[log]\nenabled = 'no'", "", ":2: log.enabled must be true or false"},
 		{"[edit]\nmin_length = -1", "", ":2: edit.min_length must be a number"},
 		{"", "[protect]\nexempt = ['.env']", ".guard.toml:2: a project's settings can only tighten"},

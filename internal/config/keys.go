@@ -26,7 +26,7 @@ type file struct {
 }
 
 const (
-	plainKeys   words.List = "protect.paths protect.names protect.exempt log.path log.enabled edit.min_length"
+	plainKeys   words.List = "protect.paths protect.names protect.exempt scan.identity log.path log.enabled edit.min_length"
 	patternKeys words.List = "command.pattern command.verdict command.reason sql.pattern sql.verdict sql.reason"
 	toolKeys    words.List = "tool.name tool.paths tool.variables tool.uses tool.config tool.unsafe"
 	// userKeys could loosen something, so a project cannot set them.
@@ -78,7 +78,7 @@ func unknownKey(e entry) error {
 		return !strings.HasPrefix(key, strings.ToLower(section)+".")
 	})
 	if len(known) == 0 {
-		return errorAt(e.line, "unknown key %s; the tables are [protect], [rules], [[command]], [[sql]], [[tool]], [log] and [edit]", e.key)
+		return errorAt(e.line, "unknown key %s; the tables are [protect], [rules], [[command]], [[sql]], [[tool]], [scan], [log] and [edit]", e.key)
 	}
 	return errorAt(e.line, "unknown key %s; there are %s", e.key, strings.Join(known, ", "))
 }
@@ -96,6 +96,8 @@ func (f *file) plain(e entry) error {
 		return extend(&f.Protect.Names, namePattern)
 	case "protect.exempt":
 		return extend(&f.Protect.Exempt, f.exemption)
+	case "scan.identity":
+		return extend(&f.Identity, identityPattern)
 	case "log.path":
 		text, err := e.one(unstable.String, "a path")
 		if err != nil {
@@ -150,6 +152,17 @@ func namePattern(s string) (string, error) {
 	}
 	if _, err := path.Match(s, ""); err != nil {
 		return "", fmt.Errorf("%q is not a valid pattern", s)
+	}
+	return s, nil
+}
+
+func identityPattern(s string) (string, error) {
+	const shortest = 3
+	switch {
+	case strings.ContainsAny(s, `\^$|[]?`) || strings.Contains(s, ".*") && !strings.Contains(s, "@"): // It would never match.
+		return "", fmt.Errorf("%q looks like a regular expression: write the text itself, with * for any part of a word", s)
+	case len(strings.Trim(s, "* ")) < shortest:
+		return "", fmt.Errorf("%q is so short that it would be found everywhere", s)
 	}
 	return s, nil
 }

@@ -18,10 +18,13 @@ const (
 	SecretPrint    ID = "secret.print"
 	SecretPipe     ID = "secret.pipe"
 	SecretStandIn  ID = "secret.placeholder"
+	SecretPrompt   ID = "secret.prompt"
+	SecretPush     ID = "secret.push"
 
 	GrantSecret     ID = "grant.secret"
 	GrantUnconfined ID = "grant.unconfined"
 	GrantDiscard    ID = "grant.discard"
+	GrantFinding    ID = "grant.finding"
 
 	FilesRuin       ID = "files.ruin"
 	FilesDevice     ID = "files.device"
@@ -72,6 +75,9 @@ type Rule struct {
 	Next    string
 }
 
+// SendAnyway, anywhere in a prompt, lets it hold what looks like a secret.
+const SendAnyway = "#not-a-secret"
+
 const (
 	whySecret  = "Secrets must not reach the model or leave this machine."
 	whyNoCopy  = "git holds no copy, so this cannot be undone."
@@ -91,10 +97,13 @@ var catalog = [...]Rule{
 	{SecretPrint, Deny, whySecret, "Use the tool's own commands, which log in by themselves, or ask the user to run this in another terminal."},
 	{SecretPipe, Ask, "That program will see the secret, and could print or keep it.", "Approve only if it should have the secret."},
 	{SecretStandIn, Deny, "You saw a mark where the file has a secret, and the secret would be lost.", "Change only the other parts, with Edit, or use `guard env set`."},
+	{SecretPrompt, Deny, whySecret, "Put it in .env and name the variable instead. If it is no secret, send the message again with " + SendAnyway + " in it."},
+	{SecretPush, Deny, whySecret, "Take it out of the commits. For a false alarm, `guard scan --allow ID` asks the user."},
 
 	{GrantSecret, Ask, "Its output is redacted, but its code could keep the secrets or send them on.", "Approve only if you trust that code with them."},
 	{GrantUnconfined, Ask, "Its output is redacted, but nothing else holds it back.", "Approve only if you would run it yourself."},
 	{GrantDiscard, Ask, "No copy is in git.", "Approve only if you have them elsewhere or no longer need them."},
+	{GrantFinding, Ask, "What is pushed cannot be taken back.", "Approve only if you have looked, and it may be public."},
 
 	{FilesRuin, Deny, "That would wreck the system or the user's files.", "Name the exact directory to change. Variables exported by an earlier call are not set in this one."},
 	{FilesDevice, Deny, "Everything on the device would be lost.", nextUser},

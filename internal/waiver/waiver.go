@@ -1,0 +1,137 @@
+// Package waiver keeps the findings that the user has called false alarms.
+//
+// They are in guard's state, which no confined command can read or write. A finding's ID is a hash, never the value.
+package waiver
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/atomicfile"
+	"guard/internal/policy"
+)
+
+// Flag is the first argument of the guard scan that waves findings through.
+const Flag = "--allow"
+
+const idLength = 12
+
+// ID names a finding by what was found.
+func ID(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:])[:idLength]
+}
+
+// A List maps the ID of a finding to a description of it.
+type List map[string]string
+
+// Parse reads lines that start with an ID. Blank lines and those that start with # are passed over.
+func Parse(text string) (List, error) {
+	list := List{}
+	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+		fields := strings.Fields(line)
+		if len(fields) == 0 || fields[0][0] == '#' {
+			continue
+		}
+		id := strings.ToLower(fields[0])
+		if _, err := hex.DecodeString(id); err != nil || len(id) != idLength {
+			return nil, fmt.Errorf("line %d does not start with a finding's ID, which is %d hex digits", i+1, idLength)
+		}
+		list[id] = strings.Join(fields[1:], " ")
+	}
+	return list, nil
+}
+
+func (l List) String() string {
+	var b strings.Builder
+	for _, id := range slices.Sorted(maps.Keys(l)) {
+		b.WriteString(id + " " + l[id] + "\n")
+	}
+	return b.String()
+}
+
+// A Store is guard's state directory.
+type Store string
+
+const (
+	allowedFile = "allowed-findings"
+	stoppedFile = "stopped-findings"
+)
+
+func (s Store) read(name string) (List, error) {
+	const largest = 64 << 20
+	path := filepath.Join(string(s), name)
+	text, err := policy.ReadUpTo(path, largest)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	list, err := Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return list, nil
+}
+
+func (s Store) write(name string, list List) error {
+	if err := os.MkdirAll(string(s), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(filepath.Join(string(s), name), []byte(list.String()), 0o600)
+}
+
+// Allowed returns the findings that the user has waved through.
+func (s Store) Allowed() (List, error) { return s.read(allowedFile) }
+
+// Stopped remembers what a push was stopped for, so that the user can be told what an ID stands for.
+func (s Store) Stopped(found List) error {
+	const keep = 1000
+	list, err := s.read(stoppedFile)
+	if err != nil || len(list) > keep {
+		list = List{}
+	}
+	maps.Copy(list, found)
+	return s.write(stoppedFile, list)
+}
+
+// Describe returns what is known of each of the IDs.
+func (s Store) Describe(ids []string) (List, error) {
+	list, err := Parse(strings.Join(ids, "\n"))
+	if err != nil || len(list) == 0 {
+		return nil, fmt.Errorf("give the IDs from the report, which are %d hex digits each", idLength)
+	}
+	stopped, _ := s.read(stoppedFile)
+	for id := range list {
+		if list[id] = stopped[id]; list[id] == "" {
+			list[id] = "finding " + id
+		}
+	}
+	return list, nil
+}
+
+// Summary says on one line what the IDs stand for. The count comes first, in case the line is cut.
+func (s Store) Summary(ids []string) string {
+	list, _ := s.Describe(ids)
+	summary := strings.Join(slices.Sorted(maps.Values(list)), "; ")
+	if len(list) != 1 {
+		return fmt.Sprintf("%d findings (%s)", len(list), summary)
+	}
+	return summary
+}
+
+// Allow waves findings through from now on.
+func (s Store) Allow(found List) error {
+	list, err := s.Allowed()
+	if err != nil {
+		return err
+	}
+	maps.Copy(list, found)
+	return s.write(allowedFile, list)
+}
