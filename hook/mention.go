@@ -61,6 +61,9 @@ func (c *check) prompt() (*answer, error) {
 			}
 		}
 	}
+	if r := c.promptSecrets(); r.Verdict != rules.None {
+		return c.block(r), nil
+	}
 	seen := map[string]bool{}
 	r := c.imports(filepath.Join(c.Dirs.Claude, "CLAUDE.md"), 0, seen)
 	for dir := c.rules.Project; ; dir = filepath.Dir(dir) {

@@ -5,9 +5,6 @@ import (
 	"fmt"
 
 	"github.com/tailscale/hujson"
-
-	"guard/internal/find"
-	"guard/internal/redact"
 )
 
 // redact replaces the secrets in a tool's result. The result keeps its shape, or the client would ignore it.
@@ -19,10 +16,7 @@ func (c *check) redact() (*answer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the %s result: %w", c.event.Tool, err)
 	}
-	p := c.rules.Policy
-	// An error here blocks nothing, since the tool has run. So what was found has to do.
-	files, _ := find.Secrets(p, find.ScopeOf(c.event.Cwd, []string{c.rules.Project}, nil), c.rules.Git)
-	redactor := redact.New(redact.Known(append(p.Existing(), files...), c.Environ()))
+	redactor := c.known()
 	changed := false
 	for v := range result.All() {
 		literal, ok := v.Value.(hujson.Literal)
