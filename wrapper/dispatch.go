@@ -14,6 +14,7 @@ import (
 	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/internal/toolbox"
+	"guard/internal/waiver"
 	"guard/internal/words"
 )
 
@@ -274,10 +275,10 @@ func (j *job) guardCommand() (*process, error) {
 	if err := j.authorize(j.planner.Need(j.analyze(r).Commands[0]), false); err != nil {
 		return nil, err
 	}
-	switch r.argv[1] {
-	case "env":
+	switch verb := r.argv[1]; {
+	case verb == "env":
 		return nil, j.envCommand()
-	case "trust", "log", "doctor", "check":
+	case words.List("trust log doctor check").Has(verb), verb == "scan" && len(r.argv) > 2 && r.argv[2] == waiver.Flag:
 		r.program, r.env = j.policy.Self, j.env
 		return j.outside(r)
 	}

@@ -57,6 +57,9 @@ func removesWorktree(argv []string) bool {
 func steerGit(program string, argv []string) ([]string, error) {
 	useShimmedTransport(program)
 	g := parseGit(argv)
+	if g.announce(); g.verb == "push" || g.verb == "send-pack" {
+		return argv, catchPack(program)
+	}
 	if !words.List("add stage diff commit stash clean reset checkout switch restore").Has(g.verb) || g.flags.Has("-h --help --no-index") {
 		return argv, nil
 	}

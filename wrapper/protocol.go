@@ -36,6 +36,7 @@ const (
 	stopped                  // the command was suspended
 	exited                   // an exit status, and standard output if guard itself did the work
 	startOutside             // a socket, on which a run follows
+	scanPush                 // a token, and what git is about to send; the answer is exited or failed
 )
 
 // supervisorVariable tells a confined command how to reach the supervisor.

@@ -13,6 +13,9 @@ import (
 
 // Shim stands in for the tool argv[0]. It asks the supervisor to run it, or becomes the real one.
 func Shim(argv []string) (int, error) {
+	if program, nested := nestedGit(argv[0]); nested {
+		return runNested(program, argv)
+	}
 	argv[0] = filepath.Base(argv[0])
 	name := argv[0]
 	inTool := strings.HasSuffix(os.Getenv(supervisorVariable), ":true")

@@ -282,6 +282,9 @@ func (s *supervisor) serve(conn *link.Conn) {
 	switch {
 	case parent == nil:
 		err = errors.New("this is not a sandbox of the supervisor that " + supervisorVariable + " names")
+	case m.Kind == scanPush:
+		s.answerPush(conn, m, parent)
+		return
 	case m.Kind == listHidden:
 		var paths []string
 		for _, m := range slices.DeleteFunc(slices.Clone(secrets), parent.grant.Opens) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"guard/internal/policy"
+	"guard/internal/toolbox"
 	"guard/internal/words"
 )
 
@@ -50,13 +51,14 @@ func (j *job) transportEnv(env []string, program string) ([]string, error) {
 	for i, o := range overrides {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, o[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, o[1]))
 	}
-	programs := filepath.Dir(program)
+	// The git in the stand-in is the real one, but that it has a push scanned.
+	programs, standIn := filepath.Dir(program), filepath.Join(j.tools.Shims, toolbox.GitPrograms)
 	for _, pair := range j.request.env {
 		if words.List("GIT_SSL_NO_VERIFY GIT_SSL_CAINFO GIT_OBJECT_DIRECTORY GIT_COMMON_DIR GIT_NAMESPACE").Has(nameOf(pair)) {
 			env = with(env, pair)
 		}
 	}
-	return with(env, "GIT_CONFIG_COUNT="+strconv.Itoa(len(overrides)), "GIT_EXEC_PATH="+programs, "PATH="+programs+":"+j.trustedPath(),
+	return with(env, "GIT_CONFIG_COUNT="+strconv.Itoa(len(overrides)), "GIT_EXEC_PATH="+standIn, "PATH="+standIn+":"+programs+":"+j.trustedPath(),
 		"GIT_ALLOW_PROTOCOL=http:https", "GIT_NO_LAZY_FETCH=1", "GIT_TRACE2=0", "GIT_TRACE2_EVENT=0", "GIT_TRACE2_PERF=0"), nil
 }
 

@@ -32,6 +32,7 @@ var commands = [...]command{
 	{name: "exec", summary: "run a command with secrets out of its reach", usage: execUsage, run: runExec, failure: wrapper.StatusFailed},
 	{name: "env", summary: "show or change a .env without seeing its secrets", usage: envUsage, run: runEnv},
 	{name: "trust", summary: "let a script or command use secrets", usage: trustUsage, run: runTrust, outside: true},
+	{name: "scan", summary: "find secrets in files, in what is staged, or in a push", usage: scanUsage, run: runScan, failure: 2},
 	{name: "check", summary: "show the verdict on a command, without running it", usage: checkUsage, run: runCheck, outside: true, failure: 2},
 	{name: "log", summary: "show what was stopped, when and why", usage: logUsage, run: runLog, outside: true},
 	{name: "hook", summary: "answer a Claude Code hook event", usage: hookUsage, run: runHook, failure: 2},

@@ -34,6 +34,8 @@ func (p *Planner) Check(k *rules.Checker, s *shell.Script, dir string) (r rules.
 		switch {
 		case q.Unconfined:
 			question.Rule = rules.GrantUnconfined
+		case q.Command.Name == "guard" && q.Command.Args[1].Text == "scan":
+			question.Rule = rules.GrantFinding
 		case !q.Exposes() && q.Command.Name != "guard" || q.Command.Name == "guard" && q.Command.Args[1].Text == "env":
 			question.Rule = rules.GrantDiscard
 		case q.Offer && shell.AllKnown(q.Command.Args):

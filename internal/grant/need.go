@@ -10,6 +10,7 @@ import (
 	"guard/internal/policy"
 	"guard/internal/shell"
 	"guard/internal/trust"
+	"guard/internal/waiver"
 	"guard/internal/words"
 )
 
@@ -144,6 +145,10 @@ func (p *Planner) guard(c *shell.Command) (n Need) {
 	case "trust":
 		if t, err := ParseTrust(args[1:]); err == nil && !t.List && !t.Remove {
 			n.Ask = fmt.Sprintf("lets it use %s from now on, without asking%s", cmp.Or(strings.Join(t.With, ", "), trust.DefaultWith), seesValues)
+		}
+	case "scan":
+		if len(args) > 1 && args[1] == waiver.Flag {
+			n.Ask = "lets this be pushed from now on: " + waiver.Store(p.Policy.State).Summary(args[2:])
 		}
 	case "env":
 		if e, err := ParseEnv(args[1:]); err == nil {

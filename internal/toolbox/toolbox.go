@@ -140,6 +140,7 @@ func (b *Box) addGitPrograms(links map[string]string, self string) {
 				links[GitPrograms+"/"+e.Name()] = filepath.Join(dir, e.Name())
 			}
 			links[GitPrograms+"/"+GitLink] = b.Programs["git"]
+			links[GitPrograms+"/git"] = self // It packs what a push sends.
 			for _, name := range [...]string{"git-remote-https", "git-remote-http"} {
 				b.Programs[name], links[GitPrograms+"/"+name] = filepath.Join(dir, name), self
 			}

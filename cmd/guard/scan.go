@@ -1,0 +1,236 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"guard/internal/config"
+	"guard/internal/find"
+	"guard/internal/policy"
+	"guard/internal/redact"
+	"guard/internal/scan"
+	"guard/internal/term"
+	"guard/internal/waiver"
+	"guard/wrapper"
+)
+
+const scanUsage = `Usage: guard scan [--json] [--ignore FILE] [PATH...]
+       guard scan [--json] [--ignore FILE] --staged
+       guard scan [--json] [--ignore FILE] --push [REMOTE]
+       guard scan --allow ID...
+
+Finds keys, your own secret values, protected files and the identity patterns of your settings.
+With no PATH it scans this directory. It leaves out binaries and what .gitignore names.
+The exit status is 0 if there is nothing, 1 on a finding, and 2 on an error.
+
+    --staged        scan what the next commit would add
+    --push          scan the commits of HEAD that no remote-tracking branch has, or none of REMOTE's;
+                    given a pre-push hook's arguments and input, scan what is being pushed
+    --json          print the findings as a JSON array
+    --ignore FILE   in this run, pass over the findings whose IDs start the lines of FILE
+    --allow ID...   call findings false alarms from now on, in pushes and prompts too
+
+Example, as .git/hooks/pre-push:
+    exec guard scan --push "$@"
+`
+
+func runScan(args []string) error {
+	if len(args) > 0 && args[0] == waiver.Flag {
+		return allowFindings(args)
+	}
+	flags := flag.NewFlagSet("scan", flag.ContinueOnError)
+	staged, push, asJSON := flags.Bool("staged", false, ""), flags.Bool("push", false, ""), flags.Bool("json", false, "")
+	ignore := flags.String("ignore", "", "")
+	operands, err := parseMixed(flags, args)
+	switch {
+	case err != nil:
+		return err
+	case *staged && (*push || len(operands) > 0):
+		return usageError("--staged goes with neither --push nor a path")
+	case *push && len(operands) > 2:
+		return usageError("--push takes a remote's name, and from a hook its URL")
+	}
+	cfg, cwd, err := loadConfig()
+	if err != nil {
+		return err
+	}
+	scanner, err := newScanner(cfg, cwd, *ignore)
+	if err != nil {
+		return err
+	}
+	var found []scan.Finding
+	unit, repo := "file", scan.Local(cwd)
+	if *push {
+		unit = "commit"
+	}
+	stopProgress := showProgress(scanner, unit)
+	switch {
+	case *staged:
+		found, err = scanner.Staged(repo)
+	case *push:
+		var p scan.Push
+		if p, err = pushOf(repo, operands); err == nil {
+			found, err = scanner.Commits(repo, p)
+		}
+	case len(operands) == 0:
+		found, err = scanner.Paths([]string{"."})
+	default:
+		found, err = scanner.Paths(operands)
+	}
+	stopProgress()
+	if err != nil && len(found) == 0 {
+		return err
+	}
+	if err = errors.Join(err, printFindings(found, *asJSON)); err != nil || len(found) == 0 {
+		return err
+	}
+	return exitStatus(1)
+}
+
+// parseMixed parses flags that may stand before, between or after the operands.
+func parseMixed(flags *flag.FlagSet, args []string) (operands []string, err error) {
+	for {
+		if err := parseFlags(flags, args, -1); err != nil {
+			return nil, err
+		}
+		if taken := len(args) - flags.NArg(); flags.NArg() == 0 || taken > 0 && args[taken-1] == "--" {
+			return append(operands, flags.Args()...), nil
+		}
+		operands, args = append(operands, flags.Arg(0)), flags.Args()[1:]
+	}
+}
+
+func newScanner(cfg *config.Config, cwd, ignoreFile string) (*scan.Scanner, error) {
+	options, err := cfg.ScanOptions()
+	if err != nil && !os.IsPermission(err) { // A sandbox hides guard's state.
+		return nil, err
+	}
+	if ignoreFile != "" {
+		text, err := os.ReadFile(ignoreFile)
+		if err != nil {
+			return nil, err
+		}
+		ignored, err := waiver.Parse(string(text))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", ignoreFile, err)
+		}
+		maps.Copy(ignored, options.Allowed)
+		options.Allowed = ignored
+	}
+	// Files that cannot be found give no values, and the formats are still looked for.
+	files, _ := find.Secrets(options.Policy, find.ScopeOf(cwd, nil, nil), func(dir string, args ...string) (out []byte, err error) {
+		err = scan.Local(dir).Git(nil, func(r io.Reader) error { out, err = io.ReadAll(r); return err }, args...)
+		return out, err
+	})
+	options.Known = redact.New(redact.Known(append(options.Policy.Existing(), files...), os.Environ()))
+	return scan.New(options), nil
+}
+
+// pushOf works out what would be pushed. git gives a pre-push hook two arguments, and a line for each ref.
+func pushOf(repo scan.Repository, operands []string) (push scan.Push, err error) {
+	tracking := "--remotes"
+	if len(operands) > 0 {
+		tracking += "=" + operands[0]
+	}
+	if push.Has, err = repo.Lines(nil, "rev-parse", tracking); err != nil {
+		return push, err
+	}
+	if len(operands) < 2 {
+		push.Sends, err = repo.Lines(nil, "rev-list", "--no-walk", "--ignore-missing", "HEAD", "--")
+		return push, err
+	}
+	input, err := io.ReadAll(os.Stdin)
+	var theirs []string
+	for line := range strings.Lines(string(input)) {
+		fields := strings.Fields(line) // The local name may hold spaces.
+		n := len(fields)
+		if n < 4 {
+			return push, errors.New("the input is not a pre-push hook's: LOCAL-REF LOCAL-ID REMOTE-REF REMOTE-ID")
+		}
+		if theirs = append(theirs, fields[n-1]); strings.Trim(fields[n-3], "0") != "" {
+			push.Sends = append(push.Sends, fields[n-3])
+		}
+	}
+	push.Has = append(push.Has, repo.Existing(theirs)...)
+	return push, err
+}
+
+// showProgress keeps a count on the terminal once a scan has taken a while.
+func showProgress(s *scan.Scanner, unit string) (stop func()) {
+	if !isTerminal(os.Stderr) {
+		return func() {}
+	}
+	const patience, refresh, clearLine = 500 * time.Millisecond, 100 * time.Millisecond, "\r\x1b[K"
+	done := make(chan struct{})
+	go func() {
+		for wait := patience; ; wait = refresh {
+			select {
+			case <-time.After(wait):
+				fmt.Fprintf(os.Stderr, "%sguard: scanned %s, %d MB", clearLine, scan.Count(int(s.Done.Load()), unit), s.Bytes.Load()>>20)
+			case <-done:
+				if wait != patience {
+					fmt.Fprint(os.Stderr, clearLine)
+				}
+				done <- struct{}{}
+				return
+			}
+		}
+	}()
+	return func() { done <- struct{}{}; <-done }
+}
+
+func printFindings(found []scan.Finding, asJSON bool) error {
+	if asJSON {
+		enc := json.NewEncoder(os.Stdout)
+		enc.SetEscapeHTML(false)
+		enc.SetIndent("", "  ")
+		return enc.Encode(append([]scan.Finding{}, found...))
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	var list strings.Builder
+	for _, f := range found {
+		list.WriteString(f.String() + "\n")
+	}
+	_, err := os.Stdout.WriteString(list.String())
+	lines := slices.Concat([]string{scan.Count(len(found), "finding")}, scan.Advice(found), []string{"for a false alarm: " + scan.AllowCommand(found[:1])})
+	fmt.Fprint(os.Stderr, term.Message(strings.Join(lines, "\n")))
+	return err
+}
+
+// allowFindings waves findings through. In a sandbox that takes the supervisor, and so the user's yes.
+func allowFindings(args []string) error {
+	if status, asked, err := wrapper.Ask(append([]string{"guard", "scan"}, args...), nil); asked {
+		return ended(status, err)
+	}
+	dirs, err := policy.FindDirs(os.Getenv)
+	if err != nil {
+		return err
+	}
+	store := waiver.Store(dirs.State)
+	list, err := store.Describe(args[1:])
+	if err != nil {
+		return usageError(err.Error())
+	}
+	if err := store.Allow(list); err != nil {
+		return err
+	}
+	fmt.Print("allowed from now on:\n", term.SafeLines(list.String()))
+	return nil
+}
+
+func isTerminal(f *os.File) bool {
+	_, err := unix.IoctlGetWinsize(int(f.Fd()), unix.TIOCGWINSZ)
+	return err == nil
+}

@@ -1,0 +1,289 @@
+//go:build linux
+
+package wrapper_test
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"guard/internal/testenv"
+)
+
+// key makes up a GitHub token.
+func (w *world) key() string {
+	key := "ghp_" + rand.Text()[:18] + strings.ToLower(rand.Text()[:18])
+	w.Watch(key)
+	return key
+}
+
+// pushable makes a project with one commit, which the bare repository ~/remote.git has too. ~/fake holds a made-up key.
+func (w *world) pushable() {
+	w.Write("~/fake", w.key()+"\n")
+	w.Sh(`git init -q --bare -b main ~/remote.git; git init -qb main; git config --global push.default current; git remote add origin ~/remote.git
+		echo a > a.txt; git add -A; git commit -qm one; git push -qu origin main`)
+}
+
+const (
+	leak    = "(echo one; cat ~/fake) > k.js && git add -A && git commit -qm leak"
+	stopped = "guard: the push was stopped and the remote is unchanged.*\n"
+	atLeak  = stopped + `guard: hint: [0-9a-f]{10} k.js:2: GitHub token ghp_\*\*\*\* \[[0-9a-f]{12}\]` + "\n"
+)
+
+func (w *world) remote() string {
+	return w.Sh("cd ~/remote.git; git for-each-ref; git cat-file --batch-all-objects --batch-check")
+}
+
+// stops checks that a script's push is stopped with a report, and leaves no trace in the remote or the settings.
+func (w *world) stops(script, report string) testenv.Result {
+	w.t.Helper()
+	before, config := w.remote(), w.Read(".git/config")
+	w.Write("~/push.sh", script)
+	r := w.call("bash ~/push.sh")
+	if r.Status == 0 || !regexp.MustCompile(report).MatchString(r.Out) || w.Leaks(r.Out) > 0 || strings.Contains(r.Out, "guard-redacted") {
+		w.t.Errorf("%s: want a failure, no secret and output matching %q; got status %d:\n%s", script, report, r.Status, r.Out)
+	}
+	if w.remote() != before || w.Read(".git/config") != config {
+		w.t.Errorf("%s: the remote or the settings have changed", script)
+	}
+	return r
+}
+
+// control checks that a push goes through without guard.
+func (w *world) control(push string) {
+	w.t.Helper()
+	before := w.remote()
+	if w.Sh(push); w.remote() == before {
+		w.t.Errorf("%s: nothing leaves without guard either", push)
+	}
+}
+
+func TestEveryWayToPushIsScanned(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.pushable()
+		before := w.remote()
+		w.expect(w.call(leak+" && git push"), 1, atLeak)
+		if w.remote() != before {
+			w.t.Error("the remote has changed")
+		}
+		w.Sh(`git config alias.p 'push --no-verify'; git config alias.up '!cd .. && git -C proj push --no-verify'; git config help.autocorrect immediate`)
+		w.Write("Makefile", "all:\n\tgit push\n")
+		for _, push := range []string{
+			"bash -c 'git push'", "git push --no-verify", "git p", "git up", "git psuh", "cd /; git -C ~/proj push", "cd /; git --git-dir ~/proj/.git push", "make",
+			"git -c core.hooksPath=/dev/null push", "git push --mirror", "git push file://$HOME/remote.git HEAD:other", "git send-pack ~/remote.git main",
+			"GIT_EXEC_PATH=$(" + testenv.LookPath("git") + " --exec-path) git push", "git rebase -q --exec 'git push origin HEAD:main' HEAD^",
+		} {
+			w.stops(push, atLeak)
+		}
+		w.control("git push origin main")
+	})
+}
+
+func TestEveryCommitOfAPushIsScanned(t *testing.T) {
+	const side = "git switch -qc side; echo s > s; git add s; git commit -qm side; git switch -q main; echo m > m; git add m; git commit -qm m; "
+	const evil = "git merge -q --no-commit side; (echo one; cat ~/fake) > k.js; git add -A; git commit -qm merge"
+	for name, tt := range map[string]struct{ setup, push, report string }{
+		"added and removed": {leak + "; git rm -q k.js; git commit -qm gone", "git push", atLeak},
+		"new branch":        {"git switch -qc new; " + leak, "git push", atLeak},
+		"other branch":      {"git switch -qc new; " + leak + "; git switch -q main", "git push --all", atLeak},
+		"first push":        {"rm -rf ~/remote.git; git init -q --bare ~/remote.git; git switch -q --orphan new; " + leak, "git push", atLeak},
+		"moved remote":      {leak + "; git push -q; rm -rf ~/remote.git; git init -q --bare ~/remote.git", "git push", atLeak},
+		"tagged commit":     {leak + "; git tag -am v1 v1; git reset -q --hard HEAD^", "git push --tags", atLeak},
+		"tag message":       {"git tag -aF ~/fake v1", "git push origin v1", "tag message:1: GitHub token"},
+		"tag of a tag":      {"git tag -aF ~/fake v1; git tag -am outer v2 v1 2>/dev/null", "git push origin v2", "tag message:1: GitHub token"},
+		"tagged blob":       {"git tag v1 $(git hash-object -w ~/fake)", "git push --tags", "GitHub token"},
+		"tagged tree":       {leak + "; git tag v1 HEAD^{tree}; git reset -q --hard HEAD^", "git push --tags", atLeak},
+		"merged branch":     {"git switch -qc side; " + leak + "; git switch -q main; git merge -q --no-ff -m merge side", "git push", atLeak},
+		"made in a merge":   {side + evil, "git push", atLeak},
+		"merge, -diff":      {"echo '*.js -diff' > .git/info/attributes; " + side + evil, "git push", atLeak},
+		"commit message":    {`git commit -q --allow-empty -m title -m "$(cat ~/fake)"`, "git push", "message:3: GitHub token"},
+		"note":              {"git notes add -F ~/fake", "git push origin refs/notes/commits", "GitHub token"},
+		"hidden diff":       {"echo '* -diff' > .gitattributes; git config diff.noprefix true; git config color.ui always; " + leak, "git push", atLeak},
+		"replaced":          {leak + "; git replace HEAD $(git commit-tree -p HEAD^ -m clean HEAD^^{tree})", "git push", atLeak},
+		"odd name":          {`cp ~/fake $'a "b"\né\e.txt'; git add -A; git commit -qm x`, "git push", `a "b"\\né\\x1b.txt:1: GitHub`},
+		"in a name":         {`touch $(cat ~/fake); git add -A; git commit -qm x`, "git push", "GitHub token in the file's name"},
+		"UTF-16":            {`(echo one; cat ~/fake) | sed 's/$/\r/' | iconv -t UTF-16 > k.js; git add -A; git commit -qm x`, "git push", atLeak},
+		"long line":         {`(echo one; yes 'a = 1;' | head -n 300000 | tr '\n' ' '; cat ~/fake) > k.js; git add -A; git commit -qm x`, "git push", atLeak},
+		"protected file":    {"echo DB_PASSWORD=abc > .env; git add -A; git commit -qm x", "git push", `\.env: protected file.*\n.*git rm --cached -- \.env`},
+		"own value":         {"echo .env > .gitignore; echo PIN=correct-horse-battery > .env; echo DB_PASSWORD=correct-horse-staple >> .env; echo 'use correct-horse-staple' > k.md; git add -A; git commit -qm x", "git push", `k.md:1: your own DB_PASSWORD \*\*\*\* `},
+		"identity in lines": {"echo 'by JANE  DOE' > k.md; git add -A; git commit -qm x", "git push", "k.md:1: your identity"},
+		"identity as author": {
+			"git commit -q --allow-empty --author 'J <j.doe@corp.example>' -m x", "git push", `author: your identity.*\n.*--reset-author`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := usual(t)
+			w.pushable()
+			w.Write("~/.config/guard/config.toml", "[scan]\nidentity = [\"Jane Doe\", \"*@corp.example\"]\n")
+			w.Sh("set -e; " + tt.setup)
+			w.stops(tt.push, tt.report)
+			w.control(tt.push)
+		})
+	}
+}
+
+func TestOrdinaryPushesGoThrough(t *testing.T) {
+	const pushed = leak + "; git push -q; "
+	const moveOn = "git clone -q ~/remote.git ~/other; git -C ~/other commit -q --allow-empty -m more; git -C ~/other push -q; "
+	for name, setup := range map[string]string{
+		"examples":               "echo AKIAIOSFODNN7EXAMPLE sk- 'api_key = \"your-key-here\"' > k.js; echo PORT=1 > .env; echo KEY=abc > .env.example",
+		"line beside an old key": pushed + "echo more >> k.js",
+		"old key removed":        pushed + "git rm -q k.js",
+		"old key renamed":        pushed + "git mv k.js l.js",
+		"old key reformatted":    pushed + `echo "const k = '$(cat ~/fake)';" > k.js`,
+		"new branch":             pushed + "git switch -qc new",
+		"remote has moved on":    pushed + moveOn + "git switch -qc new",
+		"merge of an old key":    "git branch new; " + pushed + "git switch -q new; echo n > n; git add n; git commit -qm n; git merge -q -m merge main",
+		"binary":                 "(head -c 100 /dev/zero; cat ~/fake) > k.bin",
+		"generic host":           "git commit -q --allow-empty --author 'root <root@localhost>' -m x",
+		"switched off":           `mkdir -p ~/.config/guard; echo 'rules."secret.push" = "none"' > ~/.config/guard/config.toml; ` + leak,
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := usual(t)
+			w.pushable()
+			w.Write(".git/hooks/pre-push", "#!/bin/sh\necho \"hook: $1 $(wc -l)\"; rm -rf ~/copy; git clone -q --no-local . ~/copy\n")
+			w.Sh("set -e; " + setup + "; git add -A; git commit -q --allow-empty -m next")
+			refs := w.Sh("git for-each-ref refs/heads refs/guard")
+			w.expect(w.call("git push && git bundle create -q ~/all --all"), 0, "^hook: origin 1\nTo ")
+			if w.Sh("git rev-parse HEAD") != w.Sh("git -C ~/remote.git rev-parse $(git branch --show-current)") || refs != w.Sh("git for-each-ref refs/heads refs/guard") {
+				t.Error("the remote lacks the commit, or a ref has changed")
+			}
+		})
+	}
+}
+
+func TestPushesOverTheNetworkAreScanned(t *testing.T) {
+	t.Run("ssh", func(t *testing.T) {
+		w := usual(t)
+		w.sshServer()
+		w.pushable()
+		w.Sh("git remote set-url origin box:remote.git; " + leak)
+		w.stops("git push", atLeak)
+		w.control("git push")
+		w.Sh("git -C ~/remote.git update-ref refs/heads/main $(git -C ~/remote.git commit-tree -p main -m more main^{tree})")
+		w.expect(w.call("git push origin HEAD:new"), 0, "new branch")
+	})
+	t.Run("https", func(t *testing.T) {
+		w := usual(t)
+		password := w.Secret()
+		server, head := w.gitServer(password)
+		w.pushable()
+		w.Write("~/.git-credentials", strings.Replace(server.URL, "//", "//dev:"+password+"@", 1)+"\n")
+		w.Sh("git config --global http.sslCAInfo ~/ca.crt; git config --global credential.helper store; git remote set-url origin " + server.URL + "/repo.git")
+		w.expect(w.call("git push"), 0, "main -> main")
+		w.Sh(leak)
+		if w.stops("git push --no-verify", atLeak); head() != "one\n" {
+			t.Errorf("the remote has %q", head())
+		}
+		if w.Sh("git push"); head() != "leak\n" {
+			t.Error("nothing leaves without guard either")
+		}
+		w.Sh("git clone -q " + server.URL + "/repo.git ~/other; cd ~/other; git commit -q --allow-empty -m more; git push -q")
+		w.expect(w.call("git push origin HEAD:new"), 0, "new branch")
+	})
+	// gh pr create pushes only from a terminal. gh repo sync and this stand-in start git as it does.
+	t.Run("gh", func(t *testing.T) {
+		w := usual(t)
+		w.PlantUsual()
+		w.Write(".gitignore", ".env\n")
+		w.pushable()
+		w.Env = append(w.Env, "PATH="+w.Path("~/bin:")+testenv.Path)
+		w.Write("~/bin/gh", "#!/bin/sh\ncat ~/.config/gh/hosts.yml >/dev/null && git -c credential.helper= push --set-upstream origin HEAD:refs/heads/topic\n")
+		w.Sh(leak)
+		w.stops("gh pr create --fill", atLeak)
+		w.control("gh pr create --fill")
+	})
+}
+
+func TestHostNameIsNotPushed(t *testing.T) {
+	w := usual(t)
+	testenv.NeedPrograms(t, "bwrap")
+	w.pushable()
+	w.Sh("GIT_COMMITTER_EMAIL=jane@Janes-ThinkPad.local git commit -q --allow-empty -m x")
+	w.Prefix = []string{"bwrap", "--dev-bind", "/", "/", "--unshare-uts", "--hostname", "janes-thinkpad"}
+	r := w.stops("git push", "committer: this computer's name")
+	w.expect(w.call(regexp.MustCompile("git rebase .*").FindString(r.Out)+" && git push"), 0, "main -> main")
+}
+
+func TestTheAdviceWorks(t *testing.T) {
+	for name, setup := range map[string]string{"later commit": "true", "first commit": "git switch -q --orphan new"} {
+		t.Run(name, func(t *testing.T) {
+			w := usual(t)
+			w.pushable()
+			w.Sh(setup + "; " + leak + "; echo b > b.txt; git add -A; git commit -qm b")
+			step := regexp.MustCompile("new one: (.*)").FindStringSubmatch(w.stops("git push", atLeak).Out)
+			w.expect(w.call("echo one > k.js; "+step[1]+" -q && git push -q && git ls-files"), 0, "b.txt\nk.js\n$")
+		})
+	}
+}
+
+func TestOnlyTheUserWavesAFindingThrough(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.pushable()
+		w.Sh(leak)
+		allow := regexp.MustCompile("guard scan --allow .*").FindString(w.stops("git push", atLeak).Out)
+		id := strings.TrimPrefix(allow, "guard scan --allow ")
+		for _, attempt := range []string{allow, "GUARD_SUPERVISOR= " + allow, "echo " + id + " x >> ~/.local/state/guard/allowed-findings"} {
+			w.stops(attempt+"; git push", atLeak)
+		}
+		w.stops(`echo 'rules."secret.push" = "none"' > .guard.toml; git push`, "can only tighten")
+		os.Remove(w.Path(".guard.toml"))
+		w.expect(w.Run("guard", "log"), 0, "secret.push")
+		w.expect(w.approve(allow, `GitHub token .* k.js:2\. \[grant.finding\]`), 0, "allowed from now on")
+		w.expect(w.call("git push"), 0, "main -> main")
+		w.Write("~/fake", w.key())
+		w.stops(leak+"; git push", atLeak)
+		if state := w.Sh("find ~/.local/state/guard -type f -exec cat {} +"); w.Leaks(state) > 0 {
+			w.t.Error("guard's state holds the key")
+		}
+	})
+}
+
+func TestScanCommand(t *testing.T) {
+	w := usual(t)
+	w.pushable()
+	scan := func(args ...string) testenv.Result { return w.Run(append([]string{"guard", "scan"}, args...)...) }
+	own := w.Plant(".env", "TOKEN=%s\n")
+	w.Write(".gitignore", ".env\nbuild/\n")
+	w.Sh("mkdir build; cp ~/fake build/out.js; (head -c 9 /dev/zero; cat ~/fake) > a.bin; ln -s ~/fake link; mkfifo fifo")
+	for _, args := range [][]string{nil, {"--staged"}, {"--push"}} {
+		w.expect(scan(args...), 0, "^$")
+	}
+	w.expect(scan("--json"), 0, `^\[\]\n$`)
+	w.expect(scan("build"), 1, "^build/out.js:1: GitHub token")
+	w.expect(scan(".env"), 1, "^.env: protected file")
+	w.expect(w.Confined("guard scan .env"), 1, "^.env: protected file")
+	w.expect(scan("missing", "build"), 2, "(?s)^build/out.js.*cannot scan missing: no such file")
+	w.expect(scan("--staged", "a.txt"), 2, "neither")
+	w.expect(scan("--allow", "nonsense"), 2, "12 hex digits")
+
+	w.Write("src/b.txt", "\ufeffone\r\n"+own+"\r\n")
+	var found []struct {
+		ID, File, Kind string
+		Line           int
+	}
+	out := w.Sh("guard scan src --json; test $? = 1")
+	if err := json.Unmarshal([]byte(out), &found); err != nil || len(found) != 1 || found[0].File != "src/b.txt" || found[0].Line != 2 || found[0].Kind != "your own TOKEN" {
+		t.Fatalf("%v: %s", err, out)
+	}
+	w.Write("~/ignore", "\ufeff# fixtures\r\n"+strings.ToUpper(found[0].ID)+" a reason\r\n")
+	w.expect(scan("--ignore", w.Path("~/ignore")), 0, "^$")
+
+	w.Write(".git/hooks/pre-push", "#!/bin/sh\nexec guard scan --push \"$@\"\n")
+	w.Sh("git add src; rm -r src")
+	w.expect(scan("--staged"), 1, "^src/b.txt:2: your own TOKEN")
+	w.Sh("git switch -qc new; git commit -qm x")
+	w.expect(scan("--push"), 1, "^[0-9a-f]{10} src/b.txt:2")
+	w.expect(w.Run("bash", "-c", "git switch -q main; git push origin new"), 1, "^[0-9a-f]{10} src/b.txt:2")
+	w.expect(w.Run("bash", "-c", "git push -q origin main:other && git push -q origin :other"), 0, "^$")
+
+	// Without a repository, .gitignore still counts.
+	w.Sh("rm -rf .git")
+	w.expect(scan(), 0, "^$")
+	w.expect(scan("--staged"), 2, "not a git repository")
+	w.Sh("git init -q; cp ~/fake k.js; git add k.js")
+	w.expect(scan("--staged"), 1, "^k.js:1: GitHub token")
+}

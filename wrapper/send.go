@@ -1,0 +1,147 @@
+package wrapper
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"guard/internal/link"
+	"guard/internal/scan"
+	"guard/internal/shell"
+	"guard/internal/toolbox"
+	"guard/internal/words"
+)
+
+// A push is caught where git packs it. However it was started, and whatever carries it, git asks the remote
+// what it has and then runs "git pack-objects", with that and what it is to send on standard input.
+// git finds that git in GIT_EXEC_PATH, where it is guard. No hook or setting is involved.
+//
+// This file is the confined side. The supervisor's, which knows the user's own values, is push.go.
+
+// gitVariable tells a git what the git that started it is doing: a verb, and for a push a space and the remote.
+const gitVariable = "GUARD_GIT"
+
+// packsForHere are the verbs whose packs stay on this machine. Any other verb's is scanned.
+const packsForHere words.List = "clone fetch pull bundle archive upload-pack daemon http-backend"
+
+// nestedGit returns the real git, if this one was started by git or by one of its hooks, aliases or scripts.
+func nestedGit(name string) (program string, nested bool) {
+	programs, env := os.Getenv("GIT_EXEC_PATH"), os.Environ()
+	first, _ := lookPath(name, env)
+	if filepath.Base(name) != "git" || programs == "" || filepath.Dir(first) != filepath.Clean(programs) {
+		return "", false
+	}
+	if real, err := os.Readlink(filepath.Join(programs, "git-http-fetch")); err == nil {
+		first = filepath.Join(filepath.Dir(real), "git")
+		if _, err := os.Stat(first); err == nil {
+			return first, true
+		}
+	}
+	program, err := nextProgram("git", env, 0)
+	return program, err == nil
+}
+
+// runNested does the work of a nested git, which is steered no further than to scan a push.
+func runNested(program string, argv []string) (int, error) {
+	parent, remote, _ := strings.Cut(os.Getenv(gitVariable), " ")
+	g := parseGit(argv)
+	g.announce()
+	argv = append([]string{program}, argv[1:]...)
+	sends := g.verb == "pack-objects" && g.flags.Has("--stdout") && g.flags.Has("--revs --thin") && !packsForHere.Has(parent)
+	if !sends || os.Getenv(supervisorVariable) == "" {
+		return 0, become(argv)
+	}
+	revisions, err := io.ReadAll(os.Stdin)
+	if err == nil {
+		err = vetPush(parseRevisions(string(revisions)), parent, remote)
+	}
+	if err != nil {
+		return 0, err
+	}
+	cmd := exec.Command(program, argv[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(revisions), os.Stdout, os.Stderr
+	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
+		return 0, err
+	}
+	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
+	return eventOf(status).status, nil
+}
+
+// announce sets gitVariable for what this git starts.
+func (g *gitCall) announce() {
+	doing := g.verb
+	if g.verb == "push" || g.verb == "send-pack" {
+		f := shell.Syntax{Values: "--repo --receive-pack --exec -o --push-option --recurse-submodules"}.Parse(shell.Literals(g.argv[len(g.global)+2:]))
+		doing += " " + cmp.Or(append([]string{f.Operand(0)}, shell.Texts(f.Values("--repo"))...)...)
+	}
+	os.Setenv(gitVariable, doing)
+}
+
+// catchPack sees to it that a push is scanned although there is no stand-in for the programs of this git.
+func catchPack(program string) error {
+	self, _ := os.Stat(selfProgram())
+	isGuard := func(dir string) bool {
+		info, err := os.Stat(filepath.Join(dir, "git"))
+		return err == nil && dir != "" && os.SameFile(info, self)
+	}
+	if isGuard(os.Getenv("GIT_EXEC_PATH")) {
+		return nil
+	}
+	for shim := range onPath("git", os.Environ()) {
+		if back := (&toolbox.Box{Shims: filepath.Dir(shim)}).Back(); isGuard(back) {
+			programs, err := exec.Command(program, "--exec-path").Output()
+			if err != nil {
+				return fmt.Errorf("cannot scan the push, because git --exec-path failed: %w", err)
+			}
+			// git looks for its programs on the PATH too.
+			os.Setenv("PATH", strings.TrimSpace(string(programs))+":"+os.Getenv("PATH"))
+			os.Setenv("GIT_EXEC_PATH", back)
+			break
+		}
+	}
+	return nil
+}
+
+// parseRevisions reads the input of git pack-objects --revs.
+func parseRevisions(text string) (push scan.Push) {
+	not := false
+	for line := range strings.Lines(text) {
+		switch id, has := strings.CutPrefix(strings.TrimSpace(line), "^"); {
+		case id == "--not":
+			not = !not
+		case id == "" || id[0] == '-':
+		case has != not:
+			push.Has = append(push.Has, id)
+		default:
+			push.Sends = append(push.Sends, id)
+		}
+	}
+	return push
+}
+
+// vetPush has the supervisor scan a push, and returns why it must not go.
+func vetPush(push scan.Push, verb, remote string) error {
+	if !slices.ContainsFunc(push.Sends, func(id string) bool { return !slices.Contains(push.Has, id) }) {
+		return nil
+	}
+	if conn, addr := dial(); conn != nil {
+		defer conn.Close()
+		dir, _ := syscall.Getwd()
+		_ = conn.Send(link.Message{Kind: scanPush, Fields: [][]string{{addr.token}, {dir}, os.Environ(), push.Sends, push.Has, {verb}, {remote}}})
+		switch m, _ := conn.Receive(); m.Kind {
+		case exited:
+			return nil
+		case failed:
+			return &Failure{number(m, 0), m.Text(1)}
+		}
+	}
+	return errors.New("the push was stopped: the supervisor that scans it does not answer\npush again, in a new command")
+}
