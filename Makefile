@@ -42,12 +42,12 @@ bench:
 	go test -run '^$$' -bench . ./internal/redact
 
 lint:
-	test -z "$$(gofmt -l cmd hook wrapper landlock internal e2e bench)"
+	test -z "$$(gofmt -l cmd hook wrapper landlock seatbelt internal e2e bench)"
 	go build ./...
 	go vet -tags e2e,bench ./...
 	golangci-lint run
 
 cross:
 	for os in darwin linux; do for arch in amd64 arm64; do \
-		GOOS=$$os GOARCH=$$arch go build -o /dev/null ./cmd/guard && GOOS=$$os GOARCH=$$arch go vet ./cmd/... ./wrapper/... || exit; \
+		GOOS=$$os GOARCH=$$arch go build -o /dev/null ./cmd/guard && GOOS=$$os GOARCH=$$arch go vet ./... || exit; \
 	done; done

@@ -90,11 +90,7 @@ func (h *Hook) sessionDirs(e *event) []string {
 		}
 	}
 	for i, dir := range dirs {
-		if rest, ok := strings.CutPrefix(dir, "~/"); ok {
-			dirs[i] = filepath.Join(h.Dirs.Home, rest)
-		} else if !filepath.IsAbs(dir) {
-			dirs[i] = filepath.Join(project, dir)
-		}
+		dirs[i] = client.Abs(dir, h.Dirs.Home, project)
 	}
 	return dirs
 }

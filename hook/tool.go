@@ -4,9 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 
+	"guard/internal/client"
+	"guard/internal/retry"
 	"guard/internal/rules"
+	"guard/internal/shell"
 )
 
 // A toolInput has the fields of the client's own tools that guard looks at.
@@ -65,10 +69,28 @@ func (c *check) shell() (*answer, error) {
 	} else {
 		r, approves = c.config.Planner(c.rules).Check(c.rules, script, c.event.Cwd)
 	}
+	if r.Verdict != rules.Deny && c.event.Tool == "Bash" && string(call.fields["dangerouslyDisableSandbox"]) != "true" {
+		r = stricter(r, c.foresee(script))
+	}
 	if a := c.decide(r); r.Verdict == rules.Deny {
 		return a, nil
 	}
 	return c.confine(call, r.Message, approves)
+}
+
+// foresee stops a command that would fail in Claude Code's own sandbox.
+func (c *check) foresee(script *shell.Script) rules.Result {
+	seer := retry.Seer{Settings: c.config.Retry, MacOS: runtime.GOOS == "darwin", Git: c.rules.Git, Sandbox: func() client.Sandbox {
+		box := client.ReadSandbox(c.Dirs, c.project(c.event))
+		box.Writable = append(box.Writable, c.sessionDirs(c.event)...)
+		return box
+	}}
+	command, why := seer.Foresee(script)
+	if command == nil {
+		return rules.Result{}
+	}
+	return c.rules.Finding(rules.SandboxRetry, command.Source, "`"+strings.Join(shell.Texts(command.Args[:min(3, len(command.Args))]), " ")+
+		"` would fail in Claude Code's sandbox: "+why)
 }
 
 // powerShell checks a command as far as it reads like a POSIX one. guard's line cannot confine it.

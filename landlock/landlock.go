@@ -140,9 +140,8 @@ func (b *Backend) Detail() string {
 	return fmt.Sprintf("masks in a mount namespace, locked by Landlock ABI %d", b.abi)
 }
 
-// Exact reports whether the back end restricts nothing but the plan, and can show views.
-// Landlock alone also denies what is new in the directories around a protected path.
-func (b *Backend) Exact() bool { return b.kind != landlock }
+// Views reports whether the back end can show a file with other content.
+func (b *Backend) Views() bool { return b.kind != landlock }
 
 // A Sandbox is a confinement that commands are running in.
 type Sandbox struct {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/link"
+	"guard/internal/sandbox"
 	"guard/landlock"
 )
 
@@ -34,6 +35,25 @@ func openBackend(namespaced bool) (*backend, error) {
 	}
 	return landlock.Open(namespaced)
 }
+
+// enter calls start on a thread that plan confines.
+func enter(b *backend, plan *sandbox.Plan, start func(prefix []string) error) (*cell, error) {
+	return b.Enter(plan, func() error { return start(nil) })
+}
+
+const confinesThreads = true
+
+// ready waits until fd can be read, or written, for at most some milliseconds if that is not negative.
+func ready(fd int, toWrite bool, millis int) (bool, error) {
+	wait := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+	if toWrite {
+		wait[0].Events = unix.POLLOUT
+	}
+	n, err := unix.Poll(wait, millis)
+	return n > 0, err
+}
+
+func stopListening(string) {}
 
 func withUmask(mask int, f func() error) error { return landlock.WithUmask(mask, f) }
 

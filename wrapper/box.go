@@ -53,7 +53,8 @@ func (s *supervisor) start(r *request, b *box) (p *process, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	b.plan = s.planFor(b)
-	b.cell, err = s.backend.Enter(b.plan, func() error {
+	b.cell, err = enter(s.backend, b.plan, func(prefix []string) error {
+		r.prefix = prefix
 		if err := s.checkHidden(b); err != nil {
 			return err
 		}
@@ -77,7 +78,7 @@ func (s *supervisor) start(r *request, b *box) (p *process, err error) {
 func (s *supervisor) checkHidden(b *box) error {
 	for _, m := range s.secrets {
 		dir := filepath.Dir(m.Path)
-		if m.Dir == (policy.Inode{}) || b.opens(m) || b.plan.Covered(m.Path) || grant.IsRC(m) && !s.backend.Exact() || slices.ContainsFunc(s.scope.Projects, func(top string) bool { return policy.Within(top, dir) }) {
+		if !confinesThreads || m.Dir == (policy.Inode{}) || b.opens(m) || b.plan.Covered(m.Path) || grant.IsRC(m) && !s.backend.Views() || slices.ContainsFunc(s.scope.Projects, func(top string) bool { return policy.Within(top, dir) }) {
 			continue
 		}
 		if !hiddenIn(dir, m) {
@@ -136,7 +137,7 @@ func (s *supervisor) variables(b *box) (env []string) {
 			env = append(env, "APT_CONFIG="+conf)
 		}
 	}
-	if b.grant.Masked && !s.backend.Exact() {
+	if b.grant.Masked && !s.backend.Views() {
 		env = append(env, s.maskedAsVariables(b)...)
 	}
 	return env
@@ -195,7 +196,7 @@ func (s *supervisor) protected() []policy.Match {
 func (s *supervisor) view(b *box, m policy.Match) (string, bool) {
 	isMasked := b.grant.Masked && m.Kind == policy.Project && m.Class.IsDotenv()
 	isRC := (b.grant.Masked || b.grant.Settings) && grant.IsRC(m)
-	if !isMasked && !isRC || !s.backend.Exact() {
+	if !isMasked && !isRC || !s.backend.Views() {
 		return "", false
 	}
 	content, err := policy.Read(m.Path)
@@ -214,21 +215,13 @@ func (s *supervisor) planFor(b *box) *sandbox.Plan {
 		opened[m.Path] = opened[m.Path] || b.opens(m)
 	}
 	for _, m := range all {
-		fixed := m.Kind != policy.Project // A project's directories may move; guard follows them.
 		if b.opens(m) || opened[m.Path] && m.Kind != policy.State {
 			continue
 		}
 		if content, ok := s.view(b, m); ok {
-			plan.Show(m.Path, content, fixed)
-			continue
-		}
-		switch {
-		case m.Kind == policy.ReadOnly:
-			plan.Freeze(m.Path)
-		case m.Kind == policy.State:
-			plan.Seal(m.Path)
-		case s.backend.Exact() || !b.grant.Registries || !grant.IsRC(m): // Without views, installing takes the real file.
-			plan.Hide(m.Path, fixed)
+			plan.Show(m.Path, content, m.Kind != policy.Project)
+		} else if s.backend.Views() || !b.grant.Registries || !grant.IsRC(m) { // Without views, installing takes the real file.
+			plan.Protect(m)
 		}
 	}
 	for _, project := range s.scope.Projects {
@@ -243,7 +236,7 @@ func (s *supervisor) planFor(b *box) *sandbox.Plan {
 		}
 	}
 	s.freezeTools(plan, b)
-	if b.script != nil && s.backend.Exact() {
+	if b.script != nil && s.backend.Views() {
 		plan.Show(b.script.Path, b.script.Content, true)
 	}
 	if s.backend.Name() == "mounts" && os.Geteuid() != 0 {

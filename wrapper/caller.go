@@ -203,7 +203,7 @@ func (s *supervisor) startCaller(r *request, c *callerScript) (*process, error) 
 	if level, err := strconv.Atoi(getenv(r.env, "SHLVL")); err == nil {
 		r.env = with(r.env, "SHLVL="+strconv.Itoa(level-1))
 	}
-	if c.cwdFile != "" && !s.backend.Exact() { // Landlock alone may not let the shell write a new file there.
+	if c.cwdFile != "" && s.backend.Name() == "landlock" { // Landlock alone may not let the shell write a new file there.
 		if f, err := os.OpenFile(c.cwdFile, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 			_, _ = f.WriteString(s.dir + "\n")
 			f.Close()

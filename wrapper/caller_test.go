@@ -1,5 +1,3 @@
-//go:build linux
-
 package wrapper_test
 
 import (
@@ -54,7 +52,7 @@ func TestRewrittenCommandIsTheSame(t *testing.T) {
 		for _, place := range [][2]string{{"", line}, {line, ""}, {line, line}} {
 			w.Write("~/runs", "")
 			r, _ := run(place[0], place[1], "echo once >> ~/runs; cat .env")
-			if w.expect(r, 1, "ermission denied"); w.Read("~/runs") != "once\n" {
+			if w.expect(r, 1, "ermission denied|not permitted"); w.Read("~/runs") != "once\n" {
 				w.t.Errorf("with %q the command ran: %q", place, w.Read("~/runs"))
 			}
 		}
@@ -68,7 +66,7 @@ func TestSetupBringsNoSecretBack(t *testing.T) {
 		w.Plant("~/later.sh", "export LATER_SOURCED_TOKEN=%s\n")
 		w.Write("~/out/log", "")
 		setup := "source ~/snapshot && export EARLIER_TOKEN=" + w.Secret() + " KEPT=yes\n%s\nexport LATER_TOKEN='" + w.Secret() + "'\n. ~/later.sh\n:"
-		const command = "{ env; cat /proc/$$/cmdline; } > ~/out/log"
+		const command = "{ env; ps -ww -o args= -p $$; } > ~/out/log"
 		w.Run(shell, "-c", w.clientScript(strings.Replace(setup, "%s", client.Line(testenv.Guard), 1), command))
 		if out := w.Read("~/out/log"); w.Leaks(out) > 0 || !strings.Contains(out, "KEPT=yes\n") {
 			w.t.Errorf("with guard:\n%s", out)

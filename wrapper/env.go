@@ -11,6 +11,7 @@ import (
 
 // envCommand does the work of guard env for a confined caller. It does so in a box that opens
 // .env files and nothing else, so that no symlink can lead it to a store or to guard's settings.
+// On macOS, where a thread cannot be confined, the editor's own checks have to do.
 func (j *job) envCommand() error {
 	e, err := grant.ParseEnv(j.request.argv[2:])
 	if err != nil {
@@ -28,7 +29,7 @@ func (j *job) envCommand() error {
 	plan := j.planFor(b)
 	j.mu.Unlock()
 	var out, changed string
-	c, err := j.backend.Enter(plan, func() (err error) {
+	c, err := enter(j.backend, plan, func([]string) (err error) {
 		out, changed, err = editor.Do(e)
 		return err
 	})

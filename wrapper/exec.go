@@ -65,7 +65,6 @@ func eachWay(try func(way) error) (passedOver, err error) {
 type Backend struct {
 	Name   string
 	Detail string
-	Exact  bool  // it restricts nothing but what is protected
 	Why    error // why not a better one, if there is one
 }
 
@@ -83,7 +82,7 @@ func Probe() (b Backend, err error) {
 		if m.Kind == refused {
 			return refusal{w.namespaced, m.Text(0)}
 		}
-		b = Backend{Name: m.Text(0), Detail: m.Text(1), Exact: m.Text(2) == "true"}
+		b = Backend{Name: m.Text(0), Detail: m.Text(1)}
 		return err
 	})
 	return b, err

@@ -2,11 +2,14 @@ package wrapper
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"guard/internal/client"
 	"guard/internal/policy"
+	"guard/internal/retry"
 	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/internal/words"
@@ -27,6 +30,9 @@ func (s *supervisor) hint(tail string, status int) string {
 			strings.Contains(lower, "is owned by uid 65534"), strings.HasPrefix(lower, "newuidmap:"), strings.HasPrefix(lower, "bwrap: "):
 			return "sudo, other setuid programs and mounts do not work in the sandbox\n" +
 				"to ask the user: guard exec --unconfined -- " + s.retry()
+		case strings.Contains(lower, "sandbox_apply: operation not permitted"):
+			return "this program makes a sandbox of its own, and on macOS those do not nest\n" +
+				"switch that off (--disable-sandbox, --no-sandbox), or ask the user: guard exec --unconfined -- " + s.retry()
 		case isDenial(lower) && (status != 0 || strings.Contains(line, ": ")):
 			if hint := s.deniedPath(line); hint != "" {
 				return hint
@@ -37,7 +43,10 @@ func (s *supervisor) hint(tail string, status int) string {
 	if status == 0 {
 		return ""
 	}
-	if denied && !s.backend.Exact() {
+	if hint := s.clientSandboxHint(tail); hint != "" {
+		return hint
+	}
+	if denied && s.backend.Name() == "landlock" {
 		return "here guard has only Landlock, so beside a protected file a new one works from the next command on, and none can be removed\n" +
 			"run the command again, or work in a subdirectory; guard doctor says how to lift this"
 	}
@@ -48,6 +57,29 @@ func (s *supervisor) hint(tail string, status int) string {
 	}
 	if secret.HasStandIn(strings.ReplaceAll(tail, secret.RedactionTag, "")) && given.Masked {
 		return "this ran with placeholders for its secrets\nto ask the user for the real values: guard exec --with .env -- " + s.retry()
+	}
+	return ""
+}
+
+// inClientSandbox is only a sign. Nothing but a hint, or a check that follows, may depend on it.
+func inClientSandbox() bool { return os.Getenv("SANDBOX_RUNTIME") == "1" }
+
+func (s *supervisor) mayLeaveClientSandbox() bool {
+	if !inClientSandbox() {
+		return false
+	}
+	box := client.ReadSandbox(s.policy.Dirs, append(sessionDirs(), s.dir)[0])
+	return box.MayLeave
+}
+
+// clientSandboxHint explains a failure that Claude Code's own sandbox caused, and that the hook did not foresee.
+func (s *supervisor) clientSandboxHint(tail string) string {
+	signs := [...]string{"read-only file system", "erofs", "could not lock config file", "can only add regular files", "operation not permitted"}
+	for line := range strings.Lines(strings.ToLower(tail)) {
+		inTemp := words.List("'/tmp/ \"/tmp/ ‘/tmp/ `/tmp/").Any(line, strings.Contains) || strings.Contains(" "+line, " /tmp/") // Its fix is $TMPDIR.
+		if !inTemp && slices.ContainsFunc(signs[:], func(sign string) bool { return strings.Contains(line, sign) }) && s.mayLeaveClientSandbox() {
+			return "Claude Code's sandbox probably caused this\n" + retry.Advice
+		}
 	}
 	return ""
 }
@@ -64,7 +96,7 @@ func saysUnset(tail, name string) bool {
 }
 
 func isDenial(lower string) bool {
-	for _, text := range [...]string{"permission denied", "read-only file system", "resource busy", "eacces", "erofs", "ebusy", "permissionerror"} {
+	for _, text := range [...]string{"permission denied", "read-only file system", "resource busy", "operation not permitted", "eperm", "eacces", "erofs", "ebusy", "permissionerror"} {
 		if strings.Contains(lower, text) {
 			return true
 		}
@@ -107,6 +139,8 @@ func (s *supervisor) deniedPath(line string) string {
 		name := planner.Name(m.Path, s.dir)
 		with := fmt.Sprintf("guard exec --with %s -- %s", shell.QuotePath(name), s.retry())
 		switch {
+		case m.Tool != "" && !confinesThreads && s.mayLeaveClientSandbox():
+			return fmt.Sprintf("%s cannot be given its credential inside Claude Code's sandbox\n%s", m.Tool, retry.Advice)
 		case m.Kind == policy.State || m.Kind == policy.ReadOnly:
 			return fmt.Sprintf("%s is %s, which no command may change\nthe user can, in another terminal", name, m.What)
 		case m.Class.IsDotenv():

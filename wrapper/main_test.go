@@ -1,11 +1,10 @@
-//go:build linux
-
 package wrapper_test
 
 import (
 	"encoding/json"
 	"flag"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -34,6 +33,12 @@ var machines = []machine{
 	{"broker", "broker", []testenv.Feature{testenv.Namespaces}},
 	{"mounts-without-landlock", "mounts", []testenv.Feature{testenv.Landlock}},
 	{"landlock", "landlock", []testenv.Feature{testenv.Namespaces, testenv.Listener}},
+}
+
+func init() {
+	if runtime.GOOS == "darwin" {
+		machines = []machine{{"seatbelt", "seatbelt", nil}}
+	}
 }
 
 var backends sync.Map // from a machine's name and a user, to the back end that guard picks there

@@ -112,9 +112,9 @@ func (o *output) copy() {
 			timeout = pauseMillis
 		}
 		o.mu.Unlock()
-		ready := o.readable(timeout)
+		more := o.readable(timeout)
 		o.mu.Lock()
-		if !ready && timeout > 0 {
+		if !more && timeout > 0 {
 			o.write(o.stream.Pause(o.redactor()))
 		}
 		o.step()
@@ -131,9 +131,8 @@ func (o *output) copy() {
 
 func (o *output) readable(timeout int) bool {
 	for {
-		n, err := unix.Poll([]unix.PollFd{{Fd: int32(o.from), Events: unix.POLLIN}}, timeout)
-		if !errors.Is(err, unix.EINTR) {
-			return n > 0
+		if ok, err := ready(o.from, false, timeout); !errors.Is(err, unix.EINTR) {
+			return ok
 		}
 	}
 }
@@ -186,7 +185,7 @@ func (o *output) write(p []byte) {
 		n, err := unix.Write(o.to, p)
 		switch {
 		case errors.Is(err, unix.EAGAIN):
-			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(o.to), Events: unix.POLLOUT}}, -1)
+			_, _ = ready(o.to, true, -1)
 		case err == nil:
 			p = p[n:]
 		case !errors.Is(err, unix.EINTR):

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -99,6 +100,12 @@ func (r *request) fork() (int, error) {
 		}
 	}
 	return execute(program, r.argv, func(program string, argv []string) (int, error) {
+		if r.prefix != nil {
+			if err := unix.Access(program, unix.X_OK); err != nil {
+				return 0, err
+			}
+			program, argv = r.prefix[0], slices.Concat(r.prefix, []string{program}, argv[1:])
+		}
 		pid, err := syscall.ForkExec(program, argv, attr)
 		if errors.Is(err, syscall.EPERM) && r.group != 0 { // The caller is in another session.
 			r.group, attr.Sys.Pgid = 0, 0

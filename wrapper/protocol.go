@@ -73,6 +73,7 @@ type request struct {
 	group   int         // the process group to join, or 0 for a new one
 	files   map[int]int // from the number that the command knows a file by, to the number here
 
+	prefix   []string // what confines the command, where a thread cannot
 	shell    []string // for guard exec --caller: the program and arguments of the calling shell
 	terminal bool     // files has the two ends of a PTY, under masterFile and slaveFile
 }

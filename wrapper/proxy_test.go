@@ -46,10 +46,12 @@ func (w *world) repository(remote string) {
 }
 
 func TestPushOverSSH(t *testing.T) {
-	for _, how := range []string{"key on disk", "agent", "landlock"} {
+	for _, how := range []string{"key on disk", "agent", "broker", "landlock"} {
 		t.Run(how, func(t *testing.T) {
 			w := usual(t)
-			if how == "landlock" {
+			if how == "broker" {
+				w.Prefix = testenv.Without(testenv.Namespaces)
+			} else if how == "landlock" {
 				w.Prefix = testenv.Without(testenv.Namespaces, testenv.Listener)
 			}
 			key := w.sshServer()

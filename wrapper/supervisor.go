@@ -75,12 +75,13 @@ func Supervise(namespaced bool) {
 		tell(s.first, refused, err.Error())
 		return
 	}
+	defer func() { stopListening(s.socket) }()
 	m, err := s.first.Receive()
 	if err != nil {
 		return
 	}
 	if m.Kind == describe {
-		tell(s.first, describe, s.backend.Name(), s.backend.Detail(), strconv.FormatBool(s.backend.Exact()))
+		tell(s.first, describe, s.backend.Name(), s.backend.Detail())
 		return
 	}
 	r, err := parseRequest(m)

@@ -6,6 +6,7 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -80,11 +81,11 @@ func (t *terminal) copyKeys() {
 	const recheckMillis = 100
 	buf := make([]byte, 4096)
 	for t.keyboard >= 0 {
-		wait := []unix.PollFd{{Fd: int32(t.keyboard), Events: unix.POLLIN}}
 		if !t.take() {
-			wait = nil
+			time.Sleep(recheckMillis * time.Millisecond)
+			continue
 		}
-		if n, _ := unix.Poll(wait, recheckMillis); n <= 0 || !t.take() {
+		if typed, _ := ready(t.keyboard, false, recheckMillis); !typed || !t.take() {
 			continue
 		}
 		n, _ := unix.Read(t.keyboard, buf)
@@ -121,7 +122,6 @@ func (t *terminal) close() {
 
 // stopJob stops this process group. Any thread may take the signal, so it waits to be continued.
 func stopJob() {
-	const orphanMillis = 100 // The kernel does not stop a group that no shell could continue.
 	_ = syscall.Kill(0, syscall.SIGTSTP)
-	_, _ = unix.Poll(nil, orphanMillis)
+	time.Sleep(100 * time.Millisecond) // The kernel does not stop a group that no shell could continue.
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"guard/internal/find"
 	"guard/internal/policy"
 	"guard/internal/redact"
@@ -31,13 +29,13 @@ func (s *supervisor) watchSoon() {
 			if err == nil {
 				break
 			}
-			time.Sleep(pollInterval) // The user has run out of watches.
+			time.Sleep(pollInterval) // on macOS, or when the user has run out of watches
 		}
 		s.mu.Lock()
 		s.notifier = n
 		s.mu.Unlock()
 		for {
-			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(n.fd), Events: unix.POLLIN}}, -1)
+			_, _ = ready(n.fd, false, -1)
 			s.catchUp()
 		}
 	})

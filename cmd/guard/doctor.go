@@ -80,6 +80,10 @@ func diagnose(u user, settingsErr error) diagnosis {
 	}
 	const name = "back end"
 	backend, err := wrapper.Probe()
+	why := "AppArmor allows it no user namespace"
+	if backend.Why != nil {
+		why = backend.Why.Error()
+	}
 	check := doctor.Check{Name: name, Status: doctor.OK, Detail: backend.Name + ": " + backend.Detail}
 	switch {
 	case wiring.StaticOnly:
@@ -87,9 +91,14 @@ func diagnose(u user, settingsErr error) diagnosis {
 			Fix: "where guard exec works, run guard install"}
 	case err != nil:
 		check = doctor.FromError(name, err, "")
-	case !backend.Exact:
-		check.Status, check.Fix = doctor.Warning, "allow user namespaces for guard, as docs/platforms.md shows"
-		check.Detail += fmt.Sprintf("; %v. Beside a protected file, a new one works only from the next command on", backend.Why)
+	case backend.Name == "landlock":
+		check.Status, check.Fix = doctor.Warning, "allow user namespaces, as docs/platforms.md shows"
+		check.Detail += "; " + why + ". Beside a protected file, a new one works only from the next command on"
+	case backend.Name == "broker":
+		check.Detail += "; " + why
+	}
+	if profile := doctor.AppArmorProfile(u.policy.Self); profile != "" && err == nil && backend.Name != "mounts" {
+		check.Fix = profile
 	}
 	confines := err == nil && !wiring.StaticOnly
 	if confines {
@@ -122,7 +131,8 @@ func (d diagnosis) print(u user) {
 	for _, c := range d.Checks {
 		fmt.Fprintf(w, "%s\t%s\t%s\n", c.Status, c.Name, term.Safe(c.Detail))
 		if c.Fix != "" {
-			fmt.Fprintf(w, "\t\tfix: %s\n", term.Safe(c.Fix))
+			first, script, _ := strings.Cut(c.Fix, "\n")
+			fmt.Fprintf(w, "\t\tfix: %s\n%s", term.Safe(first), term.SafeLines(script))
 		}
 	}
 	planner := grant.Planner{Policy: u.policy}

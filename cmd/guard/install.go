@@ -5,8 +5,11 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
 
 	"guard/internal/client"
+	"guard/internal/find"
+	"guard/internal/gitstate"
 	"guard/internal/policy"
 	"guard/internal/term"
 	"guard/wrapper"
@@ -42,7 +45,16 @@ func runInstall(args []string) error {
 				return nil, err
 			}
 		}
-		return client.Install(dirs, path, client.Wiring{Program: dirs.Self, StaticOnly: *staticOnly})
+		u, err := loadUser()
+		if err != nil {
+			return nil, err
+		}
+		protected := u.policy.Existing()
+		if path != client.UserFile(dirs) && runtime.GOOS == "darwin" {
+			files, _ := find.Secrets(u.policy, u.scope(), gitstate.Confined(dirs.Self))
+			protected = append(protected, files...)
+		}
+		return client.Install(dirs, path, client.NewWiring(dirs, *staticOnly, protected))
 	}
 	return editSettings(flags, args, edit,
 		"guard is wired into %s. Restart Claude Code sessions that are open.\n", "guard is already wired into %s.\n")
@@ -82,6 +94,8 @@ func editSettings(flags *flag.FlagSet, args []string, plan func(policy.Dirs, str
 	if err := edit.Apply(); err != nil {
 		return err
 	}
+	// Claude Code's sandbox can make these writable only if they are there.
+	_ = os.MkdirAll(dirs.Data, 0o755)
 	if !edit.Changes() {
 		changed = same
 	}

@@ -73,11 +73,11 @@ func Install(dirs policy.Dirs, path string, w Wiring) (*Edit, error) {
 		}
 	}
 	for _, event := range events {
-		err = errors.Join(err, appendTo(d, "hooks", event.name, HookGroup{event.matcher, []Hook{w.hook()}}))
+		err = errors.Join(err, appendTo(d, []string{"hooks", event.name}, HookGroup{event.matcher, []Hook{w.hook()}}))
 	}
 	for _, rule := range w.rules() {
 		if !clean.has(rule) {
-			err = errors.Join(err, appendTo(d, "permissions", rule.list, rule.text))
+			err = errors.Join(err, appendTo(d, rule.list.path(), rule.text))
 			r.Rules = append(r.Rules, rule.text)
 		}
 	}
@@ -87,11 +87,14 @@ func Install(dirs policy.Dirs, path string, w Wiring) (*Edit, error) {
 
 // containers lists the paths of the values that guard adds to, inner ones first.
 func containers() [][]string {
-	paths := [][]string{{"permissions", "allow"}, {"permissions", "deny"}}
+	var paths [][]string
+	for _, l := range lists {
+		paths = append(paths, l.path())
+	}
 	for _, event := range events {
 		paths = append(paths, []string{"hooks", event.name})
 	}
-	return append(paths, []string{"permissions"}, []string{"hooks"}, nil)
+	return append(paths, []string{"sandbox", "filesystem"}, []string{"sandbox"}, []string{"permissions"}, []string{"hooks"}, nil)
 }
 
 // Uninstall works out the edit that takes guard's wiring out of the file at path.
@@ -111,6 +114,7 @@ func Uninstall(dirs policy.Dirs, path string) (*Edit, error) {
 		return e, nil
 	}
 	if !known { // installed on another machine, with settings that are shared
+		w.AllowWrite = NewWiring(dirs, w.StaticOnly, nil).AllowWrite
 		for _, rule := range w.rules() {
 			r.Rules = append(r.Rules, rule.text)
 		}
@@ -153,8 +157,8 @@ func removeWiring(d *document, self string, rules []string) {
 			return removed && empty(hooks)
 		})
 	}
-	for _, list := range [...]string{"allow", "deny"} {
-		removeFrom(d.get("permissions", list), func(v *hujson.Value) bool {
+	for _, l := range lists {
+		removeFrom(d.get(l.path()...), func(v *hujson.Value) bool {
 			text, _ := v.Value.(hujson.Literal)
 			return slices.Contains(rules, text.String())
 		})

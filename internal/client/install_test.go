@@ -31,7 +31,7 @@ func roundTrip(t *testing.T, original string) {
 	if err := os.WriteFile(path, []byte(original), 0o640); err != nil {
 		t.Fatal(err)
 	}
-	w := Wiring{Program: dirs.Self}
+	w := Wiring{Program: dirs.Self, AllowWrite: []string{"~/a"}, DenyRead: []string{"~/b"}}
 	for _, w := range []Wiring{{Program: "/old/guard"}, {Program: dirs.Self, StaticOnly: true}, w} {
 		e, err := Install(dirs, path, w)
 		apply(t, e, err)
@@ -76,6 +76,7 @@ func FuzzInstallThenUninstall(f *testing.F) {
 	for _, original := range []string{
 		usual, strings.ReplaceAll(usual, "\n", "\r\n"), "\ufeff" + usual, strings.ReplaceAll(usual, "  ", "\t"), strings.Join(strings.Fields(usual), " "),
 		"", "\n", "{}", "{ }\n", "null", `{"hooks":{}}`, `{"hooks":null,"permissions":{"allow":[ ]}}`, `{"hooks":{"PreToolUse":[{"hooks":[]}]}}`,
+		`{"sandbox":{"enabled":true,"filesystem":{"denyRead":["~/b"]}}}`, `{"sandbox":{}}`,
 		`{"permissions":{"allow":["a"]},"permissions":{"deny":["b"]}}`,
 	} {
 		f.Add(original)

@@ -72,10 +72,10 @@ func member(v *hujson.Value, key string) *hujson.Value {
 	return nil
 }
 
-// list returns the array at section.key, making whatever is missing or null.
-func (d *document) list(section, key string) *hujson.Array {
+// list returns the array at a path of keys, making whatever is missing or null.
+func (d *document) list(path []string) *hujson.Array {
 	v := &d.root
-	for depth, name := range [...]string{section, key} {
+	for depth, name := range path {
 		object, ok := v.Value.(*hujson.Object)
 		if !ok {
 			object = new(hujson.Object)
@@ -98,9 +98,9 @@ func (d *document) list(section, key string) *hujson.Array {
 	return v.Value.(*hujson.Array)
 }
 
-// appendTo adds item to the end of the array at section.key.
-func appendTo[T string | HookGroup](d *document, section, key string, item T) error {
-	const depth = 3
+// appendTo adds item to the end of the array at a path of keys.
+func appendTo[T string | HookGroup](d *document, path []string, item T) error {
+	depth := len(path) + 1
 	var text bytes.Buffer
 	enc := json.NewEncoder(&text)
 	enc.SetEscapeHTML(false)
@@ -112,7 +112,7 @@ func appendTo[T string | HookGroup](d *document, section, key string, item T) er
 	if err != nil {
 		return err
 	}
-	list := d.list(section, key)
+	list := d.list(path)
 	v.BeforeExtra = d.lineAt(depth)
 	if len(list.Elements) == 0 {
 		list.AfterExtra = d.lineAt(depth - 1)

@@ -28,7 +28,13 @@ type Settings struct {
 		AdditionalDirectories []string `json:"additionalDirectories"`
 	} `json:"permissions"`
 	Sandbox struct {
-		ExcludedCommands []string `json:"excludedCommands"`
+		Enabled                  *bool    `json:"enabled"`
+		AllowUnsandboxedCommands *bool    `json:"allowUnsandboxedCommands"`
+		ExcludedCommands         []string `json:"excludedCommands"`
+		Filesystem               struct {
+			AllowWrite []string `json:"allowWrite"`
+			DenyRead   []string `json:"denyRead"`
+		} `json:"filesystem"`
 	} `json:"sandbox"`
 }
 

@@ -3,9 +3,11 @@ package client
 import (
 	"cmp"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
+	"guard/internal/policy"
 	"guard/internal/shell"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -20,22 +22,45 @@ var events = [...]struct{ name, matcher string }{
 	{"ConfigChange", "project_settings|local_settings"},
 }
 
-// A rule is an entry in one of the lists under "permissions".
-type rule struct{ list, text string }
+// A rule is an entry in one of the lists.
+type rule struct {
+	list list
+	text string
+}
+
+// A list is the path of an array in the settings, with dots.
+type list string
+
+const (
+	allow      list = "permissions.allow"
+	deny       list = "permissions.deny"
+	allowWrite list = "sandbox.filesystem.allowWrite"
+	denyRead   list = "sandbox.filesystem.denyRead"
+)
+
+var lists = [...]list{allow, deny, allowWrite, denyRead}
+
+func (l list) path() []string { return strings.Split(string(l), ".") }
 
 // rules returns the permission rules that the wiring needs.
 func (w Wiring) rules() []rule {
 	var rules []rule
 	if !w.StaticOnly {
 		// The two commands of [Line], so that it never causes a prompt.
-		rules = append(rules, rule{"allow", "Bash(" + escapeRule(Call(w.Program)) + ")"}, rule{"allow", "Bash(exit)"})
+		rules = append(rules, rule{allow, "Bash(" + escapeRule(Call(w.Program)) + ")"}, rule{allow, "Bash(exit)"})
 	}
 	// The client says whether an Edit's old text is in a file before any hook runs, which lets a secret be guessed.
 	// A rule for .env would also refuse making one from its template.
 	for _, file := range [...]string{
 		".ssh/id_*", ".aws/credentials", ".kube/config", ".config/gh/hosts.yml", ".git-credentials", ".netrc", ".pgpass",
 	} {
-		rules = append(rules, rule{"deny", "Edit(~/" + file + ")"})
+		rules = append(rules, rule{deny, "Edit(~/" + file + ")"})
+	}
+	for _, path := range w.AllowWrite {
+		rules = append(rules, rule{allowWrite, path})
+	}
+	for _, path := range w.DenyRead {
+		rules = append(rules, rule{denyRead, path})
 	}
 	return rules
 }
@@ -44,6 +69,27 @@ func (w Wiring) rules() []rule {
 type Wiring struct {
 	Program    string // guard's absolute path
 	StaticOnly bool   // check commands, but do not confine them
+	// These are for Claude Code's own sandbox, and do nothing while that is off.
+	AllowWrite, DenyRead []string
+}
+
+// NewWiring returns the wiring for this machine. protected is what is unreadable here.
+func NewWiring(dirs policy.Dirs, staticOnly bool, protected []policy.Match) Wiring {
+	w := Wiring{Program: dirs.Self, StaticOnly: staticOnly}
+	if staticOnly {
+		return w
+	}
+	if runtime.GOOS != "darwin" { // guard's sandbox goes inside that one, and keeps commands from these.
+		w.AllowWrite = []string{dirs.Short(dirs.State), dirs.Short(dirs.Data)}
+		return w
+	}
+	w.DenyRead = []string{"~/**/.env", "~/**/.env.local"} // Sandboxes do not nest, so that one has to do guard's work.
+	for _, m := range protected {
+		if m.Kind == policy.Store || m.Kind == policy.Project {
+			w.DenyRead = append(w.DenyRead, dirs.Short(m.Path))
+		}
+	}
+	return w
 }
 
 // StaticOnlyFlag is the flag of guard hook for [Wiring.StaticOnly].
@@ -63,7 +109,7 @@ func (w Wiring) hook() Hook {
 // wiring returns the wiring that h is part of, if it is a hook of guard's, wherever that guard lives.
 func (h Hook) wiring(self string) (Wiring, bool) {
 	ours := len(h.Args) > 0 && h.Args[0] == "hook" && (h.Command == self || filepath.Base(h.Command) == "guard")
-	return Wiring{h.Command, slices.Contains(h.Args, StaticOnlyFlag)}, ours
+	return Wiring{Program: h.Command, StaticOnly: slices.Contains(h.Args, StaticOnlyFlag)}, ours
 }
 
 // Wiring returns guard's wiring in the settings, if any part of it is there.
@@ -102,10 +148,9 @@ func (s Settings) Missing(w Wiring) []string {
 }
 
 func (s Settings) has(r rule) bool {
-	if r.list == "deny" {
-		return slices.Contains(s.Permissions.Deny, r.text)
-	}
-	return slices.Contains(s.Permissions.Allow, r.text)
+	files := s.Sandbox.Filesystem
+	have := map[list][]string{allow: s.Permissions.Allow, deny: s.Permissions.Deny, allowWrite: files.AllowWrite, denyRead: files.DenyRead}
+	return slices.Contains(have[r.list], r.text)
 }
 
 // CallerFlag is the flag of guard exec in [Call].

@@ -17,6 +17,7 @@ import (
 	"guard/internal/gitstate"
 	"guard/internal/grant"
 	"guard/internal/policy"
+	"guard/internal/retry"
 	"guard/internal/rules"
 	"guard/internal/scan"
 	"guard/internal/waiver"
@@ -26,6 +27,7 @@ import (
 type Config struct {
 	Protect policy.Extra
 	Rules   rules.Settings
+	Retry   retry.Settings
 	Tools   []grant.Tool
 	// Identity has the patterns for what identifies the user, and must not be pushed.
 	Identity []string

@@ -26,7 +26,7 @@ type file struct {
 }
 
 const (
-	plainKeys   words.List = "protect.paths protect.names protect.exempt scan.identity log.path log.enabled edit.min_length"
+	plainKeys   words.List = "protect.paths protect.names protect.exempt scan.identity log.path log.enabled edit.min_length sandbox.all_git_writes sandbox.commands"
 	patternKeys words.List = "command.pattern command.verdict command.reason sql.pattern sql.verdict sql.reason"
 	toolKeys    words.List = "tool.name tool.paths tool.variables tool.uses tool.config tool.unsafe"
 	// userKeys could loosen something, so a project cannot set them.
@@ -78,7 +78,7 @@ func unknownKey(e entry) error {
 		return !strings.HasPrefix(key, strings.ToLower(section)+".")
 	})
 	if len(known) == 0 {
-		return errorAt(e.line, "unknown key %s; the tables are [protect], [rules], [[command]], [[sql]], [[tool]], [scan], [log] and [edit]", e.key)
+		return errorAt(e.line, "unknown key %s; the tables are [protect], [rules], [[command]], [[sql]], [[tool]], [sandbox], [scan], [log] and [edit]", e.key)
 	}
 	return errorAt(e.line, "unknown key %s; there are %s", e.key, strings.Join(known, ", "))
 }
@@ -110,6 +110,12 @@ func (f *file) plain(e entry) error {
 		text, err := e.one(unstable.Bool, "true or false, without quotes")
 		f.logOff = text == "false"
 		return err
+	case "sandbox.all_git_writes":
+		text, err := e.one(unstable.Bool, "true or false, without quotes")
+		f.Retry.AllGitWrites = f.Retry.AllGitWrites || text == "true"
+		return err
+	case "sandbox.commands":
+		return extend(&f.Retry.Commands, func(s string) (string, error) { return strings.Join(strings.Fields(s), " "), nil })
 	case "edit.min_length":
 		text, _ := e.one(unstable.Integer, "")
 		n, err := strconv.ParseUint(text, 0, 31)

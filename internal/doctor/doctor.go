@@ -33,7 +33,7 @@ type Check struct {
 func FromError(name string, err error, fix string) Check {
 	detail, hints, ok := strings.Cut(err.Error(), "\n")
 	if ok {
-		fix = hints
+		fix = strings.ReplaceAll(hints, "\n", "; ")
 	}
 	return Check{name, Failed, detail, fix}
 }

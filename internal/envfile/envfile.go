@@ -34,6 +34,11 @@ type Editor struct {
 // Do returns what to print, and the file that it changed, if any.
 func (ed Editor) Do(e grant.Env) (out, changed string, err error) {
 	file, from := e.Paths(ed.Dir)
+	for _, path := range [...]string{file, from} {
+		if m := ed.Policy.JudgeTarget(path); path != ed.Dir && m.Kind.Unreadable() && !ed.readsAsDotenv(path) {
+			return "", "", fmt.Errorf("%s: permission denied\nit is %s, and guard env reads only .env files", ed.Policy.Short(m.Path), m.What)
+		}
+	}
 	if e.Verb == "show" {
 		out, err = ed.show(file, e.File)
 		return out, "", err
@@ -60,6 +65,13 @@ func (ed Editor) Do(e grant.Env) (out, changed string, err error) {
 		hide = func(string) error { return nil }
 	}
 	return term.SafeLines(out), real, atomicfile.WriteSecret(real, []byte(content), 0o600, hide)
+}
+
+// readsAsDotenv reports whether a protected path is a .env, rather than a symlink by that name to something else that is protected.
+func (ed Editor) readsAsDotenv(path string) bool {
+	real, _ := policy.Resolve(path)
+	target := ed.Policy.JudgeTarget(real)
+	return ed.Policy.Judge(path).Class.IsDotenv() && (target.Kind == policy.None || target.Class.IsDotenv())
 }
 
 func read(path, name string) (string, error) {

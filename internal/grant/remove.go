@@ -69,16 +69,13 @@ func removes(c *shell.Command) (paths []string) {
 			targets = args[:first]
 		}
 	case "git":
-		f := shell.Syntax{Values: "-c -C"}.Parse(c.Own())
-		if f.Operand(0) != "worktree" || f.Operand(1) != "remove" || len(f.Operands) < 3 {
+		g, _ := c.Git()
+		f := shell.Syntax{}.Parse(g.Args)
+		if g.Sub != "worktree" || f.Operand(0) != "remove" || len(f.Operands) < 2 {
 			break
 		}
-		inside := *c
-		for _, dir := range f.Values("-C") {
-			inside.Dir, _ = inside.Path(dir)
-		}
-		if path, ok := inside.Path(f.Operands[2]); ok {
-			paths = append(paths, worktree(inside.Dir, f.Operand(2), path))
+		if path, ok := (&shell.Command{Dir: g.Dir}).Path(f.Operands[1]); ok {
+			paths = append(paths, worktree(g.Dir, f.Operand(1), path))
 		}
 	}
 	for _, w := range targets {

@@ -1,6 +1,7 @@
 package grant
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -40,10 +41,10 @@ func (p *Planner) Vet(t *Tool, call Call) (g Grant, env []string, err error) {
 			if option == "identityfile" {
 				own = append(own, f.Value.Text)
 				err = p.vetFile(t, &g, "-i", value, call.Dir)
-			} else if !safeSSHOption(option, value) {
+			} else if !safeSSHOption(option, value) && !p.userChose(option, value) {
 				err = fmt.Errorf("it was given -o %s", option)
 			}
-		case unsafeFlag(t, f):
+		case unsafeFlag(t, f), t.Name == "ssh" && (f.Name == "-l" || f.Name == "-J") && strings.ContainsAny(f.Value.Text, shellSigns):
 			err = fmt.Errorf("it was given %s", f.Name)
 		}
 		if err != nil {
@@ -52,6 +53,9 @@ func (p *Planner) Vet(t *Tool, call Call) (g Grant, env []string, err error) {
 	}
 	if startsWithAny(t.Unsafe, nil, operands) {
 		return Grant{}, nil, fmt.Errorf("%q could make it run other code or print its credential", strings.Join(operands[:min(2, len(operands))], " "))
+	}
+	if t.Name == "ssh" && len(operands) > 0 && strings.ContainsAny(operands[0], shellSigns) { // %h in a proxy command
+		return Grant{}, nil, errors.New("its host name is not plain")
 	}
 	local := call.Args
 	if t.Name == "ssh" && len(operands) > 1 {
@@ -123,12 +127,24 @@ func unsafeFlag(t *Tool, f shell.Flag) bool {
 		abbreviates && len(f.Name) > len("--") && t.Unsafe.Any(f.Name, func(short, full string) bool { return strings.HasPrefix(full, short) })
 }
 
+const shellSigns = "`$;&|<>(){}'\"\\ \t\n"
+
 func sshOption(s string) (option, value string) {
 	s = strings.TrimSpace(s)
 	if i := strings.IndexAny(s, "= \t"); i >= 0 {
 		return strings.ToLower(s[:i]), strings.Trim(s[i:], "= \t\"")
 	}
 	return strings.ToLower(s), ""
+}
+
+// userChose reports whether a proxy command comes from guard's own environment, as it does in Claude Code's sandbox.
+func (p *Planner) userChose(option, value string) bool {
+	command, _ := p.Env("GIT_SSH_COMMAND")
+	commands := shell.Analyze(command, shell.Options{}).Commands
+	return option == "proxycommand" && len(commands) > 0 && slices.ContainsFunc(commands[0].Args, func(w shell.Word) bool {
+		theirs, given := sshOption(strings.TrimPrefix(w.Text, "-o"))
+		return theirs == option && given == value
+	})
 }
 
 // safeSSHOption lists what is allowed, since new versions add ways to run commands.
@@ -142,7 +158,7 @@ func safeSSHOption(option, value string) bool {
 		"updatehostkeys userknownhostsfile globalknownhostsfile"
 	switch option {
 	case "user", "hostname", "proxyjump": // They can end up in a shell command, through the user's config.
-		return !strings.ContainsAny(value, "`$;&|<>(){}'\"\\ \t\n")
+		return !strings.ContainsAny(value, shellSigns)
 	case "permitlocalcommand", "proxycommand":
 		return value == "no" || value == "none"
 	case "userknownhostsfile": // It writes there, and must not write its own config.

@@ -145,6 +145,9 @@ func (c *Conn) fill(data []byte, m *Message) error {
 		parts, _ := unix.ParseSocketControlMessage(control[:controlLen])
 		for i := range parts {
 			files, _ := unix.ParseUnixRights(&parts[i])
+			for _, fd := range files {
+				unix.CloseOnExec(fd) // macOS has no flag for it.
+			}
 			m.Files = append(m.Files, files...)
 		}
 		data = data[n:]

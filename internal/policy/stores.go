@@ -95,6 +95,12 @@ var stores = [...]store{
 	{path: "$CONFIG/chromium/*/Cookies", what: "browser logins"},
 	{path: "snap/chromium/common/chromium/*/Login Data", what: "browser logins"},
 	{path: "snap/chromium/common/chromium/*/Cookies", what: "browser logins"},
+	{path: "Library/Application Support/Google/Chrome/*/Login Data", what: "browser logins"},
+	{path: "Library/Application Support/Google/Chrome/*/Cookies", what: "browser logins"},
+	{path: "Library/Application Support/Firefox/Profiles", what: "browser logins"},
+	{path: "Library/Application Support/sops/age", what: "an age private key"},
+	{path: "Library/Application Support/glab-cli/config.yml", what: "glab's token", tool: "glab"},
+	{path: "Library/Cookies", what: "browser logins"},
 	{path: "$CONFIG/microsoft-edge", what: "browser logins"},
 	{path: "$CONFIG/BraveSoftware", what: "browser logins"},
 }

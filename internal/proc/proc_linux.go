@@ -1,4 +1,3 @@
-// Package proc looks at other processes.
 package proc
 
 import (

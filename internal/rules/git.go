@@ -20,23 +20,9 @@ type gitCall struct {
 	dir  string // empty if the repository is not known
 }
 
-func parseGit(c *shell.Command) (g gitCall, ok bool) {
-	if c.Name != "git" {
-		return g, false
-	}
-	f := shell.GitSyntax().Parse(c.Args[1:])
-	if len(f.Operands) == 0 || f.Has("-h --help --version") {
-		return g, false
-	}
-	at := shell.Command{Dir: c.Dir, Remote: c.Remote}
-	for _, w := range f.Values("-C") {
-		at.Dir, _ = at.Path(w)
-	}
-	moved := func(w shell.Word) bool { return words.List("GIT_DIR= GIT_WORK_TREE=").Any(w.Text, strings.HasPrefix) }
-	if f.Has("--git-dir --work-tree") || slices.ContainsFunc(c.Env, moved) {
-		at.Dir = ""
-	}
-	return gitCall{sub: f.Operand(0), args: f.Operands[1:], dir: at.Dir}, true
+func parseGit(c *shell.Command) (gitCall, bool) {
+	g, ok := c.Git()
+	return gitCall{sub: g.Sub, args: g.Args, dir: g.Dir}, ok
 }
 
 func (x *check) git() {

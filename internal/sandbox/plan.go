@@ -30,6 +30,7 @@ type Plan struct {
 type Dir struct {
 	Path    string
 	Entries []Entry // parents first
+	Own     bool    // guard's state
 }
 
 // An Entry is a file or directory in a [Dir].
@@ -55,6 +56,18 @@ const (
 	maxTopEntries   = 200
 	maxLowerEntries = 24
 )
+
+// Protect restricts a path as its kind demands.
+func (p *Plan) Protect(m policy.Match) {
+	switch m.Kind {
+	case policy.ReadOnly:
+		p.Freeze(m.Path)
+	case policy.State:
+		p.seal(m.Path)
+	default:
+		p.Hide(m.Path, m.Kind != policy.Project) // A project's directories may move; guard follows them.
+	}
+}
 
 // Hide makes a file or directory, and whatever its symlinks lead to, unreadable.
 // If pin is true, the directories around it cannot be moved either.
@@ -96,11 +109,6 @@ func (p *Plan) Pin(path string) {
 		p.pinned[path] = true
 		p.Pins = append(p.Pins, path)
 	}
-}
-
-// Empty reports whether the plan restricts nothing.
-func (p *Plan) Empty() bool {
-	return len(p.Files)+len(p.Dirs)+len(p.Views)+len(p.ReadOnly) == 0
 }
 
 // Covered reports whether path lies below a hidden directory, which leaves nothing to do for it.
@@ -195,7 +203,7 @@ func (p *Plan) hideDir(path string) {
 			}
 		}
 	}
-	p.Dirs = append(p.Dirs, Dir{path, entries})
+	p.Dirs = append(p.Dirs, Dir{Path: path, Entries: entries})
 	for _, link := range links {
 		// A link from a store to the system's files, or to a directory around the store, is no credential.
 		if target, _ := policy.Resolve(link); !policy.Within(path, target) && !policy.Within(target, "/usr") {
@@ -204,9 +212,9 @@ func (p *Plan) hideDir(path string) {
 	}
 }
 
-// Seal hides a directory without showing its listing.
-func (p *Plan) Seal(path string) {
+// seal hides guard's state without showing its listing.
+func (p *Plan) seal(path string) {
 	if real, _ := p.add(path, true); real != "" {
-		p.Dirs = append(p.Dirs, Dir{real, []Entry{{".", Sealed}}})
+		p.Dirs = append(p.Dirs, Dir{Path: real, Entries: []Entry{{".", Sealed}}, Own: true})
 	}
 }

@@ -94,8 +94,7 @@ func Name(name string) bool { return claimOf(name) == strongClaim }
 
 // Variable reports whether an environment variable is a secret, by its name or its value's format.
 func Variable(name, value string) bool {
-	switch strings.ToLower(name) {
-	case "http_proxy", "https_proxy", "all_proxy":
+	if lower := strings.ToLower(name); strings.HasSuffix(lower, "_proxy") || lower == "cloudsdk_proxy_password" {
 		return false // Without these nothing reaches the network.
 	}
 	if HasToken(value) {

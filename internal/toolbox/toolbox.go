@@ -125,12 +125,15 @@ const GitPrograms = "git-core"
 // GitLink, in [GitPrograms], leads to the git whose programs they are.
 const GitLink = ".made-for"
 
+// appleTools is where the git is that /usr/bin/git on macOS starts.
+const appleTools = "/Library/Developer/CommandLineTools/usr"
+
 func (b *Box) addGitPrograms(links map[string]string, self string) {
 	if b.Programs["git"] == "" {
 		return
 	}
 	git, _ := policy.Resolve(b.Programs["git"])
-	for _, prefix := range [...]string{filepath.Dir(filepath.Dir(git)), "/usr/local", "/usr"} { // The first may be a wrapper's.
+	for _, prefix := range [...]string{filepath.Dir(filepath.Dir(git)), "/usr/local", "/usr", appleTools} { // The first may be a wrapper's.
 		for _, dir := range [...]string{prefix + "/libexec/git-core", prefix + "/lib/git-core"} {
 			if !executable(dir + "/git-remote-https") {
 				continue

@@ -3,17 +3,16 @@ package link
 import (
 	"errors"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-const receiveFlags = unix.MSG_CMSG_CLOEXEC
-
-// An abstract address leaves no file behind, however its listener ends.
-func address(name string) unix.Sockaddr { return &unix.SockaddrUnix{Name: "@" + name} }
-
 func socket(setUp func(fd int) error) (*Conn, error) {
-	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	syscall.ForkLock.RLock()
+	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+	unix.CloseOnExec(fd)
+	syscall.ForkLock.RUnlock()
 	if err != nil {
 		return nil, os.NewSyscallError("socket", err)
 	}
@@ -48,7 +47,7 @@ func Listen(name string, serve func(*Conn)) error {
 	go func() {
 		defer listener.Close()
 		for {
-			fd, _, err := unix.Accept4(listener.FD, unix.SOCK_CLOEXEC)
+			fd, err := accept(listener.FD)
 			switch {
 			case errors.Is(err, unix.EINTR), errors.Is(err, unix.ECONNABORTED):
 			case err != nil:
@@ -61,9 +60,4 @@ func Listen(name string, serve func(*Conn)) error {
 		}
 	}()
 	return nil
-}
-
-func sameUser(fd int) bool {
-	peer, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
-	return err == nil && int(peer.Uid) == os.Geteuid()
 }

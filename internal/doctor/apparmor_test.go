@@ -1,0 +1,13 @@
+package doctor
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAppArmorProfileKeepsAPathText(t *testing.T) {
+	got := appArmorProfile("/home/a b/\"*\nEND\n/guard")
+	if !strings.Contains(got, `profile guard "/home/a b/???END?/guard" flags=(unconfined) {`) || strings.Count(got, "\nEND\n") != 1 {
+		t.Errorf("got:\n%s", got)
+	}
+}
