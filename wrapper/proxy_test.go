@@ -49,9 +49,10 @@ func TestPushOverSSH(t *testing.T) {
 	for _, how := range []string{"key on disk", "agent", "broker", "landlock"} {
 		t.Run(how, func(t *testing.T) {
 			w := usual(t)
-			if how == "broker" {
+			switch how {
+			case "broker":
 				w.Prefix = testenv.Without(testenv.Namespaces)
-			} else if how == "landlock" {
+			case "landlock":
 				w.Prefix = testenv.Without(testenv.Namespaces, testenv.Listener)
 			}
 			key := w.sshServer()
