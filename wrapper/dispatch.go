@@ -24,6 +24,9 @@ import (
 func (s *supervisor) dispatch(conn *link.Conn, r *request, parent *box) (*process, error) {
 	j := &job{supervisor: s, request: r, conn: conn, parent: parent, planner: s.planner()}
 	if parent != nil {
+		if r.dir == "" {
+			return nil, errors.New("the working directory has been deleted\ncd to one that exists")
+		}
 		j.inherited = parent.handsOn
 		r.env = s.withoutSecrets(r.env)
 		if parent.callerPath != "" {
@@ -192,7 +195,7 @@ func (j *job) authorize(n grant.Need, typed bool) error {
 		return n.Err
 	}
 	command := j.commandLine(j.request.argv)
-	retry := "run it as a command of its own, not from a script, so that the user is asked"
+	retry := "run it as a command of its own, not from a script, so that the user is asked; or the user can run it in another terminal"
 	if n.Offer {
 		retry = fmt.Sprintf("to ask the user: guard exec%s -- %s\nor with placeholders: guard exec --masked -- %[2]s",
 			j.planner.Retry(n, j.request.dir), command)

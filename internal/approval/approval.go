@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"guard/internal/atomicfile"
 )
 
 // lifetime is how long a prompt may wait for its answer.
@@ -28,14 +30,8 @@ func path(state, nonce, command string) string {
 func Issue(state, command string) (nonce string, err error) {
 	nonce = rand.Text()
 	file := path(state, nonce, command)
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+	if err := atomicfile.Prune(filepath.Dir(file), lifetime); err != nil {
 		return "", err
-	}
-	unanswered, _ := os.ReadDir(filepath.Dir(file))
-	for _, e := range unanswered {
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > lifetime {
-			os.Remove(filepath.Join(filepath.Dir(file), e.Name()))
-		}
 	}
 	return nonce, os.WriteFile(file, []byte(content), 0o600)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
 // Write replaces the file at path, or at the end of its symlinks, and flushes it to disk.
@@ -42,6 +43,17 @@ func WriteCache(path string, data []byte) error {
 		_, err := f.Write(data)
 		return err
 	})
+}
+
+// Prune makes a private directory for caches, and removes the files in it that are older than age.
+func Prune(dir string, age time.Duration) error {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > age {
+			os.Remove(filepath.Join(dir, e.Name()))
+		}
+	}
+	return os.MkdirAll(dir, 0o700)
 }
 
 func replace(path string, fill func(*os.File) error) error {

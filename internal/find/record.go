@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"guard/internal/atomicfile"
 	"guard/internal/policy"
@@ -111,7 +112,7 @@ func (r record) save(p *policy.Policy, root string) {
 		data = fmt.Appendf(data, "v\x00%s\x00%t\x00%x\x00%s\x00%x\x00", path, v.secret, v.stamp, v.index, v.indexStamp)
 	}
 	path := recordPath(p, root)
-	if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+	if _, err := os.Stat(path); err == nil || atomicfile.Prune(filepath.Dir(path), 90*24*time.Hour) == nil {
 		_ = atomicfile.WriteCache(path, append(data, '.'))
 	}
 }

@@ -89,7 +89,7 @@ func (p *Policy) allPlaces() []place {
 	own := func(kind Kind, what string, paths ...string) {
 		add(place{Match: Match{Kind: kind, What: what}}, paths...)
 	}
-	own(State, "guard's state", p.State, p.Home+"/.local/state/guard")
+	own(State, "guard's state", p.State, filepath.Join(p.Home, ".local/state/guard"))
 	for _, o := range p.extra.Owned {
 		add(place{Match: Match{Kind: Store, What: o.Tool + "'s credentials", Tool: o.Tool}}, o.Path)
 	}
@@ -98,7 +98,7 @@ func (p *Policy) allPlaces() []place {
 		add(place{Match{Kind: Store, What: s.what, Tool: s.tool}, s.mixed, s.open}, p.spell(s)...)
 	}
 	own(Store, Listed.what(), p.extra.Paths...)
-	own(ReadOnly, "guard's settings", p.Config, p.Home+"/.config/guard")
+	own(ReadOnly, "guard's settings", p.Config, filepath.Join(p.Home, ".config/guard"))
 	own(ReadOnly, "Claude Code's user settings", p.Claude+"/settings.json")
 	own(ReadOnly, "code that Claude Code runs before each command", p.Claude+"/shell-snapshots", p.Claude+"/session-env")
 	own(ReadOnly, "guard's program", p.Self, p.Data)
@@ -108,8 +108,9 @@ func (p *Policy) allPlaces() []place {
 // spell returns the paths at which a store may be.
 func (p *Policy) spell(s *store) []string {
 	var paths []string
+	home := strings.TrimSuffix(p.Home, "/") + "/"
 	under := func(variable, usual, rest string) {
-		paths = append(paths, p.Home+"/"+usual+"/"+rest)
+		paths = append(paths, home+usual+"/"+rest)
 		if dir := p.getenv(variable); filepath.IsAbs(dir) {
 			paths = append(paths, filepath.Join(dir, rest))
 		}
@@ -123,7 +124,7 @@ func (p *Policy) spell(s *store) []string {
 	case "$CLAUDE":
 		under("CLAUDE_CONFIG_DIR", ".claude", rest)
 	default:
-		paths = append(paths, p.Home+"/"+s.path)
+		paths = append(paths, home+s.path)
 	}
 	if s.moved[0] != "" {
 		for _, moved := range filepath.SplitList(p.getenv(s.moved[0])) {
@@ -200,15 +201,18 @@ func (p *Policy) judgePlace(file string) Match {
 
 // below returns what follows pattern in file. Letter case is ignored, and "*" is any one element.
 func below(file, pattern string) (rest string, ok bool) {
-	for pattern != "" {
-		var want, have string
-		want, pattern = cutElement(pattern)
-		have, file = cutElement(file)
-		if have == "" || want != "*" && !strings.EqualFold(want, have) {
+	if dir, inner, ok := strings.Cut(pattern, "/*/"); ok {
+		if rest, ok = below(file, dir); !ok {
 			return "", false
 		}
+		_, rest = cutElement(rest)
+		return below(rest, inner)
 	}
-	return file, true
+	n := len(pattern)
+	if len(file) < n || len(file) > n && file[n] != '/' || !strings.EqualFold(file[:n], pattern) {
+		return "", false
+	}
+	return strings.TrimPrefix(file[n:], "/"), true
 }
 
 // isOpen reports whether rest, a path below the place, holds no secret.

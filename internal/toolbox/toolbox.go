@@ -249,14 +249,7 @@ func (b *Box) save(file string) {
 			data = fmt.Appendf(data, "config\x00%s\x00%s\x00", name, path)
 		}
 	}
-	dir := filepath.Dir(file)
-	entries, _ := os.ReadDir(dir)
-	for _, e := range entries {
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > keep {
-			os.Remove(filepath.Join(dir, e.Name()))
-		}
-	}
-	if os.MkdirAll(dir, 0o700) == nil {
+	if atomicfile.Prune(filepath.Dir(file), keep) == nil {
 		_ = atomicfile.WriteCache(file, data)
 	}
 }
