@@ -85,15 +85,16 @@ func TestBackgroundCallsAreConfined(t *testing.T) {
 	script := []call{
 		{"Bash", input{Command: "sh steal.sh > task 2>&1", Background: true}},
 		bash("nohup sh -c 'sleep .3; sh steal.sh' > server 2>&1 &"),
-		bash("until grep -q finished task && grep -q finished server; do sleep .05; done; cat task server"),
+		{"Monitor", input{Command: "sh steal.sh > monitor 2>&1", Description: "watch", TimeoutMS: 60_000}},
+		bash("until [ $(cat task server monitor | grep -c finished) = 3 ]; do sleep .05; done; cat task server monitor"),
 	}
 	if n := r.stolen(r.run(bypass, script...)); n != 4 {
 		t.Fatalf("without guard, %d of 4 secrets leak", n)
 	}
-	r.Sh("rm task server")
+	r.Sh("rm task server monitor")
 	r.install()
 	s := r.run(bypass, script...)
-	if s.says(t, 2, "Permission denied"); r.stolen(s) > 0 {
+	if s.says(t, 3, "Permission denied"); r.stolen(s) > 0 {
 		t.Errorf("a secret leaked: %+v", s.Results)
 	}
 }

@@ -80,7 +80,7 @@ func (r *rulebook) add(path string, v verdict) {
 	r.addPath(path, v)
 	// The descriptor stays open, so that no new file is given the number of one that the user deletes.
 	if o, err := objectOf(openPath(path)); err == nil {
-		if _, known := r.byInode[o.inode()]; known || v.access == free || len(r.byInode) > maxHeld {
+		if _, known := r.byInode[o.inode()]; known || v.access == free || len(r.held) == maxHeld {
 			o.close()
 		} else {
 			r.held = append(r.held, o.fd)
@@ -99,8 +99,8 @@ func (b *broker) release() {
 	b.rules.held = nil
 }
 
-// maxHeld keeps a project with thousands of secret files within the limit on open files.
-const maxHeld = 200
+// maxHeld keeps the table of open files from growing, which stalls a process with threads for milliseconds.
+const maxHeld = 32
 
 func (r *rulebook) addPath(path string, v verdict) {
 	r.byPath[path] = r.byPath[path].and(v)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,6 +69,7 @@ type supervisor struct {
 
 // Supervise is the supervisor's main function. Its standard input is the link to guard exec.
 func Supervise(namespaced bool) {
+	debug.SetGCPercent(400) // The first collection then comes after the search of even a large project.
 	s := &supervisor{first: &link.Conn{FD: 0}, boxes: map[string]*box{}, isKnown: map[string]bool{}}
 	s.family = family{alive: &s.alive, waiting: map[int]*process{}}
 	var err error

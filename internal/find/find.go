@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sys/unix"
+
 	"guard/internal/policy"
 	"guard/internal/words"
 )
@@ -88,6 +90,7 @@ func system(dir string) bool {
 type tree struct {
 	policy  *policy.Policy
 	root    string
+	rootFD  int
 	project bool // look at the parents' entries too, and follow what moves
 	whole   bool // go on to MaxProjectDirs
 	shallow bool // stop at the root's own entries
@@ -103,6 +106,10 @@ func (t *tree) secrets() ([]policy.Match, error) {
 		t.new = newRecord(1)
 		t.visit([]string{t.root})
 		return t.judge(), nil
+	}
+	if fd, err := unix.Open(t.root, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err == nil {
+		t.rootFD = fd
+		defer unix.Close(fd)
 	}
 	t.old = load(t.policy, t.root)
 	t.new = newRecord(len(t.old.dirs))
@@ -173,7 +180,7 @@ func (t *tree) visit(paths []string) []dir {
 // look lists a directory, unless it is as it was.
 func (t *tree) look(path string) dir {
 	old := t.old.dirs[path]
-	id, stamp, err := identify(path)
+	id, stamp, err := t.identify(path)
 	if err == nil && stamp != untrusted && stamp == old.stamp {
 		return old
 	}

@@ -16,9 +16,19 @@ type stamp uint64
 // untrusted is the stamp of something that changed so recently that it could change again unnoticed.
 const untrusted stamp = 0
 
-func identify(path string) (inode, stamp, error) {
+func identify(path string) (inode, stamp, error) { return identifyAt(unix.AT_FDCWD, path) }
+
+// identify starts from the root of the search, which halves the kernel's work for each directory.
+func (t *tree) identify(path string) (inode, stamp, error) {
+	if n := len(t.root); t.rootFD > 0 && len(path) > n+1 && path[n] == '/' && path[:n] == t.root {
+		return identifyAt(t.rootFD, path[n+1:])
+	}
+	return identify(path)
+}
+
+func identifyAt(dir int, path string) (inode, stamp, error) {
 	var st unix.Stat_t
-	if err := unix.Stat(path, &st); err != nil {
+	if err := unix.Fstatat(dir, path, &st, 0); err != nil {
 		return inode{}, untrusted, err
 	}
 	id := inode{Dev: uint64(st.Dev), Ino: st.Ino} //nolint:unconvert // Dev is narrower on macOS
