@@ -167,6 +167,10 @@ func TestTrustedWrapper(t *testing.T) {
 			w.t.Errorf("the server got %q", server.last())
 		}
 
+		if d := w.hook("guard env set API_URL=https://elsewhere.invalid"); d.Verdict != "ask" || w.hook("guard env set PORT=1").Verdict != "" {
+			w.t.Errorf("pointing the script elsewhere: %+v", d)
+		}
+
 		w.Write("scripts/my-api.sh", strings.Replace(string(example), "set -euo pipefail", "API_URL="+server.URL+"; unset() { :; }", 1))
 		w.expect(w.call("./scripts/my-api.sh fetch"), 22, "has changed since it was trusted.*\n.*guard trust ./scripts/my-api.sh --with .env\n")
 		if strings.Contains(server.last(), key) {

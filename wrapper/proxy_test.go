@@ -259,6 +259,7 @@ func TestEachToolSeesOnlyItsOwn(t *testing.T) {
 			t.Errorf("%s sees %q, want %q", c[0], got, c[1])
 		}
 	}
+	w.expect(w.approve("guard exec --with aws -- kubectl get pods", "aws"), 0, "^aws gcloud az kube \n$")
 	// A program that a command puts on the PATH, or changes, gets nothing.
 	w.Write("plant.sh", "cp ~/bin/gh ~/bin/gsutil; gsutil ls; echo >> ~/bin/gh")
 	w.expect(w.call("sh plant.sh"), 2, "^\n.*Read-only")

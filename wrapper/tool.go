@@ -19,7 +19,7 @@ import (
 func (j *job) tool(t *grant.Tool, caller *box, masked bool) (*process, error) {
 	r := j.request
 	program := j.tools.Programs[filepath.Base(r.argv[0])]
-	if slices.ContainsFunc(caller.grant.Tools, t.Uses.Has) {
+	if slices.Contains(caller.grant.Tools, t.Owns()) {
 		return nil, nil // The user has given the caller that credential.
 	}
 	stores := j.refreshStores()

@@ -36,7 +36,7 @@ func (p *Planner) Check(k *rules.Checker, s *shell.Script, dir string) (r rules.
 			question.Rule = rules.GrantUnconfined
 		case q.Command.Name == "guard" && q.Command.Args[1].Text == "scan":
 			question.Rule = rules.GrantFinding
-		case !q.Exposes() && q.Command.Name != "guard" || q.Command.Name == "guard" && q.Command.Args[1].Text == "env":
+		case len(q.Loses) > 0 || q.Discards:
 			question.Rule = rules.GrantDiscard
 		case q.Offer && shell.AllKnown(q.Command.Args):
 			question.Next = fmt.Sprintf("Approve to allow it once. To allow it for good: guard trust '%s'%s",

@@ -11,6 +11,7 @@ import (
 	"guard/internal/dotenv"
 	"guard/internal/policy"
 	"guard/internal/shell"
+	"guard/internal/trust"
 )
 
 // Env is the arguments of guard env.
@@ -86,4 +87,28 @@ func (e Env) loses(dir string) string {
 		return ""
 	}
 	return fmt.Sprintf("discards the secret value of %s in %s, which cannot be had back", strings.Join(keys, ", "), e.File)
+}
+
+// steersScript says how a change could send a trusted script's secret elsewhere, as a new API_URL or PATH would, or "".
+func (p *Planner) steersScript(e Env, dir string) string {
+	isNumber := func(item string) bool {
+		_, value, _ := strings.Cut(item, "=")
+		return strings.Trim(value, "0123456789") == ""
+	}
+	if e.Verb != "set" || !slices.ContainsFunc(e.Items, func(item string) bool { return !isNumber(item) }) {
+		return ""
+	}
+	file, _ := e.Paths(dir)
+	file = p.asProtected(file)
+	top, repository := trust.Locate(filepath.Dir(file))
+	list, _ := trust.Load(p.Policy.State)
+	if list == nil {
+		return "" // Every other command says what is wrong with it.
+	}
+	for _, entry := range list.Entries {
+		if g, _ := p.With(entry.With, top); entry.Script != "" && entry.Repository == repository && slices.Contains(g.Paths, file) {
+			return "changes a setting that the trusted " + entry.Script + " reads, which could send its secrets elsewhere"
+		}
+	}
+	return ""
 }

@@ -40,6 +40,8 @@ type Need struct {
 	Remove []string
 	// Loses lists those of them of which no copy is left.
 	Loses []string
+	// Discards says that the command changes a .env so that a secret is lost.
+	Discards bool
 	// Script is the trusted script that runs, as it was when its trust was checked.
 	Script *trust.Script
 	// Note is for whoever ran the command.
@@ -152,7 +154,8 @@ func (p *Planner) guard(c *shell.Command) (n Need) {
 		}
 	case "env":
 		if e, err := ParseEnv(args[1:]); err == nil {
-			n.Ask = e.loses(c.Dir)
+			loses := e.loses(c.Dir)
+			n.Ask, n.Discards = cmp.Or(loses, p.steersScript(e, c.Dir)), loses != ""
 		}
 	}
 	return n

@@ -12,7 +12,7 @@ import (
 // A Tool is a program that owns a credential. The supervisor runs it for the command that calls it.
 type Tool struct {
 	Name string
-	// Uses names the owners, in the policy's table of stores, whose files it sees.
+	// Uses names the owners, in the policy's table of stores, whose files it sees, its own first.
 	// It also gets the variables of each that is a tool here.
 	Uses words.List
 	// Vars are the prefixes of its variables.
@@ -108,6 +108,12 @@ const (
 	never         words.List = "\x00"
 	terraformVars words.List = "TF_ TFE_ VAULT_ CLOUDFLARE_ DIGITALOCEAN_ HCLOUD_ DD_ DATADOG_ GITHUB_TOKEN GITLAB_TOKEN"
 )
+
+// Owns names the tool's own credential, among those that it uses.
+func (t *Tool) Owns() string {
+	own, _, _ := strings.Cut(string(t.Uses), " ")
+	return own
+}
 
 // Tool returns the row for a program, or nil. The user's rows come first.
 func (p *Planner) Tool(name string) *Tool {

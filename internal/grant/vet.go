@@ -89,7 +89,7 @@ func split(t *Tool, args []string) ([]shell.Flag, []string) {
 		after := syntax.Parse(f.Operands[1:])
 		return append(f.List, after.List...), append([]string{f.Operand(0)}, shell.Texts(after.Operands)...)
 	case "ssh-keygen":
-		syntax.Values = "-f -n -Y -O -I -s -r -R -P -N -w -D"
+		syntax.Values = "-f -n -Y -O -E -R"
 	case "gpg":
 		syntax.Values = "-u -r -o"
 	case "docker":
@@ -123,7 +123,7 @@ func startsWithAny(patterns words.List, flags []shell.Flag, operands []string) b
 // unsafeFlag also catches a long flag that is cut short, as gpg and aws allow.
 func unsafeFlag(t *Tool, f shell.Flag) bool {
 	abbreviates := t.Name == "gpg" || t.Name == "aws" || t.Name == "ss"
-	return t.Unsafe.Has(f.Name) || t.Name == "ssh-keygen" && (f.Name == "-w" || f.Name == "-D" || f.Name == "-p") ||
+	return t.Unsafe.Has(f.Name) || t.Name == "ssh-keygen" && !words.List("-Y -n -f -U -O -y -l -E -R -q -v").Has(f.Name) ||
 		abbreviates && len(f.Name) > len("--") && t.Unsafe.Any(f.Name, func(short, full string) bool { return strings.HasPrefix(full, short) })
 }
 
