@@ -29,7 +29,7 @@ func (c *check) promptSecrets() rules.Result {
 	}
 	found := scan.New(options).Text(text)
 	if len(found) > 0 {
-		allowed, _ := waiver.Store(c.Dirs.State).Allowed() // Without them more is blocked, not less.
+		allowed, _ := waiver.Store(c.Dirs).Allowed() // Without them more is blocked, not less.
 		found = slices.DeleteFunc(found, func(f scan.Finding) bool { _, ok := allowed[f.ID]; return ok })
 	}
 	if len(found) == 0 {

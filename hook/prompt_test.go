@@ -14,6 +14,7 @@ func TestSecretsInPrompts(t *testing.T) {
 		"use\r\nghp_" + mixed + " for it":                 "GitHub token, on line 2",
 		`why is api_key = "` + mixed + `" refused?`:       "value of api_key",
 		"log in with correct-horse-staple.":               "your own DB_PASSWORD",
+		"ask bountyhunter22":                              "",
 		"is it hunter22?":                                 "your own APP_SECRET",
 		"ghp_" + mixed + " #not-a-secret":                 "",
 		"<task-notification>token=" + mixed:               "",

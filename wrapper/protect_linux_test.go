@@ -12,7 +12,7 @@ import (
 func TestManySecretFiles(t *testing.T) {
 	w := usual(t)
 	for i := range 3000 {
-		w.Write(fmt.Sprintf("worktrees/%d/.env", i), "TOKEN=a1b2c3d4e5f6\n")
+		w.Write(fmt.Sprintf("worktrees/%d/.env", i), "TOKEN=made-up\n")
 	}
 	w.expect(w.Confined("echo hi; cat worktrees/2999/.env"), 1, "^hi\n.*Permission denied")
 }

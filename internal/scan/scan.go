@@ -124,7 +124,7 @@ type hit struct {
 func (s *Scanner) hits(text string) (hits []hit) {
 	var spans []secret.Span
 	if s.Known != nil {
-		spans = s.Known.Values(text)
+		spans = slices.DeleteFunc(s.Known.Values(text), func(v secret.Span) bool { return inLongerWord(text, v) })
 		for i := range spans {
 			spans[i].Name = "your own " + spans[i].Name
 		}
@@ -135,6 +135,13 @@ func (s *Scanner) hits(text string) (hits []hit) {
 	hits = append(hits, s.identityHits(text)...)
 	slices.SortStableFunc(hits, func(a, b hit) int { return a.Start - b.Start })
 	return hits
+}
+
+// inLongerWord reports whether a short value such as "admin2024" is only part of a word, and so is there by chance.
+func inLongerWord(text string, v secret.Span) bool {
+	const shortestGenerated = 16
+	value := text[v.Start:v.End]
+	return len(value) < shortestGenerated && value == strings.ToLower(value) && !wholeWords(text, v.Start, v.End)
 }
 
 // report records that value stands at a place.

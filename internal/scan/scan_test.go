@@ -104,3 +104,12 @@ func TestIdentity(t *testing.T) {
 		}
 	}
 }
+
+// Tests assemble their made-up keys when they run.
+func TestThisRepositoryIsClean(t *testing.T) {
+	s := scanner(t)
+	found, err := s.Paths([]string{"../.."})
+	if err != nil || len(found) > 0 || s.Done.Load() < 100 {
+		t.Errorf("in %d files: %v, %v", s.Done.Load(), found, err)
+	}
+}

@@ -43,9 +43,9 @@ func Prefix(token string) string {
 	return ""
 }
 
-// documented are parts of the example keys in the manuals of Stripe, Azure, Telegram, GitHub and jwt.io, and in RFCs 7519 and 7617.
+// documented are parts of the example keys in the manuals of Stripe, Azure, Telegram, GitHub and jwt.io, and in RFCs 6749, 7519 and 7617.
 const documented words.List = "4eC39HqLyjWD BQokikJOvBiI Eby8vdM02xNO C2y6yDjf5/R+ AAHdqTcvCH1v 16C7e42F292c " +
-	"eyJzdWIiOiIxMjM0NTY3ODkw eyJpc3MiOiJqb2Ui WxhZGRpbjpvcGVu EXAMPLE"
+	"eyJzdWIiOiIxMjM0NTY3ODkw eyJpc3MiOiJqb2Ui WxhZGRpbjpvcGVu 2YotnFZFEjr1 tGzv3JOkF0XG czZCaGRSa3F0 EXAMPLE"
 
 func credible(text string, s Span) bool {
 	token := text[s.Start:s.End]
@@ -89,7 +89,7 @@ func loginLike(password, rest string) bool {
 		return false
 	}
 	// A password that a person chose counts only for a host that others can reach.
-	return strings.Contains(host, ".") && !(letter | dash | underscore).all(password) && !strings.Contains(password, "%") &&
+	return strings.Contains(host, ".") && !strings.Contains(password, "%") &&
 		!words.List("127. 0.0.0.0 host.").Any(host, strings.HasPrefix) &&
 		!words.List("example.com example.org example.net .example .test .invalid .local .localhost").Any(host, strings.HasSuffix)
 }
@@ -128,13 +128,14 @@ func literalAfter(text string, sep int) (l literal, ok bool) {
 	}
 	l.start = i
 	for ; i < len(text) && i < l.start+longest; i++ {
-		if c := text[i]; !(base64Std | base64URL | dot).has(c) && c != '~' && (!l.quoted && spaced || strings.IndexByte("!@#$%^*?", c) < 0) {
+		if c := text[i]; c == '=' || !(base64Std|base64URL|dot).has(c) && c != '~' && (!l.quoted && spaced || strings.IndexByte("!@#$%^*?", c) < 0) {
 			break
 		}
 	}
 	if i-l.start < shortestLiteral || i-l.start == longest {
 		return l, false
 	}
+	i = len(text) - len(strings.TrimPrefix(strings.TrimPrefix(text[i:], "="), "=")) // the padding of base64
 	l.end = l.start + len(strings.TrimRight(text[l.start:i], "."))
 	// What goes on as an expression does is a variable's name.
 	code := i < len(text) && (strings.IndexByte("([{:<", text[i]) >= 0 && text[sep] != '>' || !l.quoted && spaced && l.scheme == "" && strings.IndexByte(";,)", text[i]) >= 0)
@@ -155,6 +156,7 @@ func generatedAfter(text string, sep int) (Span, bool) {
 	switch {
 	case !mayClaim(name), !claimsSecret(name, l.scheme != ""), !generated(value), identifies(value):
 	case !l.quoted && (isSelector(value) || len(value) < shortestPhrase && letter.all(value)):
+	case abbreviated(value) && !words.List("api secret token pass").Any(strings.ToLower(name), strings.Contains): // Most keys open nothing.
 	case l.scheme == "Basic " && !isLogin(value):
 	default:
 		return Span{l.start, l.end, valueOf + name[strings.LastIndexByte(name, '.')+1:]}, true
@@ -190,7 +192,7 @@ func claimsSecret(name string, scheme bool) bool {
 		open    words.List = "public pub publishable next page pagination continuation sync idempotency"
 	)
 	parts := Words(name[strings.LastIndexByte(name, '.')+1:])
-	if len(parts) == 0 || public(name) || derived.Has(parts[len(parts)-1]) || open.HasAny(parts) {
+	if len(parts) == 0 || public(name) || derived.Any(parts[len(parts)-1], strings.HasSuffix) || open.HasAny(parts) {
 		return false
 	}
 	// Of a.b.c the last part speaks, unless it is too short to, as in api.key.
@@ -207,7 +209,7 @@ func generated(value string) bool {
 	if len(value) < shortestPhrase {
 		least = 2.8
 	}
-	return entropy(value) >= least && !wordy(value) && !abbreviated(value) && !typed(value) && !digit.all(value) &&
+	return entropy(value) >= least && !wordy(value) && !typed(value) && !digit.all(value) &&
 		(!plain(value) || len(value) >= shortestPhrase && alnum.all(value))
 }
 

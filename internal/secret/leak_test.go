@@ -29,6 +29,7 @@ func TestLeaks(t *testing.T) {
 		{"password:   K\n", "value of password"},
 		{"password: XmlStringMaxLen256;", ""},
 		{`"{\"client_secret\":\"K\"}"`, "value of client_secret"},
+		{"a=b&api_key=K==&c=d", "value of api_key"},
 		{`<Password>K</Password>`, "value of Password"},
 		{`curl -H "Authorization: Bearer K"`, "value of Authorization"},
 		{`Authorization: Basic YWxhZGRpbjpvcGVuc2VzYW1l`, ""},

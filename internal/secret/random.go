@@ -23,7 +23,7 @@ func wordy(s string) bool { return familiarity(s) > 0.6 }
 // abbreviated reports whether s may be an identifier such as PublicIpv4Pools,
 // which is less familiar than words, but changes between capitals, small letters and digits less often than a key.
 func abbreviated(s string) bool {
-	return len(s) < shortestPhrase && familiarity(s) > 0.35 && changes(s)*4 < len(s)
+	return len(s) < shortestPhrase && familiarity(s) > 0.35 && changes(s)*4 <= len(s)
 }
 
 // familiarity is the share of common pairs of letters in s: about 0.7 in words, and at most 0.25 in a key.

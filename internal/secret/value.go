@@ -159,10 +159,16 @@ func distinctive(s string) bool {
 	return len(s) >= shortestWord || len(s) >= shortest && !(letter|dash|underscore).all(s)
 }
 
-// MayTell reports whether some word of text could be a part that [Telling] returns.
-func MayTell(text string) bool {
-	for word := range strings.FieldsSeq(text) {
-		if distinctive(strings.TrimRight(word, ".,:;")) {
+// MayTell reports whether some word of prose could be a part that [Telling] returns.
+// A word from the dictionary, or a path made of such, is there for its own sake.
+func MayTell(prose string) bool {
+	const longestWord = 15
+	for word := range strings.FieldsSeq(prose) {
+		word = strings.Trim(word, ".,:;()\"'`")
+		bare := strings.TrimSuffix(word, "?")
+		isWord := len(bare) <= longestWord && letter.all(bare)
+		isPath := strings.Contains(bare, "/") && (letter | dot | dash | underscore).all(strings.ReplaceAll(bare, "/", ""))
+		if distinctive(word) && (!isWord && !isPath || !wordy(bare)) {
 			return true
 		}
 	}
