@@ -32,7 +32,7 @@ func (s *supervisor) answerPush(conn *link.Conn, m link.Message, parent *box) {
 		env = with(s.env, slices.DeleteFunc(env, func(pair string) bool { return !places.Has(nameOf(pair)) })...)
 		env = with(env, "PATH="+parent.callerPath)
 	}
-	env = with(without(env, supervisorVariable), "GIT_EXEC_PATH="+getenv(m.List(2), "GIT_EXEC_PATH"))
+	env = with(without(env, supervisorVariable), "GIT_EXEC_PATH="+getenv(m.List(2), "GIT_EXEC_PATH"), gitVariable+"=fetch")
 	repo := scan.Repository{Top: cmp.Or(policy.Repository(dir), dir), Git: s.streamingGit(dir, env)}
 	if err := s.vetPush(repo, scan.Push{Sends: m.List(3), Has: m.List(4)}, m.Text(5), m.Text(6)); err != nil {
 		tellFailure(conn, err)
@@ -72,7 +72,7 @@ func (s *supervisor) vetPush(repo scan.Repository, push scan.Push, verb, remote 
 		return nil
 	}
 	// Neither a log nor a description that cannot be written changes the verdict.
-	_ = waiver.Store(s.policy.State).Stopped(scan.Described(found[:min(len(found), scan.MostShown)]))
+	_ = waiver.Store(s.policy.Dirs).Stopped(scan.Described(found[:min(len(found), scan.MostShown)]))
 	if cfg.Log != "" {
 		_ = audit.Append(cfg.Log, audit.Entry{
 			Time: time.Now().UTC().Truncate(time.Millisecond), Session: os.Getenv("CLAUDE_CODE_SESSION_ID"), Tool: "git push", Verdict: rules.Deny.String(),

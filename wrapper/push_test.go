@@ -86,21 +86,33 @@ func TestEveryCommitOfAPushIsScanned(t *testing.T) {
 	const side = "git switch -qc side; echo s > s; git add s; git commit -qm side; git switch -q main; echo m > m; git add m; git commit -qm m; "
 	const evil = "git merge -q --no-commit side; (echo one; cat ~/fake) > k.js; git add -A; git commit -qm merge"
 	for name, tt := range map[string]struct{ setup, push, report string }{
-		"added and removed": {leak + "; git rm -q k.js; git commit -qm gone", "git push", atLeak},
-		"new branch":        {"git switch -qc new; " + leak, "git push", atLeak},
-		"other branch":      {"git switch -qc new; " + leak + "; git switch -q main", "git push --all", atLeak},
-		"first push":        {"rm -rf ~/remote.git; git init -q --bare ~/remote.git; git switch -q --orphan new; " + leak, "git push", atLeak},
-		"moved remote":      {leak + "; git push -q; rm -rf ~/remote.git; git init -q --bare ~/remote.git", "git push", atLeak},
-		"tagged commit":     {leak + "; git tag -am v1 v1; git reset -q --hard HEAD^", "git push --tags", atLeak},
-		"tag message":       {"git tag -aF ~/fake v1", "git push origin v1", "tag message:1: GitHub token"},
-		"tag of a tag":      {"git tag -aF ~/fake v1; git tag -am outer v2 v1 2>/dev/null", "git push origin v2", "tag message:1: GitHub token"},
-		"tagged blob":       {"git tag v1 $(git hash-object -w ~/fake)", "git push --tags", "GitHub token"},
-		"tagged tree":       {leak + "; git tag v1 HEAD^{tree}; git reset -q --hard HEAD^", "git push --tags", atLeak},
-		"merged branch":     {"git switch -qc side; " + leak + "; git switch -q main; git merge -q --no-ff -m merge side", "git push", atLeak},
-		"made in a merge":   {side + evil, "git push", atLeak},
-		"merge, -diff":      {"echo '*.js -diff' > .git/info/attributes; " + side + evil, "git push", atLeak},
-		"commit message":    {`git commit -q --allow-empty -m title -m "$(cat ~/fake)"`, "git push", "message:3: GitHub token"},
-		"note":              {"git notes add -F ~/fake", "git push origin refs/notes/commits", "GitHub token"},
+		"added and removed":      {leak + "; git rm -q k.js; git commit -qm gone", "git push", atLeak},
+		"new branch":             {"git switch -qc new; " + leak, "git push", atLeak},
+		"other branch":           {"git switch -qc new; " + leak + "; git switch -q main", "git push --all", atLeak},
+		"first push":             {"rm -rf ~/remote.git; git init -q --bare ~/remote.git; git switch -q --orphan new; " + leak, "git push", atLeak},
+		"moved remote":           {leak + "; git push -q; rm -rf ~/remote.git; git init -q --bare ~/remote.git", "git push", atLeak},
+		"tagged commit":          {leak + "; git tag -am v1 v1; git reset -q --hard HEAD^", "git push --tags", atLeak},
+		"tag message":            {"git tag -aF ~/fake v1", "git push origin v1", "tag message:1: GitHub token"},
+		"tag of a tag":           {"git tag -aF ~/fake v1; git tag -am outer v2 v1 2>/dev/null", "git push origin v2", "tag message:1: GitHub token"},
+		"tagged blob":            {"git tag v1 $(git hash-object -w ~/fake)", "git push --tags", "GitHub token"},
+		"tagged tree":            {leak + "; git tag v1 HEAD^{tree}; git reset -q --hard HEAD^", "git push --tags", atLeak},
+		"merged branch":          {"git switch -qc side; " + leak + "; git switch -q main; git merge -q --no-ff -m merge side", "git push", atLeak},
+		"made in a merge":        {side + evil, "git push", atLeak},
+		"merge, -diff":           {"echo '*.js -diff' > .git/info/attributes; " + side + evil, "git push", atLeak},
+		"commit message":         {`git commit -q --allow-empty -m title -m "$(cat ~/fake)"`, "git push", "message:3: GitHub token"},
+		"note":                   {"git notes add -F ~/fake", "git push origin refs/notes/commits", "GitHub token"},
+		"from a subdirectory":    {leak + "; mkdir sub", "cd sub; git push", atLeak},
+		"from a worktree":        {"git worktree add -q ~/tree; cd ~/tree; " + leak, "cd ~/tree; git push", atLeak},
+		"from a bare repository": {leak + "; git clone -q --bare . ~/bare", "git -C ~/bare push ~/remote.git main", atLeak},
+		"from a shallow clone":   {"git commit -q --allow-empty -m two; git push -q; git clone -q --depth 1 file://$HOME/remote.git ~/c; cd ~/c; " + leak, "git -C ~/c push", atLeak},
+		"SHA-256":                {"rm -rf .git ~/remote.git; git init -q --object-format=sha256 --bare ~/remote.git; git init -q --object-format=sha256; " + leak, "git push ~/remote.git HEAD", atLeak},
+		"submodule": {
+			"git init -q --bare ~/outer.git; git init -qb main ~/outer; cd ~/outer; git commit -q --allow-empty -m one; git remote add origin ~/outer.git; git -c protocol.file.allow=always submodule -q add ~/remote.git sub; " +
+				"(cd sub; " + leak + "); git add -A; git commit -qm x", "git -C ~/outer push --recurse-submodules=on-demand", atLeak,
+		},
+		"second push URL": {
+			"git init -q --bare ~/first.git; git remote set-url origin ~/first.git; " + leak + "; git push -q; git remote set-url --add origin ~/remote.git", "git push", atLeak,
+		},
 		"hidden diff":       {"echo '* -diff' > .gitattributes; git config diff.noprefix true; git config color.ui always; " + leak, "git push", atLeak},
 		"replaced":          {leak + "; git replace HEAD $(git commit-tree -p HEAD^ -m clean HEAD^^{tree})", "git push", atLeak},
 		"odd name":          {`cp ~/fake $'a "b"\né\e.txt'; git add -A; git commit -qm x`, "git push", `a "b"\\né\\x1b.txt:1: GitHub`},
@@ -136,6 +148,8 @@ func TestOrdinaryPushesGoThrough(t *testing.T) {
 		"old key reformatted":    pushed + `echo "const k = '$(cat ~/fake)';" > k.js`,
 		"new branch":             pushed + "git switch -qc new",
 		"remote has moved on":    pushed + moveOn + "git switch -qc new",
+		"others pushed a key":    pushed + "git clone -q ~/remote.git ~/other; (cd ~/other; rev ~/fake | sed s/^/ghp_/ > o.js; git add -A; git commit -qm o; git push -q); git switch -qc new",
+		"rebased":                pushed + "git switch -qc new HEAD^; git commit -q --allow-empty -m base; git cherry-pick main",
 		"merge of an old key":    "git branch new; " + pushed + "git switch -q new; echo n > n; git add n; git commit -qm n; git merge -q -m merge main",
 		"binary":                 "(head -c 100 /dev/zero; cat ~/fake) > k.bin",
 		"generic host":           "git commit -q --allow-empty --author 'root <root@localhost>' -m x",
@@ -184,7 +198,7 @@ func TestPushesOverTheNetworkAreScanned(t *testing.T) {
 		w.Sh("git clone -q " + server.URL + "/repo.git ~/other; cd ~/other; git commit -q --allow-empty -m more; git push -q")
 		w.expect(w.call("git push origin HEAD:new"), 0, "new branch")
 	})
-	// gh pr create pushes only from a terminal. gh repo sync and this stand-in start git as it does.
+	// gh pr create pushes only after talking to GitHub and to a terminal. This stand-in holds its token and starts git as it does.
 	t.Run("gh", func(t *testing.T) {
 		w := usual(t)
 		w.PlantUsual()
@@ -226,20 +240,30 @@ func TestOnlyTheUserWavesAFindingThrough(t *testing.T) {
 		w.Sh(leak)
 		allow := regexp.MustCompile("guard scan --allow .*").FindString(w.stops("git push", atLeak).Out)
 		id := strings.TrimPrefix(allow, "guard scan --allow ")
-		for _, attempt := range []string{allow, "GUARD_SUPERVISOR= " + allow, "echo " + id + " x >> ~/.local/state/guard/allowed-findings"} {
+		for _, attempt := range []string{allow, "GUARD_SUPERVISOR= " + allow, "echo " + id + " x >> ~/.config/guard/allowed-findings"} {
 			w.stops(attempt+"; git push", atLeak)
 		}
 		w.stops(`echo 'rules."secret.push" = "none"' > .guard.toml; git push`, "can only tighten")
 		os.Remove(w.Path(".guard.toml"))
 		w.expect(w.Run("guard", "log"), 0, "secret.push")
 		w.expect(w.approve(allow, `GitHub token .* k.js:2\. \[grant.finding\]`), 0, "allowed from now on")
-		w.expect(w.call("git push"), 0, "main -> main")
+		w.expect(w.call("guard scan --push && git push"), 0, "main -> main")
 		w.Write("~/fake", w.key())
 		w.stops(leak+"; git push", atLeak)
-		if state := w.Sh("find ~/.local/state/guard -type f -exec cat {} +"); w.Leaks(state) > 0 {
+		if state := w.Sh("find ~/.local/state/guard ~/.config/guard -type f -exec cat {} +"); w.Leaks(state) > 0 {
 			w.t.Error("guard's state holds the key")
 		}
 	})
+}
+
+func TestScanShowsProgressOnATerminal(t *testing.T) {
+	w := usual(t)
+	testenv.NeedPrograms(t, "script")
+	w.pushable()
+	w.Write("~/bin/git", "#!/bin/sh\nsleep 1; exec "+testenv.LookPath("git")+" \"$@\"\n")
+	w.Env = append(w.Env, "PATH="+w.Path("~/bin:")+testenv.Path)
+	w.expect(w.Run("script", "-qec", testenv.Guard+" scan", "/dev/null"), 0, `guard: scanned \d+ files?, 0 MB\r\x1b\[K$`)
+	w.expect(w.Run("guard", "scan"), 0, "^$")
 }
 
 func TestScanCommand(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -64,7 +65,11 @@ func runScan(args []string) error {
 	if err != nil {
 		return err
 	}
-	scanner, err := newScanner(cfg, cwd, *ignore)
+	paths := operands
+	if *push {
+		paths = nil
+	}
+	scanner, err := newScanner(cfg, cwd, paths, *ignore)
 	if err != nil {
 		return err
 	}
@@ -110,9 +115,9 @@ func parseMixed(flags *flag.FlagSet, args []string) (operands []string, err erro
 	}
 }
 
-func newScanner(cfg *config.Config, cwd, ignoreFile string) (*scan.Scanner, error) {
+func newScanner(cfg *config.Config, cwd string, paths []string, ignoreFile string) (*scan.Scanner, error) {
 	options, err := cfg.ScanOptions()
-	if err != nil && !os.IsPermission(err) { // A sandbox hides guard's state.
+	if err != nil {
 		return nil, err
 	}
 	if ignoreFile != "" {
@@ -127,8 +132,14 @@ func newScanner(cfg *config.Config, cwd, ignoreFile string) (*scan.Scanner, erro
 		maps.Copy(ignored, options.Allowed)
 		options.Allowed = ignored
 	}
+	var projects []string
+	for _, path := range paths {
+		if abs, err := filepath.Abs(path); err == nil && policy.Repository(abs) != "" {
+			projects = append(projects, policy.Repository(abs))
+		}
+	}
 	// Files that cannot be found give no values, and the formats are still looked for.
-	files, _ := find.Secrets(options.Policy, find.ScopeOf(cwd, nil, nil), func(dir string, args ...string) (out []byte, err error) {
+	files, _ := find.Secrets(options.Policy, find.ScopeOf(cwd, projects, nil), func(dir string, args ...string) (out []byte, err error) {
 		err = scan.Local(dir).Git(nil, func(r io.Reader) error { out, err = io.ReadAll(r); return err }, args...)
 		return out, err
 	})
@@ -218,7 +229,7 @@ func allowFindings(args []string) error {
 	if err != nil {
 		return err
 	}
-	store := waiver.Store(dirs.State)
+	store := waiver.Store(dirs)
 	list, err := store.Describe(args[1:])
 	if err != nil {
 		return usageError(err.Error())

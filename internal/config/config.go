@@ -91,10 +91,9 @@ func (c *Config) Checker(project string, env func(string) (string, bool), git gi
 }
 
 // ScanOptions returns what a scan looks for under these settings, but for the user's own values.
-// If it fails, they allow no finding.
 func (c *Config) ScanOptions() (scan.Options, error) {
 	host, _ := os.Hostname() // A computer without a name has none to give away.
-	allowed, err := waiver.Store(c.Dirs.State).Allowed()
+	allowed, err := waiver.Store(c.Dirs).Allowed()
 	return scan.Options{Policy: policy.New(c.Dirs, c.Protect), Identity: c.Identity, Host: host, Allowed: allowed}, err
 }
 

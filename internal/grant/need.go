@@ -150,7 +150,7 @@ func (p *Planner) guard(c *shell.Command) (n Need) {
 		}
 	case "scan":
 		if len(args) > 1 && args[1] == waiver.Flag {
-			n.Ask = "lets this be pushed from now on: " + waiver.Store(p.Policy.State).Summary(args[2:])
+			n.Ask = "lets this be pushed from now on: " + waiver.Store(p.Policy.Dirs).Summary(args[2:])
 		}
 	case "env":
 		if e, err := ParseEnv(args[1:]); err == nil {

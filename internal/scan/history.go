@@ -76,7 +76,15 @@ func (s *Scanner) Commits(r Repository, push Push) ([]Finding, error) {
 			bases = append(bases, id)
 		}
 	}
-	return r.withoutWhatIsIn(bases, s.take()), err
+	found := r.withoutWhatIsIn(bases, []string{":(top)"}, s.take())
+	// A branch that is being replaced, as after a rebase, has it in the same file.
+	var files []string
+	for _, f := range found {
+		if file := ":(top,literal)" + f.Path; f.Path != "" && len(files) < mostArguments && !slices.Contains(files, file) {
+			files = append(files, file)
+		}
+	}
+	return r.withoutWhatIsIn(push.Has, files, found), err
 }
 
 func (p Push) tips() map[string]Place {
@@ -164,21 +172,23 @@ func emptyTree(id string) string {
 	return "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 }
 
-// withoutWhatIsIn drops the secrets that the files of some commits already hold: a line that was moved or reformatted.
-func (r Repository) withoutWhatIsIn(commits []string, found []Finding) []Finding {
-	const mostCommits = 32
+// mostArguments bounds the commits and the files that are searched.
+const mostArguments = 256
+
+// withoutWhatIsIn drops the secrets that some files of some commits already hold: a line that was moved or reformatted.
+func (r Repository) withoutWhatIsIn(commits, pathspecs []string, found []Finding) []Finding {
 	var parts []string
 	for _, f := range found {
 		parts = append(parts, strings.Fields(f.value)...)
 	}
-	if len(commits) == 0 || len(parts) == 0 {
+	if len(commits) == 0 || len(pathspecs) == 0 || len(parts) == 0 {
 		return found
 	}
 	slices.Sort(parts)
 	// No match is a failure too. After any other, more is reported rather than less.
 	there, _ := r.Lines(slices.Compact(parts), slices.Concat(
 		[]string{"grep", "-F", "-I", "-h", "-o", "--no-color", "--no-line-number", "--no-column", "-f", "-"},
-		commits[:min(len(commits), mostCommits)], []string{"--", ":(top)"})...)
+		commits[:min(len(commits), mostArguments)], []string{"--"}, pathspecs)...)
 	slices.Sort(there)
 	return slices.DeleteFunc(found, func(f Finding) bool {
 		return f.Type == Secret && !slices.ContainsFunc(strings.Fields(f.value), func(part string) bool {
@@ -206,7 +216,7 @@ func (s *Scanner) Staged(r Repository) ([]Finding, error) {
 			s.scanPerson(Place{Part: part}, person[0])
 		}
 	}
-	return r.withoutWhatIsIn(parents, s.take()), nil
+	return r.withoutWhatIsIn(parents, []string{":(top)"}, s.take()), nil
 }
 
 // Fetched reports whether some commit of a push is on a remote-tracking branch.

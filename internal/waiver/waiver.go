@@ -1,6 +1,6 @@
 // Package waiver keeps the findings that the user has called false alarms.
 //
-// They are in guard's state, which no confined command can read or write. A finding's ID is a hash, never the value.
+// They are beside guard's settings, which a confined command can read but not change. A finding's ID is a hash, never the value.
 package waiver
 
 import (
@@ -58,17 +58,14 @@ func (l List) String() string {
 	return b.String()
 }
 
-// A Store is guard's state directory.
-type Store string
+// A Store is one user's lists.
+type Store policy.Dirs
 
-const (
-	allowedFile = "allowed-findings"
-	stoppedFile = "stopped-findings"
-)
+func (s Store) allowed() string { return filepath.Join(s.Config, "allowed-findings") }
+func (s Store) stopped() string { return filepath.Join(s.State, "stopped-findings") }
 
-func (s Store) read(name string) (List, error) {
+func read(path string) (List, error) {
 	const largest = 64 << 20
-	path := filepath.Join(string(s), name)
 	text, err := policy.ReadUpTo(path, largest)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -80,25 +77,25 @@ func (s Store) read(name string) (List, error) {
 	return list, nil
 }
 
-func (s Store) write(name string, list List) error {
-	if err := os.MkdirAll(string(s), 0o700); err != nil {
+func write(path string, list List) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return atomicfile.Write(filepath.Join(string(s), name), []byte(list.String()), 0o600)
+	return atomicfile.Write(path, []byte(list.String()), 0o600)
 }
 
 // Allowed returns the findings that the user has waved through.
-func (s Store) Allowed() (List, error) { return s.read(allowedFile) }
+func (s Store) Allowed() (List, error) { return read(s.allowed()) }
 
 // Stopped remembers what a push was stopped for, so that the user can be told what an ID stands for.
 func (s Store) Stopped(found List) error {
 	const keep = 1000
-	list, err := s.read(stoppedFile)
+	list, err := read(s.stopped())
 	if err != nil || len(list) > keep {
 		list = List{}
 	}
 	maps.Copy(list, found)
-	return s.write(stoppedFile, list)
+	return write(s.stopped(), list)
 }
 
 // Describe returns what is known of each of the IDs.
@@ -107,7 +104,7 @@ func (s Store) Describe(ids []string) (List, error) {
 	if err != nil || len(list) == 0 {
 		return nil, fmt.Errorf("give the IDs from the report, which are %d hex digits each", idLength)
 	}
-	stopped, _ := s.read(stoppedFile)
+	stopped, _ := read(s.stopped())
 	for id := range list {
 		if list[id] = stopped[id]; list[id] == "" {
 			list[id] = "finding " + id
@@ -133,5 +130,5 @@ func (s Store) Allow(found List) error {
 		return err
 	}
 	maps.Copy(list, found)
-	return s.write(allowedFile, list)
+	return write(s.allowed(), list)
 }
