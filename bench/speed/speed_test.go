@@ -91,6 +91,8 @@ func BenchmarkHook(b *testing.B) {
 		{"read", `"PreToolUse","tool_name":"Read","tool_input":{"file_path":"a.go"}`},
 		{"read-result", `"PostToolUse","tool_name":"Read","tool_response":{"content":"` + strings.Repeat(`func main() {}\n`, 1000) + `"}`},
 		{"prompt", `"UserPromptSubmit","prompt":"fix the tests"`},
+		{"prompt-with-path", `"UserPromptSubmit","prompt":"fix the authentication tests in src/server/handler.go"`},
+		{"prompt-with-code", `"UserPromptSubmit","prompt":"why does retry_count=3 fail since 4f2a9c1e?"`},
 		{"state", bash("git reset --hard")},
 		{"heredoc-file", heredoc("cat > notes.md", "%d. Never run `git reset --hard` on a \"dirty\" tree.")},
 		{"heredoc-python", heredoc("python3 -", `result = compute("a value", %d)  # and a comment`)},
