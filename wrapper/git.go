@@ -231,13 +231,16 @@ func (g *gitCall) stop(files []string, otherwise string) ([]string, error) {
 	if len(files) == 0 {
 		return g.argv, nil
 	}
+	message := fmt.Sprintf("git %s was not started: it would fail on %s, which holds secrets\n%s", g.verb, strings.Join(files, ", "), otherwise)
+	if g.verb == "commit" || g.verb == "stash" { // With the file, these would record its secrets.
+		return nil, &Failure{1, message}
+	}
 	var retry strings.Builder
 	for _, file := range files {
 		rel, _ := filepath.Rel(g.dir, filepath.Join(g.top, file))
 		retry.WriteString(" --with " + shell.Quote(rel))
 	}
-	return nil, &Failure{1, fmt.Sprintf("git %s was not started: it would fail on %s, which holds secrets\n%s\n"+
-		"or, to ask the user: guard exec%s --%s", g.verb, strings.Join(files, ", "), otherwise, &retry, quoteEach("", g.argv, " "))}
+	return nil, &Failure{1, fmt.Sprintf("%s\nor, to ask the user: guard exec%s --%s", message, &retry, quoteEach("", g.argv, " "))}
 }
 
 func prefixEach(prefix string, list []string) (prefixed []string) {

@@ -236,7 +236,7 @@ func TestNothingHalfDone(t *testing.T) {
 		t.Helper()
 		before := state()
 		w.Write("~/out/run.sh", command)
-		w.expect(w.call("sh ~/out/run.sh"), 1, "was not started.*\n.*"+wayOn+".*\n.*guard exec --with")
+		w.expect(w.call("sh ~/out/run.sh"), 1, "was not started.*\n.*"+wayOn)
 		if after := state(); after != before {
 			t.Errorf("%s went from\n%s\nto\n%s", command, before, after)
 		}
@@ -253,9 +253,9 @@ func TestNothingHalfDone(t *testing.T) {
 	// A tracked file to which a secret has been added.
 	w.Plant(".env.local", "DEBUG=true\nTOKEN=%s\n")
 	w.Sh("echo .env > .git/info/exclude")
-	stops("git commit -am two", "git add -u && git commit")
+	stops("git commit -am two", "git add -u && git commit\n$")
 	stops("git stash", "git stash push")
-	stops("git reset --hard", "git restore")
+	stops("git reset --hard", "git restore.*\n.*guard exec --with .env.local -- git reset --hard")
 	stops("git checkout -- .", "git restore")
 	w.expect(w.call("git diff"), 0, `(?s)leaves out .env.local.*\+b`)
 	w.expect(w.call("git add -u && git commit -qm two && git status --short"), 0, " M .env.local\n$")

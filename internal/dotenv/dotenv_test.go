@@ -25,8 +25,9 @@ func TestMask(t *testing.T) {
 		"A=#%\nB= # none\n":                            "A=_\nB= # none\n",
 		"%\n%==\nkey: %\nPORT=1 %\nPORT=1;KEY=abc":     "_\n_\n_\nPORT=_\nPORT=_",
 		"# OLD_KEY=abc\n# was %\n# PORT=1\n# a note":   "# OLD_KEY=<guard-masked>\n# <guard-masked>\n# PORT=1\n# a note",
-		"PORT=1 # password: abc":                       "PORT=1 # <guard-masked>",
-		"use flake\ndotenv\neval \"$(x %)\"":           "use flake\ndotenv\n_",
+		"PIN=482913\nHOOK=https://example.com/T0/abcdEFGHijkl1234\n# the old password is sunshine77": "PIN=_\nHOOK=_\n# <guard-masked>",
+		"PORT=1 # password: abc":             "PORT=1 # <guard-masked>",
+		"use flake\ndotenv\neval \"$(x %)\"": "use flake\ndotenv\n_",
 	} {
 		text = strings.ReplaceAll(text, "%", value)
 		if got := mask(text); got != want || !HasSecret(text) {

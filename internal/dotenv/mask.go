@@ -37,7 +37,7 @@ func (e Entry) maskedTrail() string {
 		if inner := next(text); inner.Secret() || secret.Suspect(inner.Trail) {
 			return mark + inner.Lead + secret.Hidden + ending
 		}
-	} else if secret.Suspect(text) {
+	} else if secret.Suspect(text) || secret.Confides(text) {
 		return mark + secret.Hidden + ending
 	}
 	return e.Trail

@@ -38,7 +38,7 @@ func claimOf(name string) claim {
 	best := noClaim
 	for i, word := range words {
 		switch word {
-		case "pass", "passwd", "passphrase", "credential", "credentials", "creds", "secrets", "sshpass":
+		case "pass", "passwd", "passphrase", "credential", "credentials", "creds", "secrets", "sshpass", "pin", "passcode", "mnemonic":
 			return strongClaim
 		case "pwd", "pw", "pat":
 			if i > 0 {

@@ -25,7 +25,7 @@ func TestVariable(t *testing.T) {
 	for name, value := range map[string]string{
 		"TOKENIZERS_PARALLELISM": "false", "SSH_AUTH_SOCK": "/tmp/ssh-" + mixed + "/agent.1", "PWD": "/a", "OLDPWD": "/a", "GIT_ASKPASS": "ask",
 		"GIT_CONFIG_KEY_0": "a.b", "MAX_THINKING_TOKENS": "1000", "TOKEN_TTL": "3600", "PASSWORD_STORE_DIR": "x", "DESKTOP_SESSION": "ubuntu",
-		"GOOGLE_APPLICATION_CREDENTIALS": "/home/a/key.json", "XAUTHORITY": "x", "GIT_AUTHOR_NAME": "A", "KEYTIMEOUT": "20", "USE_TOKEN": "true",
+		"GOOGLE_APPLICATION_CREDENTIALS": "/home/a/key.json", "XAUTHORITY": "x", "GIT_AUTHOR_NAME": "A", "KEYTIMEOUT": "20", "USE_TOKEN": "true", "COREPACK_ENABLE_AUTO_PIN": "0",
 		"DATABASE_URL": "postgres://postgres:postgres@localhost/app", "HTTPS_PROXY": "http://me:" + mixed + "@proxy", "VITE_MAPS_KEY": "abc",
 	} {
 		if Variable(name, value) {

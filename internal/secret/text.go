@@ -102,6 +102,11 @@ func Mask(text string) string {
 	return b.String()
 }
 
+// Confides reports whether a remark speaks of a secret and has a word that could be one: "the old password is sunshine77".
+func Confides(remark string) bool {
+	return alphanumeric(remark) && slices.ContainsFunc(Words(remark), func(word string) bool { return claimOf("a_"+word) == strongClaim })
+}
+
 // Suspect reports whether text holds what [Find] finds, or any word that looks generated.
 // It suits text that is already suspected for where it stands.
 func Suspect(text string) bool {

@@ -13,7 +13,7 @@ func Harmless(name, value string) bool {
 		return true
 	case claimed(name, value):
 		return filePath(value)
-	case !plain(value):
+	case !plain(value), alphanumeric(value):
 		return false
 	case strings.Contains(value, "://"):
 		return plainURL(value)
@@ -23,6 +23,17 @@ func Harmless(name, value string) bool {
 	words := Words(name)
 	return len(words) > 0 && settingWord(words[len(words)-1]) ||
 		(digit | dot).all(value) || filePath(value) || everyday(strings.ToLower(value))
+}
+
+// alphanumeric reports whether value has a word that is too long for "utf8mb4" and has both letters and digits.
+func alphanumeric(value string) bool {
+	const longest = 8
+	for word := range alnum.words(value) {
+		if len(word) > longest && !letter.all(word) && !digit.all(word) {
+			return true
+		}
+	}
+	return false
 }
 
 // plainURL accepts a URL without a login, or with one that only opens this machine.
