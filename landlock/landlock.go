@@ -223,7 +223,7 @@ func WithUmask(mask int, f func() error) error {
 	return f()
 }
 
-// Restrict makes files unreadable, and others read-only, in a sandbox that is already running.
+// Restrict makes files and directories unreadable, and others read-only, in a sandbox that is already running.
 // Under Landlock alone there is nothing to do: a file that replaces a protected one is denied too.
 func (s *Sandbox) Restrict(files, readOnly []string) error {
 	if s.broker != nil {
@@ -242,7 +242,7 @@ func (s *Sandbox) Restrict(files, readOnly []string) error {
 		var errs error
 		for _, file := range files {
 			if !covered(file) {
-				errs = errors.Join(errs, bind(s.mask, file))
+				errs = errors.Join(errs, hide(s.mask, file))
 			}
 		}
 		for _, path := range readOnly {

@@ -141,6 +141,14 @@ func cover(dir sandbox.Dir, copy, mask string) (err error) {
 	return errors.Join(err, ifExists(mount(copy, dir.Path, unix.MS_BIND|unix.MS_REC)))
 }
 
+// hide masks a file, or seals a directory, after the scratch directory has gone.
+func hide(mask, path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return os.NewSyscallError("mount on "+path, unix.Mount("guard", path, "tmpfs", unix.MS_RDONLY, "mode=0"))
+	}
+	return bind(mask, path)
+}
+
 // freeze makes a path read-only.
 func freeze(path string) error {
 	var fs unix.Statfs_t

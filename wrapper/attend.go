@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -26,9 +27,25 @@ type attendant struct {
 // share decides on the command's process group. A group of its own is simplest:
 // no signal then arrives twice. But only the foreground group may use the terminal.
 func (a *attendant) share(r *request) {
-	if tty, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0); err == nil {
-		unix.Close(tty)
+	if hasKeyboard() {
 		r.group, a.keyboard = syscall.Getpgrp(), true
+	}
+}
+
+func hasKeyboard() bool {
+	tty, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err == nil {
+		unix.Close(tty)
+	}
+	return err == nil
+}
+
+// dieIfInterrupted ends this process as Ctrl-C ended its command. A shell goes on with a loop after a mere status of 130.
+func dieIfInterrupted(status int) {
+	if status == 128+int(syscall.SIGINT) && !signal.Ignored(syscall.SIGINT) && hasKeyboard() {
+		signal.Reset(syscall.SIGINT)
+		_ = syscall.Kill(os.Getpid(), syscall.SIGINT)
+		time.Sleep(time.Second) // The signal may go to another thread.
 	}
 }
 

@@ -113,4 +113,6 @@ type notifier struct{ fd int }
 
 func newNotifier([]string) (*notifier, error) { return nil, errors.ErrUnsupported }
 func (*notifier) saved() ([]string, bool)     { return nil, false }
+func (*notifier) watch(...string)             {}
+func adopted() ([]int, error)                 { return nil, errors.ErrUnsupported }
 func hasServer() bool                         { return false }

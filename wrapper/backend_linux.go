@@ -5,11 +5,13 @@ import (
 	"encoding/binary"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"guard/internal/link"
+	"guard/internal/policy"
 	"guard/internal/sandbox"
 	"guard/landlock"
 )
@@ -34,6 +36,16 @@ func openBackend(namespaced bool) (*backend, error) {
 		return nil, os.NewSyscallError("prctl", err)
 	}
 	return landlock.Open(namespaced)
+}
+
+// adopted returns the children of the first thread, which is the one that the kernel gives orphans to.
+func adopted() (pids []int, err error) {
+	list, err := policy.Read("/proc/self/task/" + strconv.Itoa(os.Getpid()) + "/children")
+	for field := range strings.FieldsSeq(list) {
+		pid, _ := strconv.Atoi(field)
+		pids = append(pids, pid)
+	}
+	return pids, err
 }
 
 // enter calls start on a thread that plan confines.
@@ -110,12 +122,17 @@ func newNotifier(dirs []string) (*notifier, error) {
 		return nil, os.NewSyscallError("inotify_init", err)
 	}
 	n := &notifier{fd: fd, dirs: map[int32]string{}}
+	n.watch(dirs...)
+	return n, nil
+}
+
+// watch adds directories, or gives the new path of one that has moved.
+func (n *notifier) watch(dirs ...string) {
 	for _, dir := range dirs {
-		if watch, err := unix.InotifyAddWatch(fd, dir, unix.IN_CREATE|unix.IN_MOVED_TO|unix.IN_CLOSE_WRITE); err == nil {
+		if watch, err := unix.InotifyAddWatch(n.fd, dir, unix.IN_CREATE|unix.IN_MOVED_TO|unix.IN_CLOSE_WRITE); err == nil {
 			n.dirs[int32(watch)] = dir
 		}
 	}
-	return n, nil
 }
 
 // saved returns the files saved since the last call, without waiting. If some were missed, all is true.

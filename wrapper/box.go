@@ -33,6 +33,8 @@ type box struct {
 
 	plan *sandbox.Plan
 	cell *cell
+	// elders are the orphans that the supervisor had before the box was made, and so are not in it.
+	elders []int
 }
 
 func (b *box) opens(m policy.Match) bool { return b.grant.Opens(m) && !b.keep[m.Path] }
@@ -53,6 +55,7 @@ func (s *supervisor) start(r *request, b *box) (p *process, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	b.plan = s.planFor(b)
+	b.elders, _ = s.family.orphans()
 	b.cell, err = enter(s.backend, b.plan, func(prefix []string) error {
 		r.prefix = prefix
 		if err := s.checkHidden(b); err != nil {
@@ -108,11 +111,13 @@ func hiddenIn(dir string, m policy.Match) bool {
 	return unix.Fstat(file, &st) == nil && st.Dev != device // a view
 }
 
-// retire forgets the box of a command that has ended, unless something of its process group lives on.
+// retire forgets the box of a command that has ended, unless it may have left a process behind.
 func (s *supervisor) retire(p *process) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if b := s.boxes[p.token]; b != nil && p.target < 0 && syscall.Kill(p.target, 0) != nil {
+	b := s.boxes[p.token]
+	orphans, err := s.family.orphans()
+	if b != nil && err == nil && !slices.ContainsFunc(orphans, func(pid int) bool { return !slices.Contains(b.elders, pid) }) {
 		b.cell.Close()
 		delete(s.boxes, p.token)
 	}

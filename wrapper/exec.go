@@ -45,6 +45,7 @@ func Exec(args []string, e grant.Exec) (int, error) {
 		status, err = launch(*r, e.Caller, w)
 		return err
 	})
+	dieIfInterrupted(status)
 	return status, err
 }
 
@@ -199,6 +200,7 @@ func ask(argv []string, program string) (status int, asked bool, err error) {
 	a := &attendant{conn: conn}
 	a.share(r)
 	status, err = a.attend(r)
+	dieIfInterrupted(status)
 	return status, true, err
 }
 

@@ -184,6 +184,17 @@ func (f *family) start(r *request) (*process, error) {
 	return p, nil
 }
 
+// orphans returns the children that the supervisor did not start.
+func (f *family) orphans() ([]int, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.reaping {
+		return nil, nil
+	}
+	children, err := adopted()
+	return slices.DeleteFunc(children, func(pid int) bool { return f.waiting[pid] != nil }), err
+}
+
 func (f *family) reap() {
 	for done := false; !done; {
 		var status syscall.WaitStatus

@@ -47,7 +47,7 @@ func (s *supervisor) removing(paths []string, r *request, b *box) (*process, err
 	if err != nil {
 		return nil, errors.Join(err, s.putBack(saved))
 	}
-	p := &process{target: command.target, events: make(chan event, 1)}
+	p := &process{target: command.target, events: make(chan event, 1), token: command.token}
 	go func() {
 		for e := (event{stopped: true}); e.stopped; p.events <- e {
 			if e = <-command.events; e.stopped {

@@ -277,8 +277,10 @@ func (s *supervisor) git(dir string, env []string, args ...string) ([]byte, erro
 func (s *supervisor) serve(conn *link.Conn) {
 	defer conn.Close()
 	m, _ := conn.Receive()
+	s.catching.Lock()
+	s.follow()
+	s.catching.Unlock()
 	s.mu.Lock()
-	s.secrets = find.Relocate(s.policy, s.dir, s.secrets)
 	parent, secrets := s.boxes[m.Text(0)], s.secrets
 	s.mu.Unlock()
 	r, err := parseRequest(m)

@@ -22,6 +22,7 @@ const watchDelay = 10 * time.Millisecond
 func (s *supervisor) watchSoon() {
 	time.AfterFunc(watchDelay, func() {
 		const pollInterval = 200 * time.Millisecond
+		go s.watchStores()
 		n, err := newNotifier(s.watchedDirs())
 		for {
 			s.restrict(func(string) bool { return true })
@@ -39,6 +40,46 @@ func (s *supervisor) watchSoon() {
 			s.catchUp()
 		}
 	})
+}
+
+// watchStores protects the logins that the user makes while a server runs. They can appear in too many places to watch.
+func (s *supervisor) watchStores() {
+	const interval = 500 * time.Millisecond
+	for range time.Tick(interval) {
+		known := s.protected()
+		if slices.ContainsFunc(s.policy.Existing(), func(m policy.Match) bool { return !slices.Contains(known, m) }) && s.onlyServing() {
+			s.refreshStores()
+		}
+	}
+}
+
+// onlyServing reports whether a new secret can be hidden from the commands that are running.
+// It may be a set-up script's own work, which it has to be able to finish. A server did not write it.
+func (s *supervisor) onlyServing() bool {
+	s.mu.Lock()
+	returned := s.returned
+	s.mu.Unlock()
+	return returned || hasServer()
+}
+
+// follow protects secret files under the paths that they have after a directory was moved.
+// It is called with s.catching held.
+func (s *supervisor) follow() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := s.secrets
+	if s.secrets = find.Relocate(s.policy, s.dir, before); slices.Equal(before, s.secrets) {
+		return
+	}
+	for _, m := range s.secrets {
+		if slices.Contains(before, m) {
+			continue
+		}
+		s.hideInBoxes(m)
+		if s.valuesRead = false; s.notifier != nil {
+			s.notifier.watch(filepath.Dir(m.Path))
+		}
+	}
 }
 
 func (s *supervisor) watchedDirs() []string {
@@ -66,6 +107,7 @@ func (s *supervisor) catchUp() {
 		return
 	}
 	if s.restrict(func(path string) bool { return all || slices.Contains(paths, path) }) {
+		s.follow() // The path of a save is the one that its directory had when it was first watched.
 		s.forget()
 	}
 	for _, path := range slices.Compact(paths) {
@@ -79,10 +121,9 @@ func (s *supervisor) catchUp() {
 		m := find.Found(path, class)
 		s.know(redact.Known([]policy.Match{m}, nil))
 		s.mu.Lock()
-		isNew, returned := !slices.ContainsFunc(s.secrets, func(old policy.Match) bool { return old.Path == path }), s.returned
+		isNew := !slices.ContainsFunc(s.secrets, func(old policy.Match) bool { return old.Path == path })
 		s.mu.Unlock()
-		// A new secret may be a set-up script's own work, which it has to be able to finish. A server did not write it.
-		if isNew && (returned || hasServer()) {
+		if isNew && s.onlyServing() {
 			s.add(m)
 		}
 	}
@@ -95,12 +136,21 @@ func (s *supervisor) add(m policy.Match) {
 	if m.Kind == policy.Project {
 		s.secrets = append(slices.Clip(s.secrets), m)
 	}
+	s.hideInBoxes(m)
+}
+
+// hideInBoxes is called with s.mu held.
+func (s *supervisor) hideInBoxes(m policy.Match) {
 	var plan sandbox.Plan
 	plan.Hide(m.Path, false)
+	paths := plan.Files
+	for _, dir := range plan.Dirs {
+		paths = append(paths, dir.Path)
+	}
 	for _, b := range s.boxes {
 		if !b.opens(m) {
-			b.plan.Files = append(b.plan.Files, plan.Files...)
-			_ = b.cell.Restrict(plan.Files, nil) // Redaction is behind it.
+			b.plan.Files = append(b.plan.Files, paths...)
+			_ = b.cell.Restrict(paths, nil) // Redaction is behind it.
 		}
 	}
 }
