@@ -5,10 +5,25 @@ CACHE ?= $(CURDIR)/.cache
 
 export CGO_ENABLED := 0
 
-.PHONY: build install uninstall test e2e e2e-tools bench lint cross
+BUILD := go build -trimpath -ldflags='-s -w'
+PLATFORMS := darwin-amd64 darwin-arm64 linux-amd64 linux-arm64
+
+.PHONY: build dist install uninstall test e2e e2e-tools bench lint cross
 
 build:
-	go build -trimpath -ldflags='-s -w' -o bin/guard ./cmd/guard
+	$(BUILD) -o bin/guard ./cmd/guard
+
+dist: $(PLATFORMS:%=dist-%)
+	cd dist && shasum -a 256 guard-*.tar.gz > SHA256SUMS
+
+# An archive carries the licence of each module that is linked in.
+dist-%:
+	rm -rf dist/guard-$* && mkdir -p dist/guard-$*/licenses
+	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) $(BUILD) -o dist/guard-$*/guard ./cmd/guard
+	cp -R README.md CHANGELOG.md LICENSE docs examples dist/guard-$*
+	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Dir}}{{end}}{{end}}' ./cmd/guard | sort -u | while read -r dir; do \
+		cat "$$dir"/LICENSE* > "dist/guard-$*/licenses/$$(basename "$$(dirname "$$dir")")-$${dir##*/}" || exit; done
+	tar -C dist -czf dist/guard-$*.tar.gz guard-$* && rm -r dist/guard-$*
 
 # A rename, so that sessions that are open never meet half a program.
 install: build
@@ -47,7 +62,5 @@ lint:
 	go vet -tags e2e,bench ./...
 	golangci-lint run
 
-cross:
-	for os in darwin linux; do for arch in amd64 arm64; do \
-		GOOS=$$os GOARCH=$$arch go build -o /dev/null ./cmd/guard && GOOS=$$os GOARCH=$$arch go vet ./... || exit; \
-	done; done
+cross: dist
+	for platform in $(PLATFORMS); do GOOS=$${platform%-*} GOARCH=$${platform#*-} go vet ./... || exit; done

@@ -36,6 +36,8 @@ var commands = [...]command{
 	{name: "check", summary: "show the verdict on a command, without running it", usage: checkUsage, run: runCheck, outside: true, failure: 2},
 	{name: "log", summary: "show what was stopped, when and why", usage: logUsage, run: runLog, outside: true},
 	{name: "hook", summary: "answer a Claude Code hook event", usage: hookUsage, run: runHook, failure: 2},
+	{name: "completion", summary: "print a completion script for bash or zsh", usage: completionUsage, run: runCompletion},
+	{name: "version", summary: "print the version", usage: versionUsage, run: runVersion},
 }
 
 func main() {
@@ -67,6 +69,8 @@ func run(args []string) int {
 	case wrapper.UnsetCommand:
 		fmt.Println(wrapper.Unset(os.Environ()))
 		return 0
+	case "--version":
+		args[0] = "version"
 	}
 	if args[0] == "help" || args[0] == "-h" || args[0] == "--help" {
 		if len(args) == 1 {
