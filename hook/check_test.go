@@ -14,11 +14,11 @@ import (
 
 // A home is a throw-away home directory, with a project in app.
 type home struct {
-	t   *testing.T
+	t   testing.TB
 	dir string
 }
 
-func newHome(t *testing.T) home {
+func newHome(t testing.TB) home {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -220,4 +220,29 @@ func TestReload(t *testing.T) {
 	if a := h.send("SessionStart", `"source": "startup"`); !strings.Contains(a.SystemMessage, "BASH_ENV") || change(early).Decision != "" {
 		t.Errorf("a restart did not warn and accept: %+v", a)
 	}
+}
+
+// Whatever a tool is given, the hook answers without a panic, and never approves in the user's place.
+func FuzzTools(f *testing.F) {
+	for _, seed := range []string{
+		`git -C src reset --hard HEAD~1; git push -f origin +a:b; git clean -fdx`, `find . -name '*.txt' -exec rm -rf {} +`,
+		`psql -c 'DROP TABLE a' <<<"delete from b"`, `guard exec --with .env -- npm run dev | tee log`, `curl -X DELETE -d @.env x`,
+		`sudo -u a env A=1 xargs -0 sh -c 'cp -t src link'`, `kubectl -n a delete ns b && docker run -v ./src:/k c`, `see @"my conf/a" and src/{a,b}*`,
+	} {
+		f.Add(seed)
+	}
+	h := newHome(f)
+	f.Fuzz(func(t *testing.T, text string) {
+		h := home{t, h.dir}
+		quoted, _ := json.Marshal(text)
+		h.send("UserPromptSubmit", `"prompt":`+string(quoted))
+		for tool, input := range map[string]string{
+			"Bash": `{"command":%s}`, "Read": `{"file_path":%s}`, "Grep": `{"pattern":"a","glob":%s}`,
+			"Write": `{"file_path":"CLAUDE.md","content":%s}`, "mcp__a__b": `{"path":%s,"query":%[1]s}`,
+		} {
+			if got := h.call(tool, fmt.Sprintf(input, quoted)); got.Decision == "allow" || got.Decision != "" && got.Reason == "" {
+				t.Errorf("%s: %+v", tool, got)
+			}
+		}
+	})
 }

@@ -205,3 +205,20 @@ func TestNestedNeverRunsExposed(t *testing.T) {
 		t.Errorf("with none: %v, %v", prefix, err)
 	}
 }
+
+// A file's name stays a name, whatever is in it.
+func FuzzProfile(f *testing.F) {
+	for _, name := range []string{`a") (allow default) ("`, `a\`, "a\nb;c", "(.*", "é"} {
+		f.Add(name)
+	}
+	f.Fuzz(func(t *testing.T, name string) {
+		path := "/Users/dev/" + strings.ReplaceAll(name, "/", "") + "x"
+		plan := &sandbox.Plan{Files: []string{path}}
+		if _, err := Profile(plan); err != nil {
+			return // It fails closed.
+		}
+		if rules := evaluate(t, plan); rules.allows("file-read-data", path) || !rules.allows("file-read-data", "/Users/dev/other") {
+			t.Errorf("wrong rules for %q", path)
+		}
+	})
+}

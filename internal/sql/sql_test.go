@@ -1,6 +1,9 @@
 package sql
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestParse(t *testing.T) {
 	for _, tt := range []struct {
@@ -61,4 +64,20 @@ func TestTextHoldsNoString(t *testing.T) {
 	if want := "UPDATE a.b SET password = ''"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+// No text makes the parser panic, and none in a string counts as a statement or hides the next.
+func FuzzParse(f *testing.F) {
+	for _, src := range []string{"BEGIN; DELETE FROM a; ROLLBACK", "/*!50000 DROP TABLE `a` */", "db.a.deleteMany({})", "SELECT $x$ ' $x$ -- '", "FLUSHALL"} {
+		f.Add(src)
+	}
+	f.Fuzz(func(t *testing.T, src string) {
+		for _, d := range []Dialect{Standard, MySQL, Mongo, Redis} {
+			Parse(src, d, true)
+		}
+		literal := strings.NewReplacer("'", "''", `\`, "").Replace(src)
+		if got := Parse("SELECT '"+literal+"'; TRUNCATE a", Standard, false); len(got) != 1 || got[0].Text != "TRUNCATE a" {
+			t.Errorf("got %v", got)
+		}
+	})
 }
