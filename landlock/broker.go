@@ -25,6 +25,7 @@ type broker struct {
 	calls    []call
 	ownFiles int  // /proc/self/fd
 	old      bool // do without what kernels after 5.13 have added; for tests
+	killable bool // only a fatal signal interrupts a call that the broker has begun
 	connect  func() (fd int, err error)
 
 	mu    sync.Mutex
@@ -52,6 +53,7 @@ type answer struct {
 	fd    int // -1 for none
 	flags int // O_CLOEXEC counts
 	err   error
+	added int // the caller's number for a descriptor that it has already
 }
 
 func failure(err error) answer { return answer{fd: -1, err: err} }
@@ -129,7 +131,7 @@ func (b *broker) handle(n *notification) {
 	a := t.do(&b.calls[i], &n.args)
 	switch {
 	case errors.Is(a.err, errLater):
-	case !b.deliver(n.id, a) && a.err == nil:
+	case !b.deliver(n.id, &a) && a.err == nil:
 		b.missed[n.tid] = undelivered{t.asked, a}
 	default:
 		a.discard()
@@ -152,15 +154,16 @@ func (a answer) discard() {
 	}
 }
 
-// deliver reports whether the caller was still waiting.
-func (b *broker) deliver(id uint64, a answer) bool {
+// deliver reports whether the caller was still waiting. It may close the answer's descriptor, and then takes it out.
+func (b *broker) deliver(id uint64, a *answer) bool {
 	value, err := 0, a.err
 	if a.fd >= 0 {
 		request := struct {
 			id                     uint64
 			flags, from, to, toSet uint32
 		}{id: id, from: uint32(a.fd), toSet: uint32(a.flags & unix.O_CLOEXEC)}
-		if err = unix.EINVAL; !b.old { // Linux 5.14 adds the descriptor and answers in one step.
+		closeFirst := b.mustCloseFirst(a)
+		if err = unix.EINVAL; !b.old && !closeFirst { // Linux 5.14 adds the descriptor and answers in one step.
 			request.flags = unix.SECCOMP_ADDFD_FLAG_SEND
 			if _, err = b.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request)); err == nil {
 				return true
@@ -170,12 +173,27 @@ func (b *broker) deliver(id uint64, a answer) bool {
 			request.flags = 0
 			value, err = b.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
 		}
+		if err == nil && closeFirst {
+			a.discard()
+			*a = answer{fd: -1, added: value}
+		}
+	} else if err == nil {
+		value = a.added
 	}
 	errno, ok := errors.AsType[unix.Errno](err)
 	if err != nil && !ok {
 		errno = unix.EIO
 	}
 	return b.respond(id, value, errno, 0) == nil
+}
+
+// mustCloseFirst reports whether the caller has to wait until the broker has closed its own descriptor:
+// a file cannot be run while anyone has it open for writing.
+// Where a signal can come between the two steps and leave the caller a stray descriptor, only programs are worth that.
+func (b *broker) mustCloseFirst(a *answer) bool {
+	var st unix.Stat_t
+	return a.flags&unix.O_ACCMODE != unix.O_RDONLY && unix.Fstat(a.fd, &st) == nil &&
+		st.Mode&unix.S_IFMT == unix.S_IFREG && (b.killable || st.Mode&0o111 != 0)
 }
 
 func (b *broker) respond(id uint64, value int, errno unix.Errno, flags uint32) error {

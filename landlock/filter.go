@@ -123,7 +123,7 @@ func filterProgram() []unix.SockFilter {
 
 // listen installs the filter on this thread, and returns its listener.
 // With killable, a call that the broker has begun can be interrupted only by a fatal signal. That takes Linux 5.19.
-func listen(killable bool) (listener int, err error) {
+func listen(killable bool) (listener int, isKillable bool, err error) {
 	program := filterProgram()
 	attr := unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
 	// Without SPEC_ALLOW, kernels before 5.16 slow down all code under a filter.
@@ -136,9 +136,9 @@ func listen(killable bool) (listener int, err error) {
 	case errno == unix.EINVAL && killable:
 		return listen(false)
 	case errno == unix.EBUSY:
-		return 0, errors.New("something else already listens to this process's system calls")
+		return 0, false, errors.New("something else already listens to this process's system calls")
 	case errno != 0:
-		return 0, os.NewSyscallError("seccomp", errno)
+		return 0, false, os.NewSyscallError("seccomp", errno)
 	}
-	return int(fd), nil
+	return int(fd), killable, nil
 }

@@ -155,6 +155,7 @@ type Sandbox struct {
 type stage struct {
 	site     *site // for mounts
 	listener int   // for the broker
+	killable bool
 	ready    chan error
 	work     chan func() error
 	done     chan error
@@ -170,7 +171,7 @@ func (b *Backend) newStage() *stage {
 		} else if err == nil && kind == brokers {
 			// From here on, this thread's own opens wait for the broker.
 			if err = lockDown(b.abi); err == nil {
-				st.listener, err = listen(!b.old)
+				st.listener, st.killable, err = listen(!b.old)
 			}
 		}
 		if st.ready <- err; err != nil {
@@ -198,7 +199,7 @@ func (b *Backend) Enter(plan *sandbox.Plan, start func() error) (*Sandbox, error
 				err = lockDown(b.abi)
 			}
 		case brokers:
-			s.broker.listener = st.listener
+			s.broker.listener, s.broker.killable = st.listener, st.killable
 			go onSpareThread(make(chan error, 1), s.broker.serve)
 		case landlock:
 			err = denyByRules(plan, b.abi)

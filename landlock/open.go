@@ -22,7 +22,7 @@ func (t *task) open(o operand, flags int, mode uint32) answer {
 	fd, err := -1, error(unix.ELOOP)
 	if o.path == SupervisorPath && t.connect != nil {
 		fd, err = t.connect()
-		return answer{fd, flags, err}
+		return answer{fd: fd, flags: flags, err: err}
 	}
 	if a, ok := t.openPlainly(o, flags); ok {
 		return a
@@ -36,7 +36,7 @@ func (t *task) open(o operand, flags int, mode uint32) answer {
 				fd, err = t.openObject(found, flags, mode)
 			}
 			if found != nil || flags&unix.O_CREAT == 0 || !errors.Is(err, unix.ENOENT) {
-				return answer{fd, flags, err}
+				return answer{fd: fd, flags: flags, err: err}
 			}
 		}
 		e, err := t.entry(o)
@@ -45,7 +45,7 @@ func (t *task) open(o operand, flags int, mode uint32) answer {
 		}
 		defer e.dir.close()
 		if fd, err = t.create(e, flags, mode); exclusive || !errors.Is(err, unix.EEXIST) {
-			return answer{fd, flags, err}
+			return answer{fd: fd, flags: flags, err: err}
 		}
 		if n, err := unix.Readlinkat(e.dir.fd, e.name, t.memory[:]); err == nil {
 			if o = (operand{e.dir.fd, string(t.memory[:n])}); strings.HasPrefix(o.path, "/") {
@@ -186,7 +186,7 @@ func (t *task) openFIFO(o *object, flags int) error {
 	path, opened := "/proc/self/fd/"+strconv.Itoa(held), make(chan answer, 1)
 	go func() {
 		fd, err := unix.Open(path, flags&^(unix.O_NOFOLLOW|unix.O_CREAT)|unix.O_CLOEXEC, 0)
-		opened <- answer{fd, flags, err}
+		opened <- answer{fd: fd, flags: flags, err: err}
 	}()
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	t.atFIFO[t.tid] = func() { close(stop); <-stopped }
@@ -197,7 +197,7 @@ func (t *task) openFIFO(o *object, flags int) error {
 		for late.waiting(late.id) && !late.signalled() {
 			select {
 			case a := <-opened:
-				late.deliver(late.id, a)
+				late.deliver(late.id, &a)
 				a.discard()
 				return
 			case <-stop:
@@ -207,7 +207,7 @@ func (t *task) openFIFO(o *object, flags int) error {
 		both, _ := unix.Open(path, unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0) // ends the wait
 		(<-opened).discard()
 		unix.Close(both)
-		late.deliver(late.id, failure(restart))
+		late.deliver(late.id, new(failure(restart)))
 	}()
 	return errLater
 }
