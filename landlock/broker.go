@@ -17,6 +17,7 @@ import (
 //
 // It never lets such a call go on: the path could have changed since it was read.
 // It resolves the path to a descriptor, judges the file that this is, and uses that descriptor.
+// The exception is bind, which can make a socket but reach no file's content.
 // If the broker ends, the kernel fails all of those calls.
 
 // A broker serves one sandbox, on one thread.
@@ -60,6 +61,9 @@ func failure(err error) answer { return answer{fd: -1, err: err} }
 
 // errLater says that another goroutine will answer.
 var errLater = errors.New("answered later")
+
+// errProceed says that the kernel is to do the call.
+var errProceed = errors.New("left to the kernel")
 
 // An undelivered answer is for a call that a signal interrupted after the broker had done it.
 // The call comes again, and must not be done twice.
@@ -131,6 +135,8 @@ func (b *broker) handle(n *notification) {
 	a := t.do(&b.calls[i], &n.args)
 	switch {
 	case errors.Is(a.err, errLater):
+	case errors.Is(a.err, errProceed):
+		_ = b.respond(n.id, 0, 0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE)
 	case !b.deliver(n.id, &a) && a.err == nil:
 		b.missed[n.tid] = undelivered{t.asked, a}
 	default:

@@ -3,7 +3,10 @@
 package landlock
 
 import (
+	"encoding/binary"
+	"errors"
 	"strconv"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -129,15 +132,20 @@ func (t *task) truncate(o operand, length int64) error {
 	return unix.Truncate("/proc/self/fd/"+strconv.Itoa(file.fd), length)
 }
 
-func (t *task) link(from, second operand, flags int) (err error) {
-	var file *object
-	if from.path == "" && flags&unix.AT_EMPTY_PATH != 0 {
-		if file, err = objectOf(unix.FcntlInt(uintptr(from.dir), unix.F_DUPFD_CLOEXEC, 0)); err == nil {
-			err = t.unrestricted(file)
-		}
-	} else {
-		file, err = t.changeable(from, flags&unix.AT_SYMLINK_FOLLOW != 0)
+// subject returns the file that a call with AT_EMPTY_PATH among its flags is about, if it may be changed.
+func (t *task) subject(o operand, flags int, follow bool) (*object, error) {
+	if o.path != "" || flags&unix.AT_EMPTY_PATH == 0 {
+		return t.changeable(o, follow)
 	}
+	file, err := objectOf(unix.FcntlInt(uintptr(o.dir), unix.F_DUPFD_CLOEXEC, 0))
+	if err == nil {
+		err = t.unrestricted(file)
+	}
+	return file, err
+}
+
+func (t *task) link(from, second operand, flags int) error {
+	file, err := t.subject(from, flags, flags&unix.AT_SYMLINK_FOLLOW != 0)
 	if err != nil {
 		return err
 	}
@@ -151,4 +159,68 @@ func (t *task) link(from, second operand, flags int) (err error) {
 		return err
 	}
 	return unix.Linkat(t.ownFiles, strconv.Itoa(file.fd), to.dir.fd, to.name, unix.AT_SYMLINK_FOLLOW)
+}
+
+// changeXattr sets or removes an extended attribute. After the file, the arguments are name, value, size and flags.
+func (t *task) changeXattr(op op, o operand, flags int, args *[6]uint64) error {
+	const maxValue = 64 << 10 // XATTR_SIZE_MAX
+	name, err := t.text(args[1])
+	if err != nil {
+		return err
+	}
+	if name == "security.capability" { // Taking on the task's user leaves the broker this power.
+		if has, _ := last(t.field("CapEff"), 16); has&(1<<unix.CAP_SETFCAP) == 0 {
+			return unix.EPERM
+		}
+	}
+	file, err := t.subject(o, flags, flags&unix.AT_SYMLINK_NOFOLLOW == 0)
+	if err != nil {
+		return err
+	}
+	defer file.close()
+	path := "/proc/self/fd/" + strconv.Itoa(file.fd)
+	if op == opRemoveXattr {
+		return unix.Removexattr(path, name)
+	} else if args[3] > maxValue {
+		return unix.E2BIG
+	}
+	value, err := t.data(args[2], int(args[3]))
+	if err != nil {
+		return err
+	}
+	return unix.Setxattr(path, name, value, int(int32(args[4])))
+}
+
+// socketPath returns the path in a socket's address, or "" if binding to it makes no file.
+func (t *task) socketPath(address uint64, size int) (string, error) {
+	const family = 2 // its size
+	if size <= family || size > unix.SizeofSockaddrUnix {
+		return "", nil
+	}
+	data, err := t.data(address, size)
+	if err != nil || binary.NativeEndian.Uint16(data) != unix.AF_UNIX {
+		return "", err
+	}
+	path, _, _ := strings.Cut(string(data[family:]), "\x00")
+	return path, nil
+}
+
+// mayBind refuses a socket in a protected directory, and leaves any other to the kernel.
+// The broker cannot bind for the task: Docker refuses pidfd_getfd, and the path used becomes the socket's address.
+// So a command that changes the path meanwhile gets past this.
+func (t *task) mayBind(o operand) error {
+	if o.path == "" {
+		return errProceed
+	}
+	e, err := t.entry(o)
+	if err != nil {
+		return err
+	}
+	defer e.dir.close()
+	if err := t.mayAdd(e); errors.Is(err, unix.EEXIST) {
+		return unix.EADDRINUSE
+	} else if err != nil {
+		return err
+	}
+	return errProceed
 }

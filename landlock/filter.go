@@ -23,6 +23,9 @@ const (
 	opMkdir
 	opMknod
 	opTruncate
+	opSetXattr
+	opRemoveXattr
+	opBind
 )
 
 // A call is a system call that the broker answers.
@@ -51,6 +54,13 @@ var atCalls = [...]call{
 	{unix.SYS_MKDIRAT, opMkdir, layout{0, 1, none, none, none, 2}, 0},
 	{unix.SYS_MKNODAT, opMknod, layout{0, 1, none, none, 3, 2}, 0},
 	{unix.SYS_TRUNCATE, opTruncate, layout{cwd, 0, none, none, none, 1}, 0},
+	{unix.SYS_SETXATTR, opSetXattr, layout{cwd, 0, none, none, none, none}, 0},
+	{unix.SYS_LSETXATTR, opSetXattr, layout{cwd, 0, none, none, none, none}, unix.AT_SYMLINK_NOFOLLOW},
+	{unix.SYS_FSETXATTR, opSetXattr, layout{0, none, none, none, none, none}, unix.AT_EMPTY_PATH},
+	{unix.SYS_REMOVEXATTR, opRemoveXattr, layout{cwd, 0, none, none, none, none}, 0},
+	{unix.SYS_LREMOVEXATTR, opRemoveXattr, layout{cwd, 0, none, none, none, none}, unix.AT_SYMLINK_NOFOLLOW},
+	{unix.SYS_FREMOVEXATTR, opRemoveXattr, layout{0, none, none, none, none, none}, unix.AT_EMPTY_PATH},
+	{unix.SYS_BIND, opBind, layout{none, none, none, none, none, none}, 0},
 }
 
 func brokered() []call { return slices.Concat(atCalls[:], oldCalls[:]) }
@@ -66,6 +76,7 @@ var identityCalls = [...]uint32{
 var absentCalls = [...]uint32{
 	unix.SYS_OPENAT2, unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER, unix.SYS_OPEN_BY_HANDLE_AT,
 	unix.SYS_ACCT, unix.SYS_LANDLOCK_CREATE_RULESET, unix.SYS_FSOPEN, unix.SYS_OPEN_TREE, unix.SYS_OPEN_TREE_ATTR,
+	unix.SYS_SETXATTRAT, unix.SYS_REMOVEXATTRAT,
 }
 
 // lastKnownCall is the newest call that has been checked for a way to open a file. Later ones are absent too.

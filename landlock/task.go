@@ -47,7 +47,7 @@ func (t *task) do(c *call, args *[6]uint64) answer {
 	if c.mode != none {
 		mode = args[c.mode]
 	}
-	first, err := t.operand(args, c.dir, c.path)
+	first, err := t.firstOperand(c, args)
 	if err != nil {
 		return failure(err)
 	}
@@ -72,25 +72,72 @@ func (t *task) do(c *call, args *[6]uint64) answer {
 			return failure(err)
 		}
 	}
-	if c.op == opOpen {
+	switch c.op {
+	case opOpen:
 		return t.open(first, flags, uint32(mode))
+	case opSetXattr, opRemoveXattr:
+		return failure(t.changeXattr(c.op, first, flags, args))
+	case opBind:
+		return failure(t.mayBind(first))
 	}
 	return failure(t.change(c.op, first, second, flags, mode))
 }
 
-func (t *task) operand(args *[6]uint64, dir, path int8) (o operand, err error) {
-	o.dir = unix.AT_FDCWD
-	if o.path, err = t.text(args[path]); err != nil || strings.HasPrefix(o.path, "/") {
-		return o, err
+func (t *task) firstOperand(c *call, args *[6]uint64) (operand, error) {
+	switch {
+	case c.op == opBind:
+		path, err := t.socketPath(args[1], int(int32(args[2])))
+		if err != nil || path == "" {
+			return operand{dir: unix.AT_FDCWD}, err
+		}
+		return t.from(unix.AT_FDCWD, path)
+	case c.path == none && int32(args[c.dir]) < 0:
+		return operand{}, unix.EBADF
+	case c.path == none:
+		return t.from(int32(args[c.dir]), "")
+	}
+	return t.operand(args, c.dir, c.path)
+}
+
+func (t *task) operand(args *[6]uint64, dir, path int8) (operand, error) {
+	text, err := t.text(args[path])
+	switch {
+	case err != nil:
+		return operand{}, err
+	case dir == cwd:
+		return t.from(unix.AT_FDCWD, text)
+	}
+	return t.from(int32(args[dir]), text)
+}
+
+// from returns the operand for a path that starts at one of the task's descriptors.
+func (t *task) from(dir int32, path string) (o operand, err error) {
+	if o = (operand{unix.AT_FDCWD, path}); strings.HasPrefix(path, "/") {
+		return o, nil
 	}
 	start := "/proc/" + t.number() + "/cwd"
-	if dir != cwd && int32(args[dir]) != unix.AT_FDCWD {
-		start = "/proc/" + t.number() + "/fd/" + strconv.Itoa(int(int32(args[dir])))
+	if dir != unix.AT_FDCWD {
+		start = "/proc/" + t.number() + "/fd/" + strconv.Itoa(int(dir))
 	}
 	if o.dir, err = unix.Open(start, unix.O_PATH|unix.O_CLOEXEC, 0); errors.Is(err, unix.ENOENT) {
 		err = unix.EBADF
 	}
 	return o, err
+}
+
+// data copies bytes out of the task's memory.
+func (t *task) data(address uint64, size int) ([]byte, error) {
+	if size == 0 {
+		return nil, nil
+	}
+	data := make([]byte, size)
+	local := unix.Iovec{Base: &data[0]}
+	local.SetLen(size)
+	n, err := unix.ProcessVMReadv(int(t.tid), []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0)
+	if err == nil && n < size {
+		err = unix.EFAULT
+	}
+	return data, err
 }
 
 // text copies a string out of the task's memory.

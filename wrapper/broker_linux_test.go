@@ -17,9 +17,54 @@ func (w *world) likeTheKernel(script, pattern string) {
 }
 
 func TestWriteThenRun(t *testing.T) {
-	testenv.NeedPrograms(t, "seq")
 	brokered(t, func(w *world) {
 		w.likeTheKernel(`for i in $(seq 300); do : > s$i; done; chmod +x s*
 for i in $(seq 300); do echo '#!/bin/true' > s$i; ./s$i; done; echo ran`, "^ran\n$")
+	})
+}
+
+// attempts is Python that prints how each of its arguments came out.
+const attempts = `import errno, os, socket, sys
+def bind(address, family=socket.AF_UNIX):
+    s = socket.socket(family)
+    s.bind(address)
+    return s.getsockname()
+for case in sys.argv[1:]:
+    try:
+        print(eval(case))
+    except OSError as e:
+        print(errno.errorcode[e.errno])
+`
+
+func TestNoSocketInProtectedDirectory(t *testing.T) {
+	testenv.NeedPrograms(t, "python3")
+	exactly(t, func(w *world) {
+		w.PlantUsual()
+		w.Write("~/try.py", attempts)
+		w.Sh("mkdir -p ~/.config/guard; ln -s ~/.config/guard link")
+		const script = `python3 ~/try.py "bind('$HOME/.config/guard/config.toml')" 'bind("../.aws/config")' 'bind("link/other")'`
+		w.expect(w.Confined(script), 0, "^((EROFS|EACCES)\n){3}$")
+		w.likeTheKernel(`python3 ~/try.py 'bind("s")' 'bind("s")' 'bind("no/s")' 'bind("")[0]' 'bind(("127.0.0.1", 0), socket.AF_INET)[0]'`,
+			"^s\nEADDRINUSE\nENOENT\n0\n127.0.0.1\n$")
+		w.expect(w.Run("bash", "-c", script), 0, "config.toml\n../.aws/config\nlink/other\n$")
+	})
+}
+
+func TestNoAttributesOnProtectedFiles(t *testing.T) {
+	testenv.NeedPrograms(t, "python3")
+	exactly(t, func(w *world) {
+		w.PlantUsual()
+		w.Write("~/try.py", attempts)
+		w.Write("~/.config/guard/config.toml", "# mine\n")
+		testenv.Need(w.t, w.Sh(`python3 ~/try.py 'os.setxattr(".env", "user.old", b"1")'`) == "None\n", "extended attributes")
+		const script = `python3 ~/try.py 'os.setxattr(".env", "user.a", b"1")' 'os.removexattr(".env", "user.old")' \
+'os.setxattr("../.ssh/id_ed25519", "user.a", b"1", follow_symlinks=False)' 'os.setxattr(os.open("../.config/guard/config.toml", 0), "user.a", b"1")'`
+		w.expect(w.Confined(script), 0, "^((EROFS|EACCES)\n){4}$")
+		w.expect(w.Run("bash", "-c", script), 0, "^(None\n){4}$")
+		w.likeTheKernel(`touch f; ln -s f l; python3 ~/try.py 'os.setxattr("l", "user.a", b"1"), os.getxattr("f", "user.a")' \
+'os.setxattr("f", "user.a", b"2", os.XATTR_CREATE)' 'os.setxattr("l", "user.a", b"", follow_symlinks=False)' \
+'os.setxattr(os.open("f", 0), "user.b", b""), os.removexattr("f", "user.a"), os.listxattr("f").count("user.b")' \
+'os.removexattr(os.open("f", 0), "user.a")' 'os.setxattr(99, "user.a", b"")' 'os.setxattr("f", "user.a", bytes(70000))'`,
+			`^\(None, b'1'\)\nEEXIST\nEPERM\n\(None, None, 1\)\nENODATA\nEBADF\nE2BIG\n$`)
 	})
 }
