@@ -32,11 +32,11 @@ type broker struct {
 	mu    sync.Mutex
 	rules *rulebook
 
-	mixed  bool            // some process has changed its user or groups
-	procfs map[uint64]bool // whether a device is a procfs
-	missed map[uint32]undelivered
-	atFIFO map[uint32]func() // ends a task's wait for the other end
-	memory [unix.PathMax]byte
+	mixed   bool            // some process has changed its user or groups
+	procfs  map[uint64]bool // whether a device is a procfs
+	missed  map[uint32]undelivered
+	waiters map[uint32]waiter
+	memory  [unix.PathMax]byte
 }
 
 // A notification is struct seccomp_notif.
@@ -106,7 +106,7 @@ func (b *broker) serve() (err error) {
 		_, _, _ = unix.Syscall(unix.SYS_IOCTL, uintptr(b.listener), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	}
 	b.calls, b.procfs, b.missed = brokered(), map[uint64]bool{}, map[uint32]undelivered{}
-	b.atFIFO = map[uint32]func(){}
+	b.waiters = map[uint32]waiter{}
 	for wait := []unix.PollFd{{Fd: int32(b.listener), Events: unix.POLLIN}}; ; {
 		if _, err := unix.Poll(wait, -1); errors.Is(err, unix.EINTR) {
 			continue
@@ -127,9 +127,9 @@ func (b *broker) handle(n *notification) {
 		_ = b.respond(n.id, 0, 0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE)
 		return
 	}
-	if giveUp, ok := b.atFIFO[n.tid]; ok { // It has stopped waiting.
-		giveUp()
-		delete(b.atFIFO, n.tid)
+	if w, ok := b.waiters[n.tid]; ok { // It has stopped waiting.
+		w.giveUp()
+		delete(b.waiters, n.tid)
 	}
 	t := task{broker: b, tid: n.tid, id: n.id}
 	a := t.do(&b.calls[i], &n.args)

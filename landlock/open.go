@@ -4,6 +4,7 @@ package landlock
 
 import (
 	"errors"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -115,6 +116,9 @@ func (t *task) openObject(o *object, flags int, mode uint32) (fd int, err error)
 	case v.access == shown:
 		return t.openView(v.content)
 	}
+	if o.is(unix.S_IFIFO) {
+		t.dropWaiters()
+	}
 	switch {
 	case flags&unix.O_TMPFILE == unix.O_TMPFILE:
 		fd = -1
@@ -124,7 +128,7 @@ func (t *task) openObject(o *object, flags int, mode uint32) (fd int, err error)
 		})
 		return fd, err
 	case o.is(unix.S_IFIFO) && flags&unix.O_NONBLOCK == 0 && flags&unix.O_ACCMODE != unix.O_RDWR && strings.HasPrefix(path, "/"):
-		return -1, t.openFIFO(o, flags)
+		return -1, t.openLater(o, flags)
 	case o.is(unix.S_IFCHR) && o.Rdev == unix.Mkdev(5, 0): // /dev/tty
 		return t.openTerminal(flags)
 	case o.is(unix.S_IFCHR) && flags&unix.O_NONBLOCK == 0: // A serial line must not hold up the broker.
@@ -169,8 +173,24 @@ func (t *task) openTerminal(flags int) (int, error) {
 	return -1, unix.ENXIO
 }
 
-// openFIFO waits for the other end on a goroutine, and gives up if the task has a signal to handle or has gone.
-func (t *task) openFIFO(o *object, flags int) error {
+// A waiter is an open that goes on beside the broker.
+type waiter struct {
+	id     uint64
+	giveUp func()
+}
+
+// dropWaiters ends the opens whose callers have gone, so that none is taken for a FIFO's other end.
+func (b *broker) dropWaiters() {
+	for tid, w := range b.waiters {
+		if !b.waiting(w.id) {
+			w.giveUp()
+			delete(b.waiters, tid)
+		}
+	}
+}
+
+// openLater does an open that has to wait on a goroutine, and gives up if the task has a signal to handle or has gone.
+func (t *task) openLater(o *object, flags int) error {
 	const patience, restart = 20 * time.Millisecond, unix.Errno(512) // the kernel's ERESTARTSYS
 	held, err := unix.FcntlInt(uintptr(o.fd), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
@@ -182,32 +202,42 @@ func (t *task) openFIFO(o *object, flags int) error {
 		unix.Close(held)
 		return err
 	}
-	late := &task{broker: &broker{listener: listener, old: t.old}, tid: t.tid, id: t.id}
-	path, opened := "/proc/self/fd/"+strconv.Itoa(held), make(chan answer, 1)
+	late := &task{broker: &broker{listener: listener, old: t.old, killable: t.killable}, tid: t.tid, id: t.id}
+	thread, opened := make(chan int, 1), make(chan answer, 1)
 	go func() {
-		fd, err := unix.Open(path, flags&^(unix.O_NOFOLLOW|unix.O_CREAT)|unix.O_CLOEXEC, 0)
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		thread <- unix.Gettid()
+		fd, err := unix.Open("/proc/self/fd/"+strconv.Itoa(held), flags&^(unix.O_NOFOLLOW|unix.O_CREAT)|unix.O_CLOEXEC, 0)
 		opened <- answer{fd: fd, flags: flags, err: err}
 	}()
 	stop, stopped := make(chan struct{}), make(chan struct{})
-	t.atFIFO[t.tid] = func() { close(stop); <-stopped }
-	go func() {
-		defer close(stopped)
-		defer unix.Close(held)
-		defer unix.Close(listener)
+	t.waiters[t.tid] = waiter{t.id, func() { close(stop); <-stopped }}
+	wait := func() answer {
 		for late.waiting(late.id) && !late.signalled() {
 			select {
 			case a := <-opened:
-				late.deliver(late.id, &a)
-				a.discard()
-				return
+				return a
 			case <-stop:
 			case <-time.After(patience):
 			}
 		}
-		both, _ := unix.Open(path, unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0) // ends the wait
-		(<-opened).discard()
-		unix.Close(both)
-		late.deliver(late.id, new(failure(restart)))
+		// Opening a FIFO's other end would wake all who wait there. A signal, which Go ignores, wakes one thread.
+		// The kernel then starts its open again, and finds something in the file's place that cannot be opened.
+		_ = unix.Dup3(listener, held, unix.O_CLOEXEC)
+		_ = unix.Tgkill(unix.Getpid(), <-thread, unix.SIGURG)
+		if a := <-opened; a.err == nil {
+			return a
+		}
+		return failure(restart)
+	}
+	go func() {
+		defer close(stopped)
+		defer unix.Close(held)
+		defer unix.Close(listener)
+		a := wait()
+		late.deliver(late.id, &a)
+		a.discard()
 	}()
 	return errLater
 }

@@ -68,3 +68,11 @@ func TestNoAttributesOnProtectedFiles(t *testing.T) {
 			`^\(None, b'1'\)\nEEXIST\nEPERM\n\(None, None, 1\)\nENODATA\nEBADF\nE2BIG\n$`)
 	})
 }
+
+func TestAbandonedFIFO(t *testing.T) {
+	brokered(t, func(w *world) {
+		// The first reader goes on waiting, and the last to give up is not taken for a reader.
+		w.likeTheKernel(`mkfifo ff; cat ff & timeout .3 cat ff; timeout .3 cat ff; timeout 20 sh -c 'echo hi > ff'; wait
+timeout .3 cat ff; dd of=ff oflag=nonblock status=none < /dev/null; true`, "^hi\n.*No such device or address\n$")
+	})
+}
