@@ -5,6 +5,7 @@ package landlock
 import (
 	"errors"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -247,7 +248,9 @@ func (t *task) signalled() bool {
 	t.status = ""
 	own, _ := last(t.field("SigPnd"), 16)
 	blocked, _ := last(t.field("SigBlk"), 16)
-	if threads, _ := last(t.field("Threads"), 10); threads == 1 { // Of several, another may take it.
+	// Of several threads, another may take the process's signal. The one that the kernel has picked
+	// is woken, and goes back to a sleep that only a fatal signal ends, which shows as state D.
+	if threads, _ := last(t.field("Threads"), 10); threads == 1 || slices.Contains(t.field("State"), "D") {
 		shared, _ := last(t.field("ShdPnd"), 16)
 		own |= shared
 	}

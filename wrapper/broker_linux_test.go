@@ -76,3 +76,26 @@ func TestAbandonedFIFO(t *testing.T) {
 timeout .3 cat ff; dd of=ff oflag=nonblock status=none < /dev/null; true`, "^hi\n.*No such device or address\n$")
 	})
 }
+
+func TestSignalReachesThreadAtFIFO(t *testing.T) {
+	testenv.NeedPrograms(t, "python3")
+	brokered(t, func(w *world) {
+		// The second thread waits too, and must not notice the signal.
+		w.Write("~/alarm.py", `import os, signal, threading
+def ring(*_):
+    raise TimeoutError
+other = threading.Thread(target=lambda: print(open("b").read()), daemon=True)
+other.start()
+signal.signal(signal.SIGALRM, ring)
+try:
+    signal.setitimer(signal.ITIMER_REAL, .3)
+    open("a")
+except TimeoutError:
+    print("rang")
+with open("b", "w") as b:
+    b.write("through")
+other.join()
+`)
+		w.likeTheKernel("mkfifo a b; timeout 30 python3 ~/alarm.py", "^rang\nthrough\n$")
+	})
+}
