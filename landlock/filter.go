@@ -153,3 +153,10 @@ func listen(killable bool) (listener int, isKillable bool, err error) {
 	}
 	return int(fd), killable, nil
 }
+
+// listenerTaken reports whether a filter refuses this process a listener, as the broker's does.
+// Without one the kernel finds no program here, so nothing is installed.
+func listenerTaken() bool {
+	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, 0)
+	return errno == unix.EBUSY
+}

@@ -99,3 +99,9 @@ other.join()
 		w.likeTheKernel("mkfifo a b; timeout 30 python3 ~/alarm.py", "^rang\nthrough\n$")
 	})
 }
+
+func TestGuardInsideBrokerSaysWhy(t *testing.T) {
+	brokered(t, func(w *world) {
+		w.expect(w.Confined("env -u GUARD_SUPERVISOR guard exec -- true"), 125, "already inside a sandbox that has a seccomp listener")
+	})
+}
