@@ -71,17 +71,23 @@ func (t *task) openPlainly(o operand, flags int) (answer, bool) {
 	} else if err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
 		return answer{}, false
 	}
-	how := unix.OpenHow{Flags: uint64(flags | unix.O_CLOEXEC | unix.O_NOCTTY), Resolve: unix.RESOLVE_NO_MAGICLINKS}
+	how := unix.OpenHow{Flags: uint64(flags | unix.O_CLOEXEC | unix.O_NOCTTY | unix.O_NONBLOCK), Resolve: unix.RESOLVE_NO_MAGICLINKS}
 	file, err := objectOf(unix.Openat2(o.dir, o.path, &how))
 	if err != nil {
 		return answer{}, false
 	}
 	path, err := t.pathOf(file.fd)
-	if err != nil || !file.is(unix.S_IFREG) || t.inProc(file) || t.judge(path, file.inode()).access > readOnly {
+	if err != nil || !file.is(unix.S_IFREG) || t.inProc(file) || t.judge(path, file.inode()).access > readOnly || restoreBlocking(file.fd, flags) != nil {
 		file.close()
 		return answer{}, false
 	}
 	return answer{fd: file.fd, flags: flags}, true
+}
+
+// restoreBlocking takes back the O_NONBLOCK that keeps an open from holding up the broker, unless the task asked for it.
+func restoreBlocking(fd, flags int) error {
+	_, err := unix.FcntlInt(uintptr(fd), unix.F_SETFL, flags&^unix.O_ASYNC) // which an open ignores
+	return err
 }
 
 func (t *task) create(e *entry, flags int, mode uint32) (fd int, err error) {
@@ -132,9 +138,11 @@ func (t *task) openObject(o *object, flags int, mode uint32) (fd int, err error)
 		return -1, t.openLater(o, flags)
 	case o.is(unix.S_IFCHR) && o.Rdev == unix.Mkdev(5, 0): // /dev/tty
 		return t.openTerminal(flags)
-	case o.is(unix.S_IFCHR) && flags&unix.O_NONBLOCK == 0: // A serial line must not hold up the broker.
+	case (o.is(unix.S_IFCHR) || o.is(unix.S_IFREG)) && flags&unix.O_NONBLOCK == 0: // A serial line or a lease must not hold up the broker.
 		if fd, err = t.reopen(o.fd, flags|unix.O_NONBLOCK); err == nil {
-			_ = unix.SetNonblock(fd, false)
+			_ = restoreBlocking(fd, flags)
+		} else if errors.Is(err, unix.EWOULDBLOCK) && o.is(unix.S_IFREG) {
+			err = t.openLater(o, flags)
 		}
 		return fd, err
 	}

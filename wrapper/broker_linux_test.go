@@ -105,3 +105,24 @@ func TestGuardInsideBrokerSaysWhy(t *testing.T) {
 		w.expect(w.Confined("env -u GUARD_SUPERVISOR guard exec -- true"), 125, "already inside a sandbox that has a seccomp listener")
 	})
 }
+
+func TestLeaseHoldsUpOneOpen(t *testing.T) {
+	testenv.NeedPrograms(t, "python3")
+	brokered(t, func(w *world) {
+		// If the holder's own open had to wait, the kernel would end the lease first, and the other would get "old".
+		w.Write("~/lease.py", `import fcntl, os, signal, subprocess
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGIO])
+for script in "cat f", "cat <> f":
+    fd = os.open("f", os.O_RDWR | os.O_CREAT)
+    os.write(fd, b"old\n")
+    fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+    other = subprocess.Popen(script, shell=True)
+    signal.sigwait([signal.SIGIO])
+    subprocess.run(["cat", "/dev/null"])
+    os.pwrite(fd, b"new\n", 0)
+    os.close(fd)
+    other.wait()
+`)
+		w.likeTheKernel("python3 ~/lease.py", "^new\nnew\n$")
+	})
+}
