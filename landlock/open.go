@@ -67,7 +67,7 @@ func (t *task) openPlainly(o operand, flags int) (answer, bool) {
 	}
 	var st unix.Stat_t
 	if err := unix.Fstatat(o.dir, o.path, &st, 0); errors.Is(err, unix.ENOENT) && flags&unix.O_NOFOLLOW == 0 {
-		return failure(err), true
+		return failure(err), surelyMissing(o, 0)
 	} else if err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
 		return answer{}, false
 	}

@@ -48,6 +48,20 @@ func throughProc(path string) bool {
 	return strings.Contains(path, "self") || strings.HasPrefix(path, "/dev/fd/")
 }
 
+// surelyMissing reports whether a path that the broker did not find is missing for the task too.
+// The way to /proc/self, which is not the same for both, takes a symlink and leads to another mount.
+func surelyMissing(o operand, flags uint64) bool {
+	for _, without := range [...]uint64{unix.RESOLVE_NO_SYMLINKS, unix.RESOLVE_NO_XDEV} {
+		fd, err := unix.Openat2(o.dir, o.path, &unix.OpenHow{Flags: flags | unix.O_PATH | unix.O_CLOEXEC, Resolve: without})
+		if err == nil {
+			unix.Close(fd)
+		} else if errors.Is(err, unix.ENOENT) {
+			return true
+		}
+	}
+	return false
+}
+
 // resolve finds what a path means to the task. The kernel does that in one call,
 // unless the path leads through /proc, where "self" would be the supervisor.
 func (t *task) resolve(o operand, follow bool) (*object, error) {
@@ -62,6 +76,7 @@ func (t *task) resolve(o operand, follow bool) (*object, error) {
 			return found, nil
 		case err == nil:
 			found.close()
+		case errors.Is(err, unix.ENOENT) && !surelyMissing(o, how.Flags):
 		case !errors.Is(err, unix.ELOOP) && !errors.Is(err, unix.ENOSYS):
 			return nil, err
 		}

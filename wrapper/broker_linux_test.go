@@ -126,3 +126,10 @@ for script in "cat f", "cat <> f":
 		w.likeTheKernel("python3 ~/lease.py", "^new\nnew\n$")
 	})
 }
+
+func TestOwnDescriptorByAnyName(t *testing.T) {
+	brokered(t, func(w *world) {
+		w.likeTheKernel(`echo hi > f; exec 140<f 141<.; ln -s /dev/fd/140 link; ln -s /dev/fd fds
+cat link /dev//fd/140; echo made > fds/141/new; cat new; cat fds/142; true`, "^hi\nhi\nmade\n.*No such file or directory\n$")
+	})
+}
