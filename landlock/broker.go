@@ -35,6 +35,7 @@ type broker struct {
 	mixed   bool            // some process has changed its user or groups
 	procfs  map[uint64]bool // whether a device is a procfs
 	missed  map[uint32]undelivered
+	called  map[uint32]uint64 // when each task last made a call, in [ticks]
 	waiters map[uint32]waiter
 	memory  [unix.PathMax]byte
 }
@@ -106,7 +107,7 @@ func (b *broker) serve() (err error) {
 		_, _, _ = unix.Syscall(unix.SYS_IOCTL, uintptr(b.listener), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	}
 	b.calls, b.procfs, b.missed = brokered(), map[uint64]bool{}, map[uint32]undelivered{}
-	b.waiters = map[uint32]waiter{}
+	b.waiters, b.called = map[uint32]waiter{}, map[uint32]uint64{}
 	for wait := []unix.PollFd{{Fd: int32(b.listener), Events: unix.POLLIN}}; ; {
 		if _, err := unix.Poll(wait, -1); errors.Is(err, unix.EINTR) {
 			continue
@@ -131,6 +132,7 @@ func (b *broker) handle(n *notification) {
 		w.giveUp()
 		delete(b.waiters, n.tid)
 	}
+	b.called[n.tid] = ticks()
 	t := task{broker: b, tid: n.tid, id: n.id}
 	a := t.do(&b.calls[i], &n.args)
 	switch {

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"guard/internal/policy"
 )
 
 // SupervisorPath is a file that does not exist. Under the broker, opening it connects to the supervisor,
@@ -165,9 +163,7 @@ func (t *task) openView(content string) (int, error) {
 func (t *task) openTerminal(flags int) (int, error) {
 	terminalOf := func(pid string) uint64 {
 		const field = 4 // after the name: state, parent, group, session, terminal
-		stat, _ := policy.Read("/proc/" + pid + "/stat")
-		fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
-		device, _ := last(fields[:min(len(fields), field+1)], 10)
+		device, _ := statField(pid, field)
 		return device
 	}
 	const firstPTYMajor = 136

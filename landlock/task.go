@@ -211,7 +211,7 @@ func (t *task) become() error {
 func becomeRoot() { _, _ = unix.Setfsuid(0), unix.Setfsgid(os.Getegid()) }
 
 // related reports whether a process is in the task's sandbox. Each of the supervisor's children
-// starts a family that never leaves its sandbox.
+// starts a family that never leaves its sandbox. An orphan becomes such a child.
 func (t *task) related(pid string) bool {
 	founder := func(pid string) string {
 		const deepest = 1000
@@ -229,5 +229,29 @@ func (t *task) related(pid string) bool {
 		return ""
 	}
 	theirs := founder(pid)
-	return theirs != "" && theirs == founder(t.number())
+	return theirs != "" && (theirs == founder(t.number()) || t.hasCalled(theirs))
+}
+
+// hasCalled reports whether a process has made a call to this broker, and so is in its sandbox.
+// One that started after the call has only been given the same number.
+func (b *broker) hasCalled(pid string) bool {
+	const started = 19 // as for [statField]
+	number, _ := strconv.ParseUint(pid, 10, 32)
+	called, ok := b.called[uint32(number)]
+	start, err := statField(pid, started)
+	return ok && err == nil && start <= called
+}
+
+// ticks is the time as /proc gives a process's start: in hundredths of a second since boot.
+func ticks() uint64 {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &now)
+	return uint64(now.Nano() / 1e7)
+}
+
+// statField returns a number from a process's stat file, counting from 0 after its name.
+func statField(pid string, field int) (uint64, error) {
+	stat, _ := policy.Read("/proc/" + pid + "/stat")
+	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+	return last(fields[:min(len(fields), field+1)], 10)
 }

@@ -133,3 +133,14 @@ func TestOwnDescriptorByAnyName(t *testing.T) {
 cat link /dev//fd/140; echo made > fds/141/new; cat new; cat fds/142; true`, "^hi\nhi\nmade\n.*No such file or directory\n$")
 	})
 }
+
+func TestOrphanStaysInItsSandbox(t *testing.T) {
+	brokered(t, func(w *world) {
+		const look = `read pid < up; head -c0 /proc/$pid/maps && echo seen; kill $pid`
+		w.Write("~/orphan.sh", "echo $$ > up; exec sleep 60")
+		w.likeTheKernel("mkfifo up; (sh ~/orphan.sh &> /dev/null &); "+look, "^seen\n$")
+		// The same supervisor adopts the orphans of a further sandbox.
+		w.PlantUsual()
+		w.expect(w.Confined("mkfifo up; guard exec --masked -- bash -c 'sh ~/orphan.sh &> /dev/null &' &> /dev/null; "+look), 0, "^head: .*Permission denied\n$")
+	})
+}
