@@ -21,7 +21,7 @@ type (
 	cell    = landlock.Sandbox
 )
 
-const noBackendHint = "allow user namespaces or use a kernel with Landlock (5.13 or later); or, to only check commands: guard install --static-only"
+const noBackendHint = "leave any other sandbox, allow user namespaces, or use a kernel with Landlock (5.13 or later); or, to only check commands: guard install --static-only"
 
 func ways() (list []way) {
 	for _, attr := range landlock.Ways() {

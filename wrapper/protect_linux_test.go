@@ -23,6 +23,13 @@ func TestStrangeDotenvs(t *testing.T) {
 	w.expect(w.Confined("echo hi; head -c1 c/.env"), 1, "^hi\n.*Permission denied")
 }
 
+func TestSocketInPlaceOfSettings(t *testing.T) {
+	testenv.NeedPrograms(t, "python3")
+	w := usual(t)
+	w.Sh(`python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind(".guard.toml")'`)
+	w.expect(w.call("echo hi"), 0, "^hi\n$")
+}
+
 func TestRootCannotReadTheDisk(t *testing.T) {
 	on(t, machines, func(w *world) {
 		if w.user != testenv.Superuser {
