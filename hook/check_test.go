@@ -53,6 +53,7 @@ func (h home) send(name, members string) (a answer) {
 	if err != nil {
 		h.t.Fatal(err)
 	}
+	dirs.Self = h.dir + "/bin/guard" // Otherwise asking git would start these tests again, without end.
 	in := fmt.Sprintf(`{"hook_event_name": %q, "session_id": "s", "cwd": "HOME/app", %s}`, name, members)
 	var out bytes.Buffer
 	if err := (&Hook{Dirs: dirs, Getenv: getenv, Environ: func() []string { return nil }}).Run(strings.NewReader(strings.ReplaceAll(in, "HOME", h.dir)), &out); err != nil {
