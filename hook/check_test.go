@@ -234,6 +234,9 @@ func FuzzTools(f *testing.F) {
 	}
 	h := newHome(f)
 	f.Fuzz(func(t *testing.T, text string) {
+		if text == "" {
+			return // A call without a path is an error.
+		}
 		h := home{t, h.dir}
 		quoted, _ := json.Marshal(text)
 		h.send("UserPromptSubmit", `"prompt":`+string(quoted))
