@@ -87,7 +87,8 @@ func TestTerminal(t *testing.T) {
 		}
 		s.send("you\n", "hi you\n.*Permission denied.*prompt> ")
 
-		s.send(`guard exec -- bash -c 'trap "stty size" WINCH; echo rea""dy; while sleep .01; do :; done'`+"\n", "ready")
+		// Without a trap, bash drops a Ctrl-C that comes just as its child ends.
+		s.send(`guard exec -- bash -c 'trap "trap - INT; kill -INT $$" INT; trap "stty size" WINCH; echo rea""dy; while sleep .01; do :; done'`+"\n", "ready")
 		if err := pty.Setsize(s.terminal, &pty.Winsize{Rows: 50, Cols: 132}); err != nil {
 			w.t.Fatal(err)
 		}
