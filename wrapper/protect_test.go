@@ -98,9 +98,19 @@ func TestSettingsCannotBePlanted(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.PlantUsual()
 		w.Write("~/out/evil.toml", "x")
-		w.Confined(`mkdir -p ~/.config/guard; cd ~/.config/guard; ln -s ~/out/evil.toml config.toml; echo x > config.toml; mv ~/.config/guard ~/.config/old`)
-		if got := w.Read("~/.config/guard/config.toml"); got != "" {
-			w.t.Errorf("a command wrote guard's settings: %q", got)
+		for _, plant := range []string{
+			"echo x > ~/.config/guard/config.toml",
+			"ln -s ~/out/evil.toml ~/.config/guard/config.toml",
+			"mv ~/.config/guard ~/.config/old; mkdir ~/.config/guard; echo x > ~/.config/guard/config.toml",
+		} {
+			w.Confined("mkdir -p ~/.config/guard; " + plant)
+			if got := w.Read("~/.config/guard/config.toml"); got != "" {
+				w.t.Fatalf("%s wrote guard's settings: %q", plant, got)
+			}
+			if w.Sh(plant); w.Read("~/.config/guard/config.toml") == "" {
+				w.t.Errorf("%s writes nothing without guard either", plant)
+			}
+			w.Sh("rm ~/.config/guard/config.toml")
 		}
 	})
 }

@@ -53,6 +53,11 @@ func TestEndedGrantsAreLetGo(t *testing.T) {
 	const script = `(sleep 5 >/dev/null 2>&1 & echo $! > ~/out/pid); trap 'kill $(cat ~/out/pid)' EXIT
 		GUARD_SUPERVISOR=$(guard exec --masked -- sh ~/out/token.sh) guard exec --masked -- true`
 	w.expect(w.Confined(script), 125, "not a sandbox of the supervisor")
+
+	// In a terminal, a command shares its caller's process group.
+	w.Write("~/out/reuse.sh", script)
+	s := w.screen()
+	s.send("guard exec -- bash ~/out/reuse.sh; echo status $?\n", `not a sandbox of the supervisor.*status 125`)
 }
 
 func TestInterruptEndsALoop(t *testing.T) {
