@@ -25,7 +25,7 @@ type Editor struct {
 	Policy *policy.Policy
 	Dir    string
 	Scope  find.Scope
-	// Hide is called with a file that is about to hold secrets.
+	// Hide is called with a file that is about to hold secrets. It may be nil.
 	Hide func(path string) error
 	// Follows reports whether a symlink may be written through, whatever its target is called.
 	Follows func(link string) bool
@@ -34,6 +34,7 @@ type Editor struct {
 // Do returns what to print, and the file that it changed, if any.
 func (ed Editor) Do(e grant.Env) (out, changed string, err error) {
 	file, from := e.Paths(ed.Dir)
+	e.File, e.From = term.Safe(e.File), term.Safe(e.From) // From here on they are only printed.
 	for _, path := range [...]string{file, from} {
 		if m := ed.Policy.JudgeTarget(path); path != ed.Dir && m.Kind.Unreadable() && !ed.readsAsDotenv(path) {
 			return "", "", fmt.Errorf("%s: permission denied\nit is %s, and guard env reads only .env files", ed.Policy.Short(m.Path), m.What)
@@ -48,6 +49,11 @@ func (ed Editor) Do(e grant.Env) (out, changed string, err error) {
 	if m := ed.Policy.Judge(file); !named(file) || !named(real) && (e.Verb == "copy" || !ed.Follows(file)) || m.Kind != policy.Project && m.Kind != policy.None {
 		return "", "", fmt.Errorf("%s is not a .env that guard protects\nuse a name such as .env or .env.local", e.File)
 	}
+	unlock, err := atomicfile.Lock(filepath.Dir(real))
+	if err != nil {
+		return "", "", err
+	}
+	defer unlock()
 	var content string
 	if e.Verb == "copy" {
 		if content, err = read(from, e.From); err == nil {
@@ -62,7 +68,7 @@ func (ed Editor) Do(e grant.Env) (out, changed string, err error) {
 	}
 	hide := ed.Hide
 	if !dotenv.HasSecret(content) {
-		hide = func(string) error { return nil }
+		hide = nil
 	}
 	return term.SafeLines(out), real, atomicfile.WriteSecret(real, []byte(content), 0o600, hide)
 }

@@ -86,14 +86,11 @@ func Update(state string, e Entry) (replaced bool, err error) {
 	if err := os.MkdirAll(state, 0o700); err != nil {
 		return false, err
 	}
-	lock, err := os.Open(state)
+	unlock, err := atomicfile.Lock(state)
 	if err != nil {
 		return false, err
 	}
-	defer lock.Close()
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
-		return false, err
-	}
+	defer unlock()
 	list, err := Load(state)
 	if err != nil {
 		return false, err

@@ -77,10 +77,21 @@ func read(path string) (List, error) {
 	return list, nil
 }
 
-func write(path string, list List) error {
+// add adds found to the list that load reads from path.
+func add(path string, found List, load func(string) (List, error)) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
+	unlock, err := atomicfile.Lock(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	list, err := load(path)
+	if err != nil {
+		return err
+	}
+	maps.Copy(list, found)
 	return atomicfile.Write(path, []byte(list.String()), 0o600)
 }
 
@@ -90,12 +101,12 @@ func (s Store) Allowed() (List, error) { return read(s.allowed()) }
 // Stopped remembers what a push was stopped for, so that the user can be told what an ID stands for.
 func (s Store) Stopped(found List) error {
 	const keep = 1000
-	list, err := read(s.stopped())
-	if err != nil || len(list) > keep {
-		list = List{}
-	}
-	maps.Copy(list, found)
-	return write(s.stopped(), list)
+	return add(s.stopped(), found, func(path string) (List, error) {
+		if list, err := read(path); err == nil && len(list) <= keep {
+			return list, nil
+		}
+		return List{}, nil
+	})
 }
 
 // Describe returns what is known of each of the IDs.
@@ -124,11 +135,4 @@ func (s Store) Summary(ids []string) string {
 }
 
 // Allow waves findings through from now on.
-func (s Store) Allow(found List) error {
-	list, err := s.Allowed()
-	if err != nil {
-		return err
-	}
-	maps.Copy(list, found)
-	return write(s.allowed(), list)
-}
+func (s Store) Allow(found List) error { return add(s.allowed(), found, read) }
