@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"guard/internal/policy"
+	"guard/internal/term"
 )
 
 // maxInput is far above the largest tool call or result that the client sends.
@@ -94,6 +95,10 @@ func (h *Hook) Run(in io.Reader, out io.Writer) (err error) {
 	}
 	if a == nil || err != nil {
 		return err
+	}
+	// The client shows these as they are, and they can quote a file's name or a setting.
+	for _, text := range [...]*string{&a.SystemMessage, &a.Reason, &a.Specific.Reason, &a.Specific.Context} {
+		*text = term.SafeLines(*text)
 	}
 	return encode(out, a)
 }

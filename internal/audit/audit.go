@@ -6,12 +6,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"guard/internal/term"
 )
 
 // An Entry is one deny or ask. It holds no secret.
@@ -53,11 +56,7 @@ func Append(path string, e Entry) error {
 }
 
 // Encode writes e as a line of the log.
-func Encode(w io.Writer, e Entry) error {
-	enc := json.NewEncoder(w)
-	enc.SetEscapeHTML(false)
-	return enc.Encode(e)
-}
+func Encode(w io.Writer, e Entry) error { return term.JSON(w, e, "") }
 
 // tryAppend reports false if the log is locked or has just been rotated. With force it writes regardless:
 // one write in append mode does not interleave, and the lock is only for rotating and repairing.
@@ -104,7 +103,7 @@ func NewReader(path string) *Reader { return &Reader{path: path} }
 func (r *Reader) Read() ([]Entry, error) {
 	if !r.started {
 		r.started = true
-		r.file, _ = os.Open(previous(r.path))
+		r.file, _ = open(previous(r.path))
 	}
 	var entries []Entry
 	for {
@@ -117,7 +116,7 @@ func (r *Reader) Read() ([]Entry, error) {
 			}
 			r.Close()
 		}
-		f, err := os.Open(r.path)
+		f, err := open(r.path)
 		if errors.Is(err, fs.ErrNotExist) {
 			return entries, nil
 		} else if err != nil {
@@ -125,6 +124,14 @@ func (r *Reader) Read() ([]Entry, error) {
 		}
 		r.file, r.partial = f, nil
 	}
+}
+
+// open never waits for the writer of a FIFO, and takes nothing that may have no end.
+func open(path string) (*os.File, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	return os.Open(path)
 }
 
 func (r *Reader) drain(entries []Entry) ([]Entry, error) {

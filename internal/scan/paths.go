@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/policy"
+	"guard/internal/term"
 )
 
 // Local returns the repository around dir, with git run as this process is.
@@ -112,7 +113,7 @@ func (w *walk) fail(t target, err error) {
 	if err != nil {
 		w.failing.Lock()
 		defer w.failing.Unlock()
-		w.failed = append(w.failed, fmt.Errorf("cannot scan %s: %w", t.shown, err))
+		w.failed = append(w.failed, fmt.Errorf("cannot scan %s: %w", term.Safe(t.shown), err))
 	}
 }
 
