@@ -2,10 +2,11 @@ package hook
 
 import (
 	"encoding/json"
-	"os"
+	"math"
 	"strings"
 	"unicode"
 
+	"guard/internal/policy"
 	"guard/internal/rules"
 )
 
@@ -35,8 +36,8 @@ func (c *check) verifyEdit() (*answer, error) {
 	}
 	path := c.rules.Abs(in.FilePath, c.event.Cwd)
 	problem := "the file cannot be read"
-	if data, err := os.ReadFile(path); err == nil {
-		problem = editProblem(in, done.Original, string(data))
+	if text, err := policy.ReadUpTo(path, math.MaxInt64); err == nil {
+		problem = editProblem(in, done.Original, text)
 	}
 	if problem == "" {
 		return nil, nil

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,8 +59,8 @@ func canonical(raw []byte) string {
 }
 
 func readSettings(file string) map[string]json.RawMessage {
-	data, _ := os.ReadFile(file)
-	return object([]byte(strings.TrimPrefix(string(data), "\ufeff")))
+	text, _ := policy.ReadUpTo(file, math.MaxInt64)
+	return object([]byte(strings.TrimPrefix(text, "\ufeff")))
 }
 
 func (h *Hook) powers(file string) []power {

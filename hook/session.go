@@ -7,8 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"guard/internal/client"
+	"guard/internal/policy"
 	"guard/internal/proc"
 	"guard/internal/shell"
 )
@@ -39,14 +41,14 @@ func (h *Hook) addBackstop(e *event) error {
 	dirs := strings.Join(h.sessionDirs(e), string(filepath.ListSeparator))
 	// The client joins this text to what follows with &&, hence the closing colon.
 	text := fmt.Sprintf("export %s=%s\n%s\n:\n", client.DirsVariable, shell.Quote(dirs), client.Line(h.Dirs.Self))
-	old, _ := os.ReadFile(path)
-	if strings.Contains(string(old), text) {
+	old, _ := policy.Read(path)
+	if strings.Contains(old, text) {
 		return nil // a resumed or compacted session
 	}
 	if len(old) > 0 {
 		text = "\n" + text
 	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
 	if err == nil {
 		_, err = f.WriteString(text)
 		err = errors.Join(err, f.Close())
@@ -65,8 +67,8 @@ func (h *Hook) hasBackstop(e *event) bool {
 	dir := filepath.Join(h.Dirs.Claude, "session-env", e.Session)
 	entries, _ := os.ReadDir(dir)
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		text, _ := os.ReadFile(filepath.Join(dir, entry.Name()))
-		return strings.Contains("\n"+string(text), "\n"+client.Line(h.Dirs.Self)+"\n")
+		text, _ := policy.Read(filepath.Join(dir, entry.Name()))
+		return strings.Contains("\n"+text, "\n"+client.Line(h.Dirs.Self)+"\n")
 	})
 }
 

@@ -1,10 +1,11 @@
 package main
 
 import (
-	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 
 	"guard/internal/client"
@@ -12,6 +13,7 @@ import (
 	"guard/internal/gitstate"
 	"guard/internal/policy"
 	"guard/internal/rules"
+	"guard/internal/term"
 )
 
 const checkUsage = `Usage: guard check [--json] 'COMMAND'
@@ -71,7 +73,7 @@ func loadConfig() (*config.Config, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	cwd, err := os.Getwd()
+	cwd, err := workingDirectory()
 	if err != nil {
 		return nil, "", err
 	}
@@ -79,17 +81,32 @@ func loadConfig() (*config.Config, string, error) {
 	return cfg, cwd, err
 }
 
+// loadOwnConfig reads the user's settings alone, for what does not depend on a directory.
+func loadOwnConfig() (*config.Config, error) {
+	dirs, err := policy.FindDirs(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	return config.Load(dirs)
+}
+
+func workingDirectory() (string, error) {
+	cwd, err := os.Getwd()
+	if errors.Is(err, fs.ErrNotExist) {
+		err = errors.New("the working directory has been deleted\ncd to one that exists")
+	}
+	return cwd, err
+}
+
 func printResult(r rules.Result, asJSON bool) error {
 	switch {
 	case asJSON:
-		enc := json.NewEncoder(os.Stdout)
-		enc.SetEscapeHTML(false)
-		return enc.Encode(struct {
+		return term.JSON(os.Stdout, struct {
 			Verdict string   `json:"verdict"`
 			Rule    rules.ID `json:"rule,omitempty"`
 			Match   string   `json:"match,omitempty"`
 			Message string   `json:"message,omitempty"`
-		}{r.Verdict.String(), r.Rule, r.Match, r.Message})
+		}{r.Verdict.String(), r.Rule, r.Match, r.Message}, "")
 	case r.Verdict == rules.None:
 		fmt.Println("verdict: none")
 	default:

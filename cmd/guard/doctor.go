@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -60,7 +59,7 @@ func runDoctor(args []string) error {
 	}
 	d := diagnose(u, settingsErr)
 	if *asJSON {
-		if err := json.NewEncoder(os.Stdout).Encode(d); err != nil {
+		if err := term.JSON(os.Stdout, d, ""); err != nil {
 			return err
 		}
 	} else {

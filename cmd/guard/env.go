@@ -7,14 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	xterm "golang.org/x/term"
-
 	"guard/internal/client"
 	"guard/internal/config"
 	"guard/internal/envfile"
 	"guard/internal/find"
 	"guard/internal/grant"
 	"guard/internal/policy"
+	"guard/internal/term"
 	"guard/wrapper"
 )
 
@@ -48,17 +47,15 @@ func runEnv(args []string) error {
 		return err
 	}
 	for i, item := range e.Items {
-		if e.Verb == "set" && !strings.Contains(item, "=") && xterm.IsTerminal(0) {
-			fmt.Fprintf(os.Stderr, "%s: ", item)
-			value, err := xterm.ReadPassword(0)
-			if fmt.Fprintln(os.Stderr); err != nil {
+		if e.Verb == "set" && !strings.Contains(item, "=") && isTerminal(os.Stdin) {
+			value, err := term.AskHidden(item + ": ")
+			if err != nil {
 				return err
 			}
-			e.Items[i] += "=" + string(value)
+			e.Items[i] += "=" + value
 		}
 	}
-	editor := envfile.Editor{Policy: user.policy, Dir: user.dir, Scope: user.scope(),
-		Hide: func(string) error { return nil }, Follows: func(string) bool { return true }}
+	editor := envfile.Editor{Policy: user.policy, Dir: user.dir, Scope: user.scope(), Follows: func(string) bool { return true }}
 	out, changed, err := editor.Do(e)
 	if err != nil {
 		return err

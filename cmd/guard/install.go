@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 
+	"guard/internal/atomicfile"
 	"guard/internal/client"
 	"guard/internal/find"
 	"guard/internal/gitstate"
@@ -45,19 +46,34 @@ func runInstall(args []string) error {
 				return nil, err
 			}
 		}
-		u, err := loadUser()
+		protected, err := protectedFor(dirs, path)
 		if err != nil {
 			return nil, err
-		}
-		protected := u.policy.Existing()
-		if path != client.UserFile(dirs) && runtime.GOOS == "darwin" {
-			files, _ := find.Secrets(u.policy, u.scope(), gitstate.Confined(dirs.Self))
-			protected = append(protected, files...)
 		}
 		return client.Install(dirs, path, client.NewWiring(dirs, *staticOnly, protected))
 	}
 	return editSettings(flags, args, edit,
 		"guard is wired into %s. Restart Claude Code sessions that are open.\n", "guard is already wired into %s.\n")
+}
+
+// protectedFor lists what the settings file at path has to keep from Claude Code's own tools.
+func protectedFor(dirs policy.Dirs, path string) ([]policy.Match, error) {
+	if path == client.UserFile(dirs) {
+		cfg, err := loadOwnConfig()
+		if err != nil {
+			return nil, err
+		}
+		return policy.New(dirs, cfg.Protect).Existing(), nil
+	}
+	u, err := loadUser()
+	if err != nil {
+		return nil, err
+	}
+	var files []policy.Match
+	if runtime.GOOS == "darwin" {
+		files, _ = find.Secrets(u.policy, u.scope(), gitstate.Confined(dirs.Self))
+	}
+	return append(u.policy.Existing(), files...), nil
 }
 
 func runUninstall(args []string) error {
@@ -77,11 +93,19 @@ func editSettings(flags *flag.FlagSet, args []string, plan func(policy.Dirs, str
 	}
 	path := client.UserFile(dirs)
 	if *project {
-		cwd, err := os.Getwd()
+		cwd, err := workingDirectory()
 		if err != nil {
 			return err
 		}
 		path = client.LocalFile(cmp.Or(policy.Repository(cwd), cwd))
+	}
+	if !*dryRun { // Every project's receipt is in one file.
+		_ = os.MkdirAll(dirs.State, 0o700) // If it is needed, the write says what is wrong.
+		unlock, err := atomicfile.Lock(dirs.State)
+		if err != nil {
+			return err
+		}
+		defer unlock()
 	}
 	edit, err := plan(dirs, path)
 	if err != nil {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"guard/internal/audit"
 	"guard/internal/config"
 	"guard/internal/term"
@@ -38,7 +40,7 @@ func runLog(args []string) error {
 	if err := parseFlags(flags, args, 0); err != nil {
 		return err
 	}
-	cfg, _, err := loadConfig()
+	cfg, err := loadOwnConfig()
 	if err != nil {
 		return err
 	}
@@ -48,7 +50,7 @@ func runLog(args []string) error {
 	reader := audit.NewReader(cfg.Log)
 	defer reader.Close()
 	shown := 0
-	for ; ; time.Sleep(followEvery) {
+	for {
 		entries, err := reader.Read()
 		if errors.Is(err, fs.ErrPermission) {
 			return fmt.Errorf("%w\nthe log is unreadable inside guard's sandbox: run guard log in another terminal", err)
@@ -60,12 +62,15 @@ func runLog(args []string) error {
 				continue
 			}
 			if shown++; !*asJSON {
-				printEntry(e, cfg.Dirs.Short(e.Cwd))
-			} else if err := audit.Encode(os.Stdout, e); err != nil {
+				err = printEntry(e, cfg.Dirs.Short(e.Cwd))
+			} else {
+				err = audit.Encode(os.Stdout, e)
+			}
+			if err != nil {
 				return err
 			}
 		}
-		if !*follow {
+		if !*follow || readerLeaves(followEvery) {
 			break
 		}
 	}
@@ -76,6 +81,16 @@ func runLog(args []string) error {
 		fmt.Println("Nothing was stopped.")
 	}
 	return nil
+}
+
+// readerLeaves waits, and reports whether the output has been closed, as head does.
+func readerLeaves(wait time.Duration) bool {
+	fds := []unix.PollFd{{Fd: int32(unix.Stdout)}}
+	_, _ = unix.Poll(fds, int(wait.Milliseconds())) // A signal only cuts the wait short.
+	if fds[0].Revents&unix.POLLNVAL != 0 {          // macOS cannot poll a terminal.
+		time.Sleep(wait)
+	}
+	return fds[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
 }
 
 func parseSince(s string) (time.Time, error) {
@@ -94,11 +109,13 @@ func parseSince(s string) (time.Time, error) {
 	return time.Time{}, errors.New("write 30m, 12h, 7d or a date such as 2026-03-01")
 }
 
-func printEntry(e audit.Entry, dir string) {
+func printEntry(e audit.Entry, dir string) error {
 	const sessionPrefix = 8
 	head := fmt.Sprintf("%s  %-4s  %-16s  %s in %s, session %.*s", e.Time.Local().Format(time.DateTime), e.Verdict, e.Rule, e.Tool, dir, sessionPrefix, e.Session)
-	fmt.Printf("%s\n    %s\n", term.Safe(head), term.Safe(e.Reason))
+	lines := []string{term.Safe(head), term.Safe(e.Reason)}
 	if !strings.Contains(e.Reason, e.Detail) {
-		fmt.Printf("    %s\n", term.Safe(e.Detail))
+		lines = append(lines, term.Safe(e.Detail))
 	}
+	_, err := fmt.Println(strings.Join(lines, "\n    "))
+	return err
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -202,10 +201,7 @@ func showProgress(s *scan.Scanner, unit string) (stop func()) {
 
 func printFindings(found []scan.Finding, asJSON bool) error {
 	if asJSON {
-		enc := json.NewEncoder(os.Stdout)
-		enc.SetEscapeHTML(false)
-		enc.SetIndent("", "  ")
-		return enc.Encode(append([]scan.Finding{}, found...))
+		return term.JSON(os.Stdout, append([]scan.Finding{}, found...), "  ")
 	}
 	if len(found) == 0 {
 		return nil

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -39,12 +38,12 @@ func runTrust(args []string) error {
 	} else if t.Help {
 		return flag.ErrHelp
 	}
+	if t.List {
+		return listTrust(t.JSON)
+	}
 	u, err := loadUser()
 	if err != nil {
 		return err
-	}
-	if t.List {
-		return listTrust(u.policy.Dirs, t.JSON)
 	}
 	entry, err := trustEntry(u, t)
 	if err != nil {
@@ -111,13 +110,17 @@ func trustEntry(u user, t grant.Trust) (e trust.Entry, err error) {
 	return e, nil
 }
 
-func listTrust(dirs policy.Dirs, asJSON bool) error {
+func listTrust(asJSON bool) error {
+	dirs, err := policy.FindDirs(os.Getenv)
+	if err != nil {
+		return err
+	}
 	list, err := trust.Load(dirs.State)
 	if err != nil {
 		return err
 	}
 	if asJSON {
-		return json.NewEncoder(os.Stdout).Encode(append([]trust.Entry{}, list.Entries...))
+		return term.JSON(os.Stdout, append([]trust.Entry{}, list.Entries...), "")
 	}
 	if len(list.Entries) == 0 {
 		fmt.Println("Nothing is trusted.")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,7 @@ type Edit struct {
 
 	receiptsPath string
 	receipts     receipts
+	replaced     []string // the rules in the file's earlier receipt
 }
 
 // Changes reports whether the edit does anything.
@@ -109,6 +111,7 @@ func Uninstall(dirs policy.Dirs, path string) (*Edit, error) {
 	}
 	r, known := e.receipts.Files[path]
 	delete(e.receipts.Files, path)
+	e.replaced = r.Rules
 	w, wired := settings.Wiring(dirs.Self)
 	if !wired && !known {
 		return e, nil
@@ -203,12 +206,24 @@ func (e *Edit) Apply() error {
 	if !e.Changes() {
 		return nil
 	}
-	data, err := json.MarshalIndent(e.receipts, "", "  ")
-	err = errors.Join(err, os.MkdirAll(filepath.Dir(e.receiptsPath), 0o700))
-	if err == nil {
-		err = e.write()
+	// No wiring may stand without its receipt, so until the file is replaced that covers both the old and the new.
+	if r, installs := e.receipts.Files[e.Path]; installs {
+		both := receipts{e.receipts.Version, maps.Clone(e.receipts.Files)}
+		r.Rules = slices.Concat(r.Rules, e.replaced)
+		both.Files[e.Path] = r
+		if err := e.save(both); err != nil {
+			return err
+		}
 	}
-	if err != nil {
+	if err := e.write(); err != nil {
+		return err
+	}
+	return e.save(e.receipts)
+}
+
+func (e *Edit) save(all receipts) error {
+	data, err := json.MarshalIndent(all, "", "  ")
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(e.receiptsPath), 0o700)); err != nil {
 		return err
 	}
 	return atomicfile.Write(e.receiptsPath, append(data, '\n'), 0o600)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -76,11 +77,16 @@ const bom = "\ufeff"
 
 // readFile returns a file's content, or nothing if it is missing.
 func readFile(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
+	text, err := policy.ReadUpTo(path, math.MaxInt64)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return data, err
+	if err == nil && text == "" { // Claude Code's sandbox puts /dev/null in place of a missing file.
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && info.Mode()&fs.ModeCharDevice == 0 {
+			return nil, fmt.Errorf("%s is not a regular file", path)
+		}
+	}
+	return []byte(text), err
 }
 
 // Read reads one settings file. A missing or empty file has no settings.

@@ -20,14 +20,15 @@ type Env struct {
 	File  string // the file that is shown or changed
 	From  string
 	Items []string // KEY=VALUE, or KEY
+	JSON  bool
 	Help  bool
 }
 
 // ParseEnv reads the arguments that follow "guard env".
 func ParseEnv(args []string) (Env, error) {
-	f, err := parse(args, "--file -f", "-h --help")
+	f, err := parse(args, "--file -f", "--json -h --help")
 	file, _ := f.Value("--file -f")
-	e := Env{Verb: f.Operand(0), File: cmp.Or(file.Text, ".env"), Help: f.Has("-h --help")}
+	e := Env{Verb: f.Operand(0), File: cmp.Or(file.Text, ".env"), JSON: f.Has("--json"), Help: f.Has("-h --help")}
 	if err != nil || e.Help {
 		return e, err
 	}
@@ -52,6 +53,9 @@ func ParseEnv(args []string) (Env, error) {
 			return e, fmt.Errorf("unknown action %q", e.Verb)
 		}
 		e.Verb, e.File = "show", cmp.Or(e.Verb, e.File)
+	}
+	if e.JSON && e.Verb != "show" {
+		return e, fmt.Errorf("--json does not go with %s", e.Verb)
 	}
 	return e, nil
 }

@@ -2,7 +2,6 @@ package grant
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -190,8 +189,8 @@ func makeBuilds(dir, target string) bool {
 
 func readManifest(dir string) (m manifest) {
 	for ; filepath.IsAbs(dir); dir = filepath.Dir(dir) {
-		if data, err := os.ReadFile(filepath.Join(dir, "package.json")); err == nil {
-			m.text = strings.TrimPrefix(string(data), "\ufeff")
+		if text, err := policy.Read(filepath.Join(dir, "package.json")); err == nil {
+			m.text = strings.TrimPrefix(text, "\ufeff")
 			_ = json.Unmarshal([]byte(m.text), &m) // npm will say what is wrong with it.
 			return m
 		}

@@ -1,13 +1,12 @@
 package rules
 
 import (
-	"io"
-	"os"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 
+	"guard/internal/policy"
 	"guard/internal/shell"
 	"guard/internal/sql"
 	"guard/internal/words"
@@ -191,20 +190,18 @@ func (x *check) fileText(c *shell.Command, w shell.Word) string {
 	if x.judge(path).Kind.Unreadable() {
 		return ""
 	}
-	if f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0); err == nil {
-		defer f.Close()
-		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-			text.WriteString("\n;\n")
-			data, _ := io.ReadAll(io.LimitReader(f, maxScript))
-			text.WriteString(decodeText(data))
+	if content, _ := policy.ReadUpTo(path, maxScript+1); content != "" {
+		if len(content) > maxScript {
+			x.advise(ShellLimit, fmt.Sprintf("%s is larger than %d MB, too large to check", x.short(path), maxScript>>20),
+				"Approve only if the database can take whatever it holds.")
 		}
+		text.WriteString("\n;\n" + decodeText(content))
 	}
 	return text.String()
 }
 
 // decodeText drops a byte order mark, and the zero bytes that UTF-16 puts between the letters of keywords.
-func decodeText(data []byte) string {
-	text := string(data)
+func decodeText(text string) string {
 	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
 		return strings.ReplaceAll(text[2:], "\x00", "")
 	}

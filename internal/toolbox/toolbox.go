@@ -172,7 +172,14 @@ func makeLinks(parent string, links map[string]string) (string, error) {
 	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return "", err
 	}
-	temp, err := os.MkdirTemp(parent, "new")
+	const unfinished = "new"
+	entries, _ := os.ReadDir(parent)
+	for _, e := range entries { // what a supervisor that was killed has left
+		if info, err := e.Info(); err == nil && strings.HasPrefix(e.Name(), unfinished) && time.Since(info.ModTime()) > time.Hour {
+			os.RemoveAll(filepath.Join(parent, e.Name()))
+		}
+	}
+	temp, err := os.MkdirTemp(parent, unfinished)
 	if err != nil {
 		return "", err
 	}

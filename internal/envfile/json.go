@@ -1,0 +1,25 @@
+package envfile
+
+import (
+	"strings"
+
+	"guard/internal/dotenv"
+	"guard/internal/term"
+)
+
+// JSON writes a .env as one object, in which a secret value is null.
+func JSON(content string) string {
+	values := map[string]*string{}
+	for _, e := range dotenv.Parse(content) {
+		switch {
+		case e.Key == "":
+		case e.Secret():
+			values[e.Key] = nil
+		default:
+			values[e.Key] = &e.Value
+		}
+	}
+	var b strings.Builder
+	_ = term.JSON(&b, values, "") // Strings always encode.
+	return b.String()
+}
