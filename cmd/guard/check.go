@@ -17,17 +17,18 @@ import (
 )
 
 const checkUsage = `Usage: guard check [--json] 'COMMAND'
-       guard check --rules
+       guard check [--json] --rules
 
 Shows the static check's verdict on a command in this directory: deny, ask or none.
 It runs no part of the command. With - in place of COMMAND it reads standard input.
 The exit status is 0 for none, 1 for ask or deny, and 2 if there is no verdict.
 
-    --json     print one JSON object
+    --json     print one JSON object, or with --rules an array
     --rules    list every rule, with its verdict under your settings
 
-Example:
+Examples:
     guard check 'git reset --hard && cat .env'
+    guard check --json - < deploy.sh
 `
 
 func runCheck(args []string) error {
@@ -38,8 +39,8 @@ func runCheck(args []string) error {
 		return err
 	}
 	line := flags.Arg(0)
-	if flags.NArg() == 0 && !*list {
-		return usageError("give a command to check")
+	if (flags.NArg() == 0) != *list {
+		return usageError("give a command to check, or --rules alone")
 	}
 	if flags.NArg() > 1 && parseFlags(flags, flags.Args()[1:], 0) != nil {
 		return usageError("put the whole command in quotes, as in guard check 'rm -rf build'")
@@ -49,8 +50,7 @@ func runCheck(args []string) error {
 		return err
 	}
 	if *list {
-		printRules(cfg)
-		return nil
+		return printRules(cfg, *asJSON)
 	}
 	if line == "-" {
 		data, err := io.ReadAll(os.Stdin)
@@ -108,19 +108,35 @@ func printResult(r rules.Result, asJSON bool) error {
 			Message string   `json:"message,omitempty"`
 		}{r.Verdict.String(), r.Rule, r.Match, r.Message}, "")
 	case r.Verdict == rules.None:
-		fmt.Println("verdict: none")
+		fmt.Println("verdict:", painted(r.Verdict.String()))
 	default:
-		fmt.Printf("verdict: %s\nrule:    %s\nmatched: %s\n\n%s\n", r.Verdict, r.Rule, r.Match, r.Message)
+		fmt.Printf("verdict: %s\nrule:    %s\nmatched: %s\n\n%s\n", painted(r.Verdict.String()), r.Rule, r.Match, r.Message)
 	}
 	return nil
 }
 
-func printRules(cfg *config.Config) {
-	for _, rule := range rules.Catalog() {
-		if v, ok := cfg.Rules.Verdicts[rule.ID]; ok && v != rule.Verdict {
-			fmt.Printf("%-17s %s (by default %s)\n", rule.ID, v, rule.Verdict)
-		} else {
-			fmt.Printf("%-17s %s\n", rule.ID, rule.Verdict)
-		}
+func printRules(cfg *config.Config, asJSON bool) error {
+	type row struct {
+		Rule    rules.ID `json:"rule"`
+		Verdict string   `json:"verdict"`
+		Default string   `json:"default"`
 	}
+	var rows []row
+	for _, rule := range rules.Catalog() {
+		verdict, set := cfg.Rules.Verdicts[rule.ID]
+		if !set {
+			verdict = rule.Verdict
+		}
+		rows = append(rows, row{rule.ID, verdict.String(), rule.Verdict.String()})
+	}
+	if asJSON {
+		return term.JSON(os.Stdout, rows, "")
+	}
+	for _, r := range rows {
+		if fmt.Printf("%-17s %s", r.Rule, painted(r.Verdict)); r.Verdict != r.Default {
+			fmt.Printf(" (by default %s)", r.Default)
+		}
+		fmt.Println()
+	}
+	return nil
 }

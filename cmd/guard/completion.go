@@ -15,13 +15,23 @@ Example, for ~/.bashrc, or for ~/.zshrc after compinit:
 
 // The script reads guard's own help, so it never falls behind.
 const completionScript = `_guard() {
-	local word=${COMP_WORDS[COMP_CWORD]} words=
-	if [ "$COMP_CWORD" = 1 ]; then
-		words=$(guard --help | awk '/^    /{ print $1 }')
-	elif [[ $word == -* && " ${COMP_WORDS[*]:0:$COMP_CWORD} " != *" -- "* ]]; then
-		words=$(guard help "${COMP_WORDS[1]}" 2>/dev/null | sed '/^$/q' | grep -oE -- '--[a-z-]+')
+	local word=${COMP_WORDS[COMP_CWORD]} verb=${COMP_WORDS[1]} i
+	COMPREPLY=()
+	if [[ $COMP_CWORD = 1 || $verb = help && $COMP_CWORD = 2 ]]; then
+		COMPREPLY=($(compgen -W "$(guard --help | awk '/^    /{ print $1 }')" -- "$word"))
+		return
 	fi
-	COMPREPLY=($(compgen -W "$words" -- "$word"))
+	for ((i = 2; i < COMP_CWORD; i++)); do
+		[[ ${COMP_WORDS[i]} = -- ]] || continue
+		[[ $verb = exec && $COMP_CWORD = $((i + 1)) ]] && COMPREPLY=($(compgen -c -- "$word"))
+		return
+	done
+	if [[ $word = -* ]]; then
+		COMPREPLY=($(compgen -W "$(guard help "$verb" 2>/dev/null | awk '/^    -/{ print $1 }') --help" -- "$word"))
+	elif [[ $COMP_CWORD = 2 ]]; then
+		COMPREPLY=($(compgen -W "$(guard help "$verb" 2>/dev/null |
+			sed -n '/^$/q; s/^[A-Za-z: ]*guard [a-z]* \([a-z|]*\).*/\1/p' | tr '|' ' ')" -- "$word"))
+	fi
 }
 complete -o default -F _guard guard
 `

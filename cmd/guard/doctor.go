@@ -26,6 +26,10 @@ Then lists what is protected on this machine and in this project.
 Each failure comes with its fix, and makes the exit status 1.
 
     --json    print one JSON object
+
+Examples:
+    guard doctor
+    guard doctor --json | jq -r .backend
 `
 
 type diagnosis struct {
@@ -128,10 +132,10 @@ func (d diagnosis) print(u user) {
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer w.Flush()
 	for _, c := range d.Checks {
-		fmt.Fprintf(w, "%s\t%s\t%s\n", c.Status, c.Name, term.Safe(c.Detail))
+		fmt.Fprintf(w, "%s\t%s\t%s\n", painted(string(c.Status)), c.Name, term.Safe(c.Detail))
 		if c.Fix != "" {
 			first, script, _ := strings.Cut(c.Fix, "\n")
-			fmt.Fprintf(w, "\t\tfix: %s\n%s", term.Safe(first), term.SafeLines(script))
+			fmt.Fprintf(w, "%s\t\tfix: %s\n%s", plain.paint(""), term.Safe(first), term.SafeLines(script))
 		}
 	}
 	planner := grant.Planner{Policy: u.policy}

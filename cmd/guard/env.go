@@ -17,7 +17,7 @@ import (
 	"guard/wrapper"
 )
 
-const envUsage = `Usage: guard env [FILE]
+const envUsage = `Usage: guard env [--json] [FILE]
        guard env set [--file FILE] KEY=VALUE...
        guard env unset [--file FILE] KEY...
        guard env copy FROM TO
@@ -25,6 +25,9 @@ const envUsage = `Usage: guard env [FILE]
 Shows a .env with its secret values masked, or changes or copies one without showing them.
 FILE is .env unless you name another. Comments and order are kept.
 In a terminal, "set KEY" asks for the value and does not echo it.
+
+    --json         print one JSON object, in which a secret value is null
+    --file FILE    the file to change
 
 Examples:
     guard env .env.local

@@ -22,6 +22,7 @@ The exit status is the command's, or 125 if guard failed, 126 if it could not ru
 
 Examples:
     guard exec -- ./untrusted-setup.sh
+    guard exec --masked -- python3 -c 'import app'
     guard exec --with .env -- npm run dev
 `
 
@@ -30,7 +31,7 @@ func runExec(args []string) error {
 	if errors.Is(err, flag.ErrHelp) {
 		return err
 	} else if err != nil {
-		return usageError(err.Error())
+		return flagError(err)
 	}
 	return ended(wrapper.Exec(args, e))
 }

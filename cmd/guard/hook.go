@@ -17,6 +17,9 @@ Reads one Claude Code hook event as JSON from standard input, and writes the ans
 guard install makes Claude Code call it. When it cannot answer it exits 2, which blocks the call.
 
     --static-only    check commands, but do not send them through guard exec
+
+Example:
+    echo '{"hook_event_name":"PreToolUse","cwd":"/tmp","tool_name":"Read","tool_input":{"file_path":".env"}}' | guard hook
 `
 
 // hookDeadline comes before the client's time-out, which older clients take as a yes.

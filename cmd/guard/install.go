@@ -19,13 +19,15 @@ import (
 const installUsage = `Usage: guard install [--project] [--dry-run] [--static-only]
 
 Adds guard's hooks and rules to Claude Code's settings, beside whatever is there.
+Run it again after you move or upgrade guard.
 
     --project        only for this project, in .claude/settings.local.json
     --dry-run        print the settings as they would be, and change nothing
     --static-only    check commands but do not confine them, where guard exec cannot work
 
-Example:
+Examples:
     guard install && guard doctor
+    guard install --project --dry-run
 `
 
 const uninstallUsage = `Usage: guard uninstall [--project] [--dry-run]
@@ -35,6 +37,9 @@ guard's own settings, trust and log stay.
 
     --project    from this project's .claude/settings.local.json
     --dry-run    print the settings as they would be, and change nothing
+
+Example:
+    guard uninstall --project
 `
 
 func runInstall(args []string) error {

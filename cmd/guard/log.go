@@ -24,6 +24,10 @@ Shows what guard denied or asked about, oldest first.
     --since D    only the last 30m, 12h or 7d, or since a date such as 2026-03-01
     --json       print one JSON object for each entry
     -f           keep printing new entries
+
+Examples:
+    guard log --since 2h
+    guard log --json | jq -r .rule
 `
 
 const followEvery = 200 * time.Millisecond
@@ -111,8 +115,9 @@ func parseSince(s string) (time.Time, error) {
 
 func printEntry(e audit.Entry, dir string) error {
 	const sessionPrefix = 8
-	head := fmt.Sprintf("%s  %-4s  %-16s  %s in %s, session %.*s", e.Time.Local().Format(time.DateTime), e.Verdict, e.Rule, e.Tool, dir, sessionPrefix, e.Session)
-	lines := []string{term.Safe(head), term.Safe(e.Reason)}
+	verdict := colourOf(e.Verdict).paint(fmt.Sprintf("%-4s", term.Safe(e.Verdict)))
+	call := fmt.Sprintf("%-16s  %s in %s, session %.*s", e.Rule, e.Tool, dir, sessionPrefix, e.Session)
+	lines := []string{e.Time.Local().Format(time.DateTime) + "  " + verdict + "  " + term.Safe(call), term.Safe(e.Reason)}
 	if !strings.Contains(e.Reason, e.Detail) {
 		lines = append(lines, term.Safe(e.Detail))
 	}

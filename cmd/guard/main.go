@@ -73,7 +73,7 @@ func run(args []string) int {
 		args[0] = "version"
 	}
 	if args[0] == "help" || args[0] == "-h" || args[0] == "--help" {
-		if len(args) == 1 {
+		if len(args) == 1 || args[1] == "help" {
 			printUsage(os.Stdout)
 			return 0
 		}
@@ -136,11 +136,26 @@ func parseFlags(flags *flag.FlagSet, args []string, maxArgs int) error {
 	case errors.Is(err, flag.ErrHelp):
 		return err
 	case err != nil:
-		return usageError(err.Error())
+		return flagError(err)
 	case maxArgs >= 0 && flags.NArg() > maxArgs:
 		return usageError(fmt.Sprintf("unexpected argument %q", flags.Arg(maxArgs)))
 	}
 	return nil
+}
+
+// flagError rewords an error of package flag, which writes every option with one dash.
+func flagError(err error) usageError {
+	problem, name, _ := strings.Cut(err.Error(), ": -")
+	if name = "-" + name; len(name) > len("-f") {
+		name = "-" + name
+	}
+	switch problem {
+	case "flag provided but not defined":
+		return usageError("unknown flag " + name)
+	case "flag needs an argument":
+		return usageError(name + " needs a value")
+	}
+	return usageError(strings.Replace(err.Error(), " for flag -", " for --", 1))
 }
 
 func printError(err error) { fmt.Fprint(os.Stderr, term.Message(err.Error())) }
@@ -151,5 +166,5 @@ func printUsage(w io.Writer) {
 	for i := range commands {
 		fmt.Fprintf(w, "    %-10s %s\n", commands[i].name, commands[i].summary)
 	}
-	fmt.Fprint(w, "\nRun guard COMMAND --help for more.\n")
+	fmt.Fprint(w, "\nStart with guard install, then guard doctor. Run guard COMMAND --help for options and examples.\n")
 }

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"guard/internal/config"
 	"guard/internal/find"
 	"guard/internal/policy"
@@ -40,8 +38,10 @@ The exit status is 0 if there is nothing, 1 on a finding, and 2 on an error.
     --ignore FILE   in this run, pass over the findings whose IDs start the lines of FILE
     --allow ID...   call findings false alarms from now on, in pushes and prompts too
 
-Example, as .git/hooks/pre-push:
-    exec guard scan --push "$@"
+Examples:
+    guard scan --json src
+    exec guard scan --staged       # as .git/hooks/pre-commit
+    exec guard scan --push "$@"    # as .git/hooks/pre-push
 `
 
 func runScan(args []string) error {
@@ -177,7 +177,7 @@ func pushOf(repo scan.Repository, operands []string) (push scan.Push, err error)
 
 // showProgress keeps a count on the terminal once a scan has taken a while.
 func showProgress(s *scan.Scanner, unit string) (stop func()) {
-	if !isTerminal(os.Stderr) {
+	if !takesEscapes(os.Stderr) {
 		return func() {}
 	}
 	const patience, refresh, clearLine = 500 * time.Millisecond, 100 * time.Millisecond, "\r\x1b[K"
@@ -235,9 +235,4 @@ func allowFindings(args []string) error {
 	}
 	fmt.Print("allowed from now on:\n", term.SafeLines(list.String()))
 	return nil
-}
-
-func isTerminal(f *os.File) bool {
-	_, err := unix.IoctlGetWinsize(int(f.Fd()), unix.TIOCGWINSZ)
-	return err == nil
 }

@@ -25,10 +25,14 @@ A script is trusted as it is now, and loses the trust when it changes.
 A command is matched by its first words, so the project's code will see the values.
 
     --with NAME    what it may use, as for guard exec (default .env)
+    --remove       take the trust back
+    --list         show what is trusted, in every repository
+    --json         print that list as a JSON array
 
 Examples:
     guard trust scripts/my-api.sh
     guard trust 'npm run dev' --with .env
+    guard trust --list
 `
 
 func runTrust(args []string) error {
