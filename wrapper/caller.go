@@ -73,7 +73,35 @@ func parseCaller(args []string) (*callerScript, error) {
 	return c, nil
 }
 
+var errBinary = errors.New("it is binary data, not text")
+
+// parseShell reads text as a shell does. The parser would drop the CR of a CRLF, so it is shown another character there.
 func parseShell(text string) (*syntax.File, error) {
+	if !strings.Contains(text, "\r\n") {
+		return parseEither(text)
+	}
+	standIn := "\x0e"
+	for strings.Contains(text, standIn) {
+		if standIn = string(rune(standIn[0] + 1)); standIn == " " {
+			return nil, errBinary
+		}
+	}
+	file, err := parseEither(strings.ReplaceAll(text, "\r", standIn))
+	if err != nil {
+		return nil, err
+	}
+	for node := range syntax.Preorder(file) {
+		switch node := node.(type) {
+		case *syntax.Lit:
+			node.Value = strings.ReplaceAll(node.Value, standIn, "\r")
+		case *syntax.SglQuoted:
+			node.Value = strings.ReplaceAll(node.Value, standIn, "\r")
+		}
+	}
+	return file, nil
+}
+
+func parseEither(text string) (*syntax.File, error) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
 		if zsh, zshErr := syntax.NewParser(syntax.Variant(syntax.LangZsh)).Parse(strings.NewReader(text), ""); zshErr == nil {

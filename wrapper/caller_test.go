@@ -1,6 +1,8 @@
 package wrapper_test
 
 import (
+	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -94,4 +96,40 @@ func TestCallerFailsClosed(t *testing.T) {
 	if w.Sh("ls") != "" {
 		t.Error("a command ran")
 	}
+}
+
+// The same for command lines put together at random, some of them with a part that guard routes to the supervisor.
+func TestRandomCommandsAreTheSame(t *testing.T) {
+	pieces := []string{
+		"a", "é", `'b c'`, `"d'e"`, `\'`, `\"`, `\\`, `$'f\tg'`, `"$v"`, "$(echo h)", "`echo i`", "{j,k}", "*.txt", "~", "!", "\\\n", "'\n'", "'\r\n'", "\r", "'\\\n'", `""`, "$?", "$((1+2))",
+	}
+	forms := []string{
+		"printf '<%s>' @ @", "v=@", "pytest @ @", "A=@ pytest @ 2>&1 | cat", "(cd sub; pytest @)", "cd sub", "false", "cat <<E\n@\nE\n:", "cat <<'E'\n@\nE\n:",
+		"if pytest @; then echo @; fi", "for w in @ @; do pytest $w; done", `echo "$(pytest @)"`, "f() { pytest \"$@\"; }; f a", ": # @ it's\n:",
+	}
+	eachShell(t, func(w *world, shell string) {
+		w.PlantUsual()
+		w.Write("a.txt", "")
+		w.Write("sub/b.txt", "")
+		w.Write("~/bin/pytest", "#!/bin/sh\nprintf '[%s]' \"$A\" \"$@\"\n")
+		w.Env = append(w.Env, "PATH="+w.Path("~/bin")+":"+testenv.Path)
+		run := func(command string) (testenv.Result, string) {
+			w.Write("~/cwd", "")
+			r := w.Run(shell, "-c", "exec 2>/dev/null; "+w.clientScript(":", command))
+			return r, w.Read("~/cwd")
+		}
+		random := rand.New(rand.NewPCG(1, 2))
+		pick := func(list ...string) string { return list[random.IntN(len(list))] }
+		for range 60 {
+			command := pick(forms...)
+			for range random.IntN(4) {
+				command += pick("; ", " && ", " || ", "\n") + pick(forms...)
+			}
+			command = regexp.MustCompile(`[ =\n]@`).ReplaceAllStringFunc(command, func(at string) string { return at[:1] + pick(pieces...) + pick(pieces...) })
+			want, wantDir := run(command)
+			if got, dir := run(w.hook(command).Input.Command); got != want || dir != wantDir {
+				w.t.Errorf("%q:\ngot  %#v in %q\nwant %#v in %q", command, got, dir, want, wantDir)
+			}
+		}
+	})
 }
