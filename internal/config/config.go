@@ -70,7 +70,7 @@ func (c *Config) read(path string, project bool) error {
 	case err != nil:
 		return fmt.Errorf("cannot read guard's settings: %w", err)
 	case len(text) > policy.MaxFile:
-		return fmt.Errorf("%s is too large to be guard's settings", path)
+		return fmt.Errorf("%s is larger than %d MB, too large to be guard's settings", path, policy.MaxFile>>20)
 	}
 	entries, err := flatten([]byte(text))
 	if err == nil {

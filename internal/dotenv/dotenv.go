@@ -113,8 +113,7 @@ func quoted(text string) (raw, value string) {
 		case text[i] == '\\' && quote == '"':
 			i++
 		case text[i] == quote:
-			after, _ := firstLine(text[i+1:])
-			if after = strings.TrimLeft(after, " \t"); after != "" && after[0] != '#' {
+			if after := strings.TrimLeft(text[i+1:], " \t"); after != "" && !strings.ContainsAny(after[:1], "#\r\n") {
 				continue // "a"b" is one value to some loaders.
 			}
 			value = strings.ReplaceAll(text[1:i], "\r\n", "\n")

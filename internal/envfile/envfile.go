@@ -40,6 +40,10 @@ func (ed Editor) Do(e grant.Env) (out, changed string, err error) {
 			return "", "", fmt.Errorf("%s: permission denied\nit is %s, and guard env reads only .env files", ed.Policy.Short(m.Path), m.What)
 		}
 	}
+	if e.JSON {
+		content, err := read(file, e.File)
+		return JSON(content), "", err
+	}
 	if e.Verb == "show" {
 		out, err = ed.show(file, e.File)
 		return out, "", err
