@@ -64,6 +64,9 @@ func (a *attendant) attend(r *request) (int, error) {
 	for group := 0; ; {
 		m, err := a.conn.Receive()
 		if err != nil {
+			if group != 0 { // Nobody reads its output or masks a save any more, and the call is said to have failed.
+				_ = syscall.Kill(group, syscall.SIGKILL)
+			}
 			return 0, errors.New("the supervisor ended before the command did")
 		}
 		switch m.Kind {

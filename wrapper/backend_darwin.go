@@ -53,6 +53,8 @@ func enter(b *backend, plan *sandbox.Plan, start func(prefix []string) error) (*
 
 const confinesThreads = false
 
+const getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
+
 var umask sync.Mutex
 
 func withUmask(mask int, f func() error) error {

@@ -55,6 +55,8 @@ func enter(b *backend, plan *sandbox.Plan, start func(prefix []string) error) (*
 
 const confinesThreads = true
 
+const getTermios, setTermios = unix.TCGETS, unix.TCSETS
+
 // ready waits until fd can be read, or written, for at most some milliseconds if that is not negative.
 func ready(fd int, toWrite bool, millis int) (bool, error) {
 	wait := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}

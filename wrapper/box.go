@@ -241,6 +241,9 @@ func (s *supervisor) planFor(b *box) *sandbox.Plan {
 		}
 	}
 	s.freezeTools(plan, b)
+	if s.spare != "" {
+		plan.Freeze(s.spare)
+	}
 	if b.script != nil && s.backend.Views() {
 		plan.Show(b.script.Path, b.script.Content, true)
 	}

@@ -25,7 +25,7 @@ func (s *supervisor) dispatch(conn *link.Conn, r *request, parent *box) (*proces
 	j := &job{supervisor: s, request: r, conn: conn, parent: parent, planner: s.planner()}
 	if parent != nil {
 		if r.dir == "" {
-			return nil, errors.New("the working directory has been deleted\ncd to one that exists")
+			return nil, errDeletedDir
 		}
 		j.inherited = parent.handsOn
 		r.env = s.withoutSecrets(r.env)

@@ -90,8 +90,12 @@ func TestNothingOpensUpWhenTheSupervisorDies(t *testing.T) {
 out, supervisor = open(os.path.expanduser("~/out/loot"), "w"), os.getppid()
 number = {"x86_64": 317, "aarch64": 277}[platform.machine()]
 libc, allow = ctypes.CDLL(None), ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7FFF0000))
+command = os.getpid()
+if os.fork():
+    time.sleep(600)
+os.setsid()
 os.kill(supervisor, 9)
-while os.getppid() == supervisor:
+while os.getppid() == command:
     time.sleep(.01)
 for path in ".env", os.path.expanduser("~/.aws/credentials"):
     try:

@@ -37,6 +37,8 @@ const (
 	exited                   // an exit status, and standard output if guard itself did the work
 	startOutside             // a socket, on which a run follows
 	scanPush                 // a token, and what git is about to send; the answer is exited or failed
+	goingRaw                 // on the link under keeperFile: the real terminal, and the settings that it has had
+	gaveBack                 // it has them again
 )
 
 // supervisorVariable tells a confined command how to reach the supervisor.
@@ -75,12 +77,13 @@ type request struct {
 
 	prefix   []string // what confines the command, where a thread cannot
 	shell    []string // for guard exec --caller: the program and arguments of the calling shell
-	terminal bool     // files has the two ends of a PTY, under masterFile and slaveFile
+	terminal bool     // files has the two ends of a PTY, under masterFile and slaveFile, and a link under keeperFile
 }
 
 const (
 	masterFile = -1
 	slaveFile  = -2
+	keeperFile = -3
 )
 
 // newRequest describes this process. The files it lists are no longer inherited by its children.

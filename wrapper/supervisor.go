@@ -47,6 +47,7 @@ type supervisor struct {
 	env         []string // its own variables that are not secret
 	withheld    []string // and those that are
 	socket      string   // "" if it cannot listen
+	spare       string   // a temporary directory that has the shims, if their own place cannot
 	script      *shell.Script
 	approved    bool // the user has said yes to script
 
@@ -77,7 +78,7 @@ func Supervise(namespaced bool) {
 		tell(s.first, refused, err.Error())
 		return
 	}
-	defer func() { stopListening(s.socket) }()
+	defer s.clearUp()
 	m, err := s.first.Receive()
 	if err != nil {
 		return
@@ -95,6 +96,13 @@ func Supervise(namespaced bool) {
 		return
 	}
 	s.alive.Wait()
+}
+
+func (s *supervisor) clearUp() {
+	stopListening(s.socket)
+	if s.spare != "" {
+		os.RemoveAll(s.spare)
+	}
 }
 
 // call runs the first caller's command to its end.
@@ -120,6 +128,10 @@ func (s *supervisor) call(r *request) error {
 	outputs, err := filterOutput(r, s.currentRedactor)
 	if err != nil {
 		return err
+	}
+	if fd, ok := r.files[keeperFile]; ok {
+		delete(r.files, keeperFile)
+		s.alive.Go(func() { keepTerminal(&link.Conn{FD: fd}) })
 	}
 	r.env = s.env
 	var p *process
@@ -181,6 +193,8 @@ func takeForeground(master int) {
 	_ = unix.IoctlSetPointerInt(master, unix.TIOCSPGRP, syscall.Getpgrp())
 }
 
+var errDeletedDir = errors.New("the working directory has been deleted\ncd to one that exists")
+
 // load reads the settings and the environment.
 func (s *supervisor) load(r *request) error {
 	dirs, err := policy.FindDirs(os.Getenv)
@@ -188,7 +202,14 @@ func (s *supervisor) load(r *request) error {
 		return err
 	}
 	// After its directory has been deleted, a command can still reach the ones around it.
-	for s.dir = cmp.Or(r.dir, filepath.Join("/", os.Getenv("PWD"))); !isDir(s.dir); {
+	if s.dir = r.dir; s.dir == "" {
+		was, _ := os.Readlink("/proc/self/cwd")
+		s.dir = cmp.Or(strings.TrimSuffix(was, " (deleted)"), os.Getenv("PWD"))
+	}
+	if !filepath.IsAbs(s.dir) {
+		return errDeletedDir
+	}
+	for !isDir(s.dir) {
 		s.dir = filepath.Dir(s.dir)
 	}
 	s.dir, _ = policy.Resolve(s.dir)
@@ -218,16 +239,46 @@ func (s *supervisor) shellOptions(dir string) shell.Options {
 
 // survey finds out what there is to protect, and gets ready to be asked for more.
 func (s *supervisor) survey() (err error) {
-	// A command must not be the one to make these. Where that fails, it cannot either.
-	_, _, _ = os.MkdirAll(s.policy.Config, 0o755), os.MkdirAll(s.policy.State, 0o700), os.MkdirAll(s.policy.Data, 0o755)
+	// A command must not be the one to make these. Where that fails it cannot either, unless it only has to make room first.
+	err = errors.Join(os.MkdirAll(s.policy.Config, 0o755), os.MkdirAll(s.policy.State, 0o700), os.MkdirAll(s.policy.Data, 0o755))
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fmt.Errorf("the disk is too full to make guard's own directories in %s, so the command was not started\n"+
+			"the user has to free some space, in another terminal", s.policy.Home)
+	}
 	s.scope = find.ScopeOf(s.dir, sessionDirs(), s.script)
 	s.tools = toolbox.Open(s.planner(), os.Getenv("CLAUDE_CODE_SESSION_ID"), s.scope)
 	s.fixed = s.policy.Existing()
 	s.secrets, s.suspectDirs, err = find.Search(s.policy, s.scope, func(dir string, args ...string) ([]byte, error) {
 		return s.git(dir, s.env, args...)
 	})
-	s.socket = listen(s.backend, s.serve)
+	if s.socket = listen(s.backend, s.serve); err == nil && s.socket != "" && s.tools.Shims == "" {
+		return s.spareShims()
+	}
 	return err
+}
+
+// spareShims makes shims for this call alone, on a disk that is neither full nor read-only.
+// Without them a push would leave unscanned.
+func (s *supervisor) spareShims() error {
+	for _, parent := range [...]string{"/dev/shm", os.TempDir(), "/tmp"} {
+		if !filepath.IsAbs(parent) {
+			continue
+		}
+		dir, err := os.MkdirTemp(parent, "guard-shims-")
+		if err != nil {
+			continue
+		}
+		dirs, planner := s.policy.Dirs, s.planner()
+		dirs.Data, dirs.State = dir, dir // No later call is to remember them.
+		planner.Policy = policy.New(dirs, s.config.Protect)
+		if shims := toolbox.Open(planner, "", s.scope).Shims; shims != "" {
+			s.spare, s.tools.Shims = dir, shims
+			return nil
+		}
+		os.RemoveAll(dir)
+	}
+	return fmt.Errorf("cannot write to %s or to a temporary directory, so the command was not started\n"+
+		"the user has to free some space, or set TMPDIR to a directory that can be written", s.policy.Short(s.policy.Data))
 }
 
 func (s *supervisor) planner() *grant.Planner {

@@ -1,6 +1,7 @@
 package wrapper
 
 import (
+	"encoding/binary"
 	"maps"
 	"os"
 	"os/signal"
@@ -11,6 +12,8 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"guard/internal/link"
 )
 
 // A terminal joins the real terminal's keyboard and size to the command's PTY.
@@ -18,6 +21,8 @@ import (
 type terminal struct {
 	master, slave *os.File
 	keyboard      int // the real terminal, for reading
+	// The supervisor is told on keeper when the real terminal is raw, in case this process is killed then.
+	keeper, keepersEnd *link.Conn
 
 	mu     sync.Mutex
 	cooked *term.State // the real terminal's settings, while it is raw
@@ -33,6 +38,9 @@ func openTerminal(r *request) (*terminal, error) {
 		return nil, err
 	}
 	t := &terminal{master: master, slave: slave}
+	if t.keeper, t.keepersEnd, err = link.Pair(); err != nil {
+		return nil, err
+	}
 	if !isTerminal(0) {
 		t.keyboard, _ = unix.Open("/dev/tty", unix.O_RDWR|unix.O_CLOEXEC, 0)
 	}
@@ -42,11 +50,15 @@ func openTerminal(r *request) (*terminal, error) {
 	t.resize()
 	r.files = maps.Clone(r.files)
 	r.files[masterFile], r.files[slaveFile] = int(master.Fd()), int(slave.Fd())
+	r.files[keeperFile] = t.keepersEnd.FD
 	return t, nil
 }
 
 // sent lets go of the command's end: the supervisor waits for the last user of it to close it.
-func (t *terminal) sent() { t.slave.Close() }
+func (t *terminal) sent() {
+	t.slave.Close()
+	t.keepersEnd.Close()
+}
 
 func (t *terminal) resize() { _ = pty.InheritSize(os.Stdout, t.master) }
 
@@ -70,6 +82,10 @@ func (t *terminal) take() bool {
 		return false
 	}
 	if t.cooked == nil {
+		if settings, err := unix.IoctlGetTermios(t.keyboard, getTermios); err == nil {
+			data, _ := binary.Append(nil, binary.NativeEndian, settings)
+			_ = t.keeper.Send(link.Message{Kind: goingRaw, Fields: [][]string{{string(data)}}, Files: []int{t.keyboard}})
+		}
 		t.cooked, _ = term.MakeRaw(t.keyboard)
 		t.resize()
 	}
@@ -101,6 +117,27 @@ func (t *terminal) giveBack() {
 	if t.cooked != nil {
 		_ = term.Restore(t.keyboard, t.cooked)
 		t.cooked = nil
+		tell(t.keeper, gaveBack)
+	}
+}
+
+// keepTerminal, in the supervisor, restores the real terminal if the caller ends while it is raw.
+func keepTerminal(conn *link.Conn) {
+	defer conn.Close()
+	for {
+		m, err := conn.Receive()
+		if err != nil || m.Kind != goingRaw || len(m.Files) != 1 {
+			return
+		}
+		tty, cooked := m.Files[0], new(unix.Termios)
+		_, garbled := binary.Decode([]byte(m.Text(0)), binary.NativeEndian, cooked)
+		if _, err := conn.Receive(); err != nil && garbled == nil {
+			// A shell that has taken the terminal back has turned this on again, and set the rest as it likes it.
+			if now, err := unix.IoctlGetTermios(tty, getTermios); err == nil && now.Oflag&unix.OPOST == 0 {
+				_ = unix.IoctlSetTermios(tty, setTermios, cooked)
+			}
+		}
+		unix.Close(tty)
 	}
 }
 
