@@ -3,6 +3,7 @@ package wrapper_test
 import (
 	"encoding/json"
 	"flag"
+	"os/exec"
 	"regexp"
 	"runtime"
 	"strings"
@@ -121,13 +122,29 @@ type decision struct {
 	} `json:"updatedInput"`
 }
 
+func jsonText(s string) string {
+	quoted, _ := json.Marshal(s)
+	return string(quoted)
+}
+
+// event is the hook's input. The fields start with the event's name.
+func event(cwd, fields string) string {
+	return `{"session_id":"s","cwd":` + jsonText(cwd) + `,"hook_event_name":` + fields + "}"
+}
+
+func bashEvent(command string) string {
+	return `"PreToolUse","tool_name":"Bash","tool_input":{"command":` + jsonText(command) + "}"
+}
+
+func (w *world) hookCommand(fields string) *exec.Cmd {
+	cmd := w.Command("guard", "hook")
+	cmd.Stdin = strings.NewReader(event(w.Project, fields))
+	return cmd
+}
+
 func (w *world) hook(command string) decision {
 	w.t.Helper()
-	quoted, _ := json.Marshal(command)
-	cmd := w.Command("guard", "hook")
-	cmd.Stdin = strings.NewReader(`{"hook_event_name":"PreToolUse","session_id":"s","cwd":"` + w.Project +
-		`","tool_name":"Bash","tool_input":{"command":` + string(quoted) + `}}`)
-	r := w.Finish(cmd)
+	r := w.Finish(w.hookCommand(bashEvent(command)))
 	var answer struct {
 		Specific decision `json:"hookSpecificOutput"`
 	}

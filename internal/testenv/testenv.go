@@ -18,9 +18,12 @@ const Path = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 
 // Main builds guard as it is released, and runs the tests.
 func Main(m *testing.M) {
-	if filepath.Base(os.Args[0]) == withoutProgram {
+	switch filepath.Base(os.Args[0]) {
+	case withoutProgram:
 		fmt.Fprintln(os.Stderr, execWithout(Feature(os.Args[1]), os.Args[2:]))
 		os.Exit(1)
+	case killProgram:
+		os.Exit(killAt(os.Args[1:]))
 	}
 	// Not under /tmp: Landlock alone cannot protect a file there and leave /tmp usable.
 	dir, err := os.MkdirTemp("/var/tmp", "guard-test-")
@@ -52,7 +55,7 @@ func build(dir string) error {
 	if out, err := exec.Command("cp", self, filepath.Join(dir, withoutProgram)).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}
-	return errors.Join(os.Chmod(dir, 0o755), os.Chmod(filepath.Dir(Guard), 0o755), os.Chmod(Guard, 0o755))
+	return errors.Join(os.Symlink(withoutProgram, filepath.Join(dir, killProgram)), os.Chmod(dir, 0o755), os.Chmod(filepath.Dir(Guard), 0o755), os.Chmod(Guard, 0o755))
 }
 
 // A Feature is something that a kernel or a container may not offer.
@@ -65,7 +68,11 @@ const (
 	Landlock   Feature = "landlock"
 )
 
-const withoutProgram = "without"
+// Under these names the test program is a helper.
+const (
+	withoutProgram = "without"
+	killProgram    = "kill-at"
+)
 
 // Without returns what to put before a command so that the kernel refuses it those features.
 func Without(features ...Feature) (prefix []string) {

@@ -5,3 +5,5 @@ package testenv
 import "errors"
 
 func execWithout(Feature, []string) error { return errors.ErrUnsupported }
+
+func killAt([]string) int { return 1 }

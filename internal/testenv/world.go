@@ -40,6 +40,7 @@ type World struct {
 	t       testing.TB
 	as      *syscall.Credential
 	secrets []string
+	private bool // it has a mount namespace of its own
 }
 
 // NewWorld makes a world for a user.

@@ -1,0 +1,216 @@
+package wrapper_test
+
+import (
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+
+	"guard/internal/testenv"
+)
+
+// The processes of guard exec, in the order in which they start.
+const (
+	theCaller = iota
+	theSupervisor
+	theCommand
+)
+
+// eachKill calls try with each step in turn, until the process has no such step and runs to its end.
+func (w *world) eachKill(try func(step int) (killed bool)) {
+	w.t.Helper()
+	step := 0
+	for try(step) && !w.t.Failed() {
+		step++
+	}
+	if w.t.Failed() || step < 2 {
+		w.t.Fatalf("that was a kill at step %d", step)
+	}
+}
+
+// leftovers lists guard's temporary files.
+func (w *world) leftovers() []string {
+	return strings.Fields(w.Sh(`find ~ -name '.env.guard-*'`))
+}
+
+func termios(t *testing.T, terminal *os.File) unix.Termios {
+	t.Helper()
+	settings, err := unix.IoctlGetTermios(int(terminal.Fd()), unix.TCGETS)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return *settings
+}
+
+// bareTerminal has no shell that would tidy up after a program.
+func bareTerminal(t *testing.T) (master, slave *os.File) {
+	t.Helper()
+	master, slave, err := pty.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = slave.Close(), master.Close() })
+	go func() { _, _ = io.Copy(io.Discard, master) }()
+	return master, slave
+}
+
+// KillAt returns only when no process is left.
+func TestKillOfExecAtEachStep(t *testing.T) {
+	t.Parallel()
+	for name, victim := range map[string]int{"caller": theCaller, "supervisor": theSupervisor, "command": theCommand} {
+		t.Run(name, func(t *testing.T) {
+			w := usual(t)
+			w.PlantUsual()
+			w.Write("~/out/loot", "")
+			const script = `cat .env ~/.aws/credentials >> ~/out/loot; echo ran >> ~/out/loot`
+			w.eachKill(func(step int) bool {
+				_, terminal := bareTerminal(t)
+				before := termios(t, terminal)
+				cmd := w.Command("guard", "exec", "--", "sh", "-c", script)
+				cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
+				killed := w.KillAt(cmd, victim, step)
+				if after := termios(t, terminal); after != before {
+					t.Errorf("the terminal went from %v to %v", before, after)
+				}
+				return killed
+			})
+			w.expect(testenv.Result{Out: w.Read("~/out/loot")}, 0, "^(ran\n)+$")
+			w.expect(w.Confined("guard env; git --version"), 0, "API_KEY=<guard-masked>\ngit version")
+		})
+	}
+}
+
+func TestKillWhileTheCommandRuns(t *testing.T) {
+	t.Parallel()
+	for name, victim := range map[string]int{"caller": theCaller, "supervisor": theSupervisor, "command": theCommand} {
+		t.Run(name, func(t *testing.T) {
+			w := usual(t)
+			w.Write("~/pids", "")
+			_, terminal := bareTerminal(t)
+			before := termios(t, terminal)
+			// It ignores the hang-up, so that guard has to end it.
+			cmd := w.Command("guard", "exec", "--", "sh", "-c", `trap '' HUP; echo $PPID $$ > ~/pids; exec sleep 600`)
+			cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
+			if err := cmd.Start(); err != nil {
+				t.Fatal(err)
+			}
+			testenv.Eventually(t, "a raw terminal", func() bool { return termios(t, terminal) != before && w.Read("~/pids") != "" })
+			pids := append([]string{strconv.Itoa(cmd.Process.Pid)}, strings.Fields(w.Read("~/pids"))...)
+			pid, _ := strconv.Atoi(pids[victim])
+			_, _ = syscall.Kill(pid, syscall.SIGKILL), cmd.Wait()
+			if got, want := cmd.ProcessState.ExitCode(), [...]int{-1, 125, 137}[victim]; got != want {
+				t.Errorf("exit status %d, want %d", got, want)
+			}
+			for _, pid := range pids {
+				testenv.Eventually(t, "the end of "+pid, func() bool { return !alive(pid) })
+			}
+			if after := termios(t, terminal); after != before {
+				t.Errorf("the terminal went from %v to %v", before, after)
+			}
+		})
+	}
+}
+
+func TestInterruptAtThePromptForAValue(t *testing.T) {
+	w := usual(t)
+	master, terminal := bareTerminal(t)
+	cmd := w.Command("guard", "env", "set", "API_KEY")
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Eventually(t, "echo to be off", func() bool { return echoOff(master) })
+	_, _ = cmd.Process.Signal(syscall.SIGINT), cmd.Wait()
+	if echoOff(master) || cmd.ProcessState.Success() || w.Sh("ls -A") != "" {
+		t.Errorf("it ended with %v, and echo off is %t", cmd.ProcessState, echoOff(master))
+	}
+}
+
+// A file is as it was or as it should be. Only a kill just before the rename leaves a temporary file, which the next write removes.
+func TestKillOfAWriterAtEachStep(t *testing.T) {
+	t.Parallel()
+	for file, argv := range map[string][]string{
+		".env":                             {"guard", "env", "set", "PORT=3001"},
+		"~/.local/state/guard/trust.json":  {"guard", "trust", "npm start"},
+		"~/.config/guard/allowed-findings": {"guard", "scan", "--allow", "0123456789ab"},
+	} {
+		t.Run(argv[1], func(t *testing.T) {
+			w := usual(t)
+			w.PlantUsual()
+			w.Sh("guard trust 'npm run dev'; guard scan --allow ba9876543210")
+			before := w.Read(file)
+			w.expect(w.Run(argv...), 0, "")
+			after, littered := w.Read(file), 0
+			w.eachKill(func(step int) bool {
+				w.Write(file, before)
+				killed := w.KillAt(w.Command(argv...), 0, step)
+				if got := w.Read(file); got != after && (got != before || !killed) {
+					t.Errorf("the file holds %q", got)
+				}
+				if len(w.Sh("find $(dirname "+file+") -maxdepth 1 -name '.env.guard-*'")) > 0 {
+					littered++
+					w.expect(testenv.Result{Out: w.unfiltered("cat $(dirname "+file+")/.env.guard-*", confined...)}, 0, "")
+				}
+				w.expect(w.Run(argv...), 0, "")
+				if left := w.Sh("find $(dirname " + file + ") -maxdepth 1 -name '.env.guard-*'"); left != "" || w.Read(file) != after {
+					t.Errorf("after the next run there is %q, and the file holds %q", left, w.Read(file))
+				}
+				return killed
+			})
+			if littered > 1 {
+				t.Errorf("%d kills left a temporary file", littered)
+			}
+		})
+	}
+}
+
+// The user's own rule is one that guard would add too. Only the receipt tells them apart.
+const ownSettings = `{"model": "opus", "hooks": {}, "permissions": {"allow": ["Bash(exit)"]}}` + "\n"
+
+func TestKillOfInstallAtEachStep(t *testing.T) {
+	t.Parallel()
+	const settings = "~/.claude/settings.json"
+	for _, verb := range []string{"install", "uninstall"} {
+		t.Run(verb, func(t *testing.T) {
+			w := usual(t)
+			w.Write(settings, ownSettings)
+			w.Sh("guard install")
+			wired := w.Read(settings)
+			w.eachKill(func(step int) bool {
+				w.Write(settings, ownSettings)
+				if w.Sh("rm -r ~/.local/state/guard; mkdir ~/.local/state/guard"); verb == "uninstall" {
+					w.Sh("guard install")
+				}
+				killed := w.KillAt(w.Command("guard", verb), 0, step)
+				if got := w.Read(settings); got != ownSettings && got != wired {
+					t.Errorf("the settings are %q", got)
+				}
+				if w.Sh("guard install && guard uninstall"); w.Read(settings) != ownSettings || len(w.leftovers()) > 0 {
+					t.Errorf("the settings come back as %q, beside %q", w.Read(settings), w.leftovers())
+				}
+				return killed
+			})
+		})
+	}
+}
+
+func TestKillOfTheHookAtEachStep(t *testing.T) {
+	w := usual(t)
+	w.PlantUsual()
+	w.Write("count.sh", "grep -c API_KEY .env")
+	w.eachKill(func(step int) bool {
+		cmd := w.hookCommand(bashEvent("guard exec --with .env -- true"))
+		killed := w.KillAt(cmd, 0, step)
+		w.expect(w.approve("guard exec --with .env -- sh count.sh", `\.env`), 0, "^1\n$")
+		return killed
+	})
+	if log := w.Sh("guard log --json"); !regexp.MustCompile(`^(\{.*\}\n)+$`).MatchString(log) {
+		t.Errorf("the log:\n%s", log)
+	}
+}
