@@ -25,6 +25,7 @@ type receipt struct {
 	Blank   *string           `json:"blank,omitempty"`   // the file's text, if only white space
 	Rules   []string          `json:"rules,omitempty"`   // rules that guard added
 	Empty   map[string]string `json:"empty,omitempty"`   // empty values that guard filled, as written
+	Own     map[list][]string `json:"own,omitempty"`     // those of Rules that a list already had
 }
 
 // receipts is the file installs.json in guard's state.
@@ -83,8 +84,22 @@ func Install(dirs policy.Dirs, path string, w Wiring) (*Edit, error) {
 			r.Rules = append(r.Rules, rule.text)
 		}
 	}
+	r.Own = clean.among(r.Rules)
 	e.New, e.receipts.Files[path] = d.bytes(), r
 	return e, err
+}
+
+// among returns, for each list, those of the texts that it has.
+func (s Settings) among(texts []string) map[list][]string {
+	found := map[list][]string{}
+	for _, l := range lists {
+		for _, text := range texts {
+			if s.has(rule{l, text}) {
+				found[l] = append(found[l], text)
+			}
+		}
+	}
+	return found
 }
 
 // containers lists the paths of the values that guard adds to, inner ones first.
@@ -121,13 +136,17 @@ func Uninstall(dirs policy.Dirs, path string) (*Edit, error) {
 		for _, rule := range w.rules() {
 			r.Rules = append(r.Rules, rule.text)
 		}
+		r.Own = settings.among(r.Rules)
+		for l, texts := range r.Own {
+			r.Own[l] = slices.DeleteFunc(texts, func(text string) bool { return slices.Contains(w.rules(), rule{l, text}) })
+		}
 	}
 	d, err := parseDocument(e.Old)
 	if err != nil {
 		return nil, err
 	}
 	filled := slices.DeleteFunc(containers(), func(at []string) bool { v := d.get(at...); return v == nil || empty(v) })
-	removeWiring(d, dirs.Self, r.Rules)
+	removeWiring(d, dirs.Self, r)
 	for _, at := range filled {
 		if err := restore(d, at, r); err != nil {
 			return nil, err
@@ -146,7 +165,7 @@ func Uninstall(dirs policy.Dirs, path string) (*Edit, error) {
 	return e, nil
 }
 
-func removeWiring(d *document, self string, rules []string) {
+func removeWiring(d *document, self string, r receipt) {
 	for _, event := range events {
 		removeFrom(d.get("hooks", event.name), func(group *hujson.Value) bool {
 			hooks, removed := member(group, "hooks"), false
@@ -163,7 +182,7 @@ func removeWiring(d *document, self string, rules []string) {
 	for _, l := range lists {
 		removeFrom(d.get(l.path()...), func(v *hujson.Value) bool {
 			text, _ := v.Value.(hujson.Literal)
-			return slices.Contains(rules, text.String())
+			return slices.Contains(r.Rules, text.String()) && !slices.Contains(r.Own[l], text.String())
 		})
 	}
 }
