@@ -333,11 +333,9 @@ func (x *check) weigh(paths []string, selects selector, swept bool) {
 	if len(paths) == 0 {
 		return
 	}
-	l, err := x.assess(paths, selects)
-	if !swept {
-		if l = (loss{changed: l.changed}); slices.ContainsFunc(paths, systemFile) {
-			l.outside = len(paths)
-		}
+	l, err := x.assess(paths, selects, swept)
+	if !swept && slices.ContainsFunc(paths, systemFile) {
+		l.outside = len(paths)
 	}
 	switch {
 	case l.any():

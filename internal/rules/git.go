@@ -119,8 +119,13 @@ func (g gitCall) discard(pathspecs []string, lost func(gitstate.Entry) bool) {
 	}
 	g.inspect(GitDiscard, func(r gitstate.Repo) (string, error) {
 		entries, err := r.Status(gitstate.Tracked, pathspecs...)
-		entries = slices.DeleteFunc(entries, func(e gitstate.Entry) bool { return !lost(e) })
-		return loss{changed: len(entries)}.String(), err
+		var l loss
+		for _, e := range entries {
+			if lost(e) {
+				g.addChange(&l, e.Path)
+			}
+		}
+		return l.String(), err
 	})
 }
 
@@ -367,7 +372,7 @@ func (g gitCall) worktree() {
 			var l loss
 			for _, e := range entries {
 				if e.Staged() {
-					l.changed++
+					g.addChange(&l, e.Path)
 				} else if !e.Ignored() {
 					g.addEntry(&l, e, top)
 				}

@@ -19,6 +19,15 @@ type loss struct {
 	outside            int // files in no repository
 	commits, stashes   int
 	more               bool // counting stopped early
+	files              []string
+}
+
+// add counts a file, in one of l's own counters.
+func (l *loss) add(counter *int, name string) {
+	const named = 3
+	if *counter++; len(l.files) < named {
+		l.files = append(l.files, name)
+	}
 }
 
 func (l loss) String() string {
@@ -39,10 +48,34 @@ func (l loss) String() string {
 	} else if l.more {
 		parts = append(parts, "possibly more")
 	}
-	return strings.Join(parts, ", ")
+	text := strings.Join(parts, ", ")
+	if len(l.files) > 0 {
+		text += ": " + strings.Join(l.files, ", ")
+	}
+	if len(l.files) > 0 && len(l.files) < l.changed+l.untracked+l.ignored+l.outside {
+		text += " and others"
+	}
+	return text
 }
 
-func (l loss) any() bool { return l != loss{} }
+func (l loss) any() bool { return l.String() != "" }
+
+// addChange counts a change to a tracked file, unless the next install makes it again.
+func (x *check) addChange(l *loss, path string) {
+	if !lockFiles.Has(filepath.Base(path)) {
+		l.add(&l.changed, x.short(path))
+	}
+}
+
+// compiled reports a program that a linker made.
+func compiled(path string) bool {
+	const elf, machO = "\x7fELF", "\xcf\xfa\xed\xfe"
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 {
+		return false
+	}
+	start, _ := policy.ReadUpTo(path, int64(len(elf)))
+	return start == elf || start == machO
+}
 
 // Names of what a build or an install makes again.
 const (
@@ -51,7 +84,9 @@ const (
 		".output .svelte-kit .astro .vite .angular .expo .nyc_output .gradle .dart_tool .terraform .build _build DerivedData Pods " +
 		"CMakeFiles .zig-cache zig-out test-results playwright-report storybook-static Caches _cacache _npx"
 	generatedEndings words.List = ".pyc .pyo .o .obj .a .so .class .log .tmp .swp .tsbuildinfo .egg-info .orig .rej .pid .DS_Store " +
-		".coverage .eslintcache Thumbs.db nohup.out ~"
+		".coverage .eslintcache Thumbs.db nohup.out coverage.out cover.out coverage.xml lcov.info ~"
+	lockFiles words.List = "package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb uv.lock poetry.lock Pipfile.lock go.sum " +
+		"Cargo.lock Gemfile.lock composer.lock"
 	dataDirs    words.List = "data db database pgdata storage uploads media backup backups dumps volumes"
 	dataEndings words.List = ".db .sqlite .sqlite3 .duckdb .rdb .dump .sql .tfstate"
 )
@@ -77,7 +112,7 @@ func (x *check) precious(e gitstate.Entry) bool {
 
 // buildOutput is [generated] for an untracked path: a directory called build in which git tracks files holds source.
 func (x *check) buildOutput(path, top string) bool {
-	if generated(path, filepath.Dir(path)) {
+	if generated(path, filepath.Dir(path)) || lockFiles.Has(filepath.Base(path)) || compiled(path) {
 		return true
 	}
 	if !generated(path, top) {
@@ -100,15 +135,15 @@ func (x *check) buildOutput(path, top string) bool {
 func (x *check) addEntry(l *loss, e gitstate.Entry, top string) {
 	switch {
 	case e.Modified():
-		l.changed++
+		x.addChange(l, e.Path)
 	case e.Untracked() && !x.duplicate(e.Path) && !x.buildOutput(e.Path, top):
-		l.untracked++
+		l.add(&l.untracked, x.short(e.Path))
 	case !e.Ignored() || generated(e.Path, top):
 	case top == x.Policy.Home:
 		// A repository of dotfiles ignores all of the user's documents.
 		x.addTree(l, e.Path, nil)
 	case x.precious(e):
-		l.ignored++
+		l.add(&l.ignored, x.short(e.Path))
 	}
 }
 
@@ -119,12 +154,16 @@ type selector func(path string, isDir bool) bool
 const maxWalk = 2_000
 
 // assess counts what removing paths, which exist and are free of symlinks, would lose.
-func (x *check) assess(paths []string, selects selector) (loss, error) {
+// Unless swept is set, only changes to tracked files count.
+func (x *check) assess(paths []string, selects selector, swept bool) (loss, error) {
 	var l loss
 	byRepo := map[string][]string{}
 	for _, path := range paths {
 		top := policy.Repository(path)
 		switch gitDir := filepath.Join(top, ".git"); {
+		case !swept && top == "":
+			continue
+		case !swept:
 		case top == "":
 			x.addTree(&l, path, selects)
 			continue
@@ -153,7 +192,7 @@ func (x *check) assess(paths []string, selects selector) (loss, error) {
 				}
 			}
 			for _, e.Path = range parts {
-				if selects == nil || selects(e.Path, e.IsDir) {
+				if (swept || e.Modified()) && (selects == nil || selects(e.Path, e.IsDir)) {
 					x.addEntry(&l, e, top)
 				}
 			}
@@ -182,7 +221,7 @@ func (x *check) addHistory(l *loss, top string) error {
 func (x *check) addTree(l *loss, root string, selects selector) {
 	complete := walk(root, func(path string, d fs.DirEntry) {
 		if d.Type().IsRegular() && (selects == nil || selects(path, false)) {
-			l.outside++
+			l.add(&l.outside, x.short(path))
 		}
 	})
 	l.more = l.more || !complete

@@ -22,7 +22,7 @@ git init -q -b main origin; cd origin
 mkdir src docs build; echo 1 > build/b.go; echo 1 > src/a.go; echo 1 > src/b.go; echo 1 > docs/d.md; echo 1 > README.md
 printf '%s\n' node_modules .env credentials.json data generated instance > .gitignore
 echo API_KEY= > .env.example; echo 'DROP TABLE old;' > drop.sql; echo '-- DROP TABLE old;' > fine.sql
-git add -A; git commit -qm one; cd ..
+echo 1 > yarn.lock; git add -A; git commit -qm one; cd ..
 git clone -q origin clean; git clone -q origin app; cd app
 git branch merged; git tag v1
 git checkout -qb unmerged; git commit -qm two --allow-empty; git checkout -q main
@@ -32,6 +32,7 @@ echo 2 > src/a.go; echo new > src/new.go; echo 2 > src/cache.pyc
 mkdir node_modules data generated instance dist; echo 1 > dist/a.js; echo 1 > build/new.go; echo 1 > instance/a.sqlite3; echo 1 > instance/a.txt
  echo 1 > node_modules/m.js; echo 1 > data/app.db; echo 1 > generated/g.go
 echo API_KEY=made-up-Zx81Qw > .env; echo '{"a": "b"}' > credentials.json; echo '{}' > package.json
+echo 2 > yarn.lock; mkdir bin scripts; cp /bin/sh bin/server; echo 1 > bin/cover.out; echo true > scripts/run; chmod +x scripts/run
 ln -s .env link; ln -s src srclink
 cd ../clean; git checkout -qb ahead; git commit -qm three --allow-empty
 `
@@ -95,7 +96,8 @@ func TestCommands(t *testing.T) {
 func TestMessages(t *testing.T) {
 	k, app := newChecker(t)
 	for _, tt := range []struct{ command, want string }{
-		{"rm -rf src", "would lose 1 changed file, 1 untracked file."},
+		{"rm -rf src", "would lose 1 changed file, 1 untracked file: src/a.go, src/new.go."},
+		{"echo A=1 > web/.env.test", "`guard env set --file web/.env.test KEY=VALUE`"},
 		{"rm -rf ../clean", "would lose 1 unpushed commit."},
 		{"git branch -D unmerged merged", "would lose 1 unpushed commit."},
 		{"cat .env", "`guard env .env`"},

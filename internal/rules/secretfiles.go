@@ -272,6 +272,8 @@ func (x *check) deny(id ID, verb string, m policy.Match) {
 	case !m.Class.IsDotenv() || x.cmd != nil && x.cmd.Remote:
 	case id == SecretRead:
 		next = "Run `guard env " + file + "` to see it with its secret values masked, or `guard env copy FROM TO` to copy it."
+	case file != ".env":
+		next = "Use `guard env set --file " + file + " KEY=VALUE` or `guard env unset`. A missing file may be copied from its template."
 	default:
 		next = "Use `guard env set KEY=VALUE` or `guard env unset KEY`. A missing file may be copied from its template."
 	}
