@@ -23,9 +23,10 @@ func (s *supervisor) hint(tail string, status int) string {
 	if status != 0 && note != "" {
 		return note
 	}
-	denied := false
+	denied, unloaded := false, ""
 	for line := range strings.Lines(tail) {
 		switch lower := strings.ToLower(line); {
+		case strings.HasPrefix(line, "guard: "): // It has said why.
 		case strings.Contains(lower, `"no new privileges"`), strings.Contains(lower, "must be owned by uid 0"),
 			strings.Contains(lower, "is owned by uid 65534"), strings.HasPrefix(lower, "newuidmap:"), strings.HasPrefix(lower, "bwrap: "):
 			return "sudo, other setuid programs and mounts do not work in the sandbox\n" +
@@ -38,7 +39,12 @@ func (s *supervisor) hint(tail string, status int) string {
 				return hint
 			}
 			denied = denied || s.besideProtected(line)
+		case unloaded == "" && saysUnloaded(lower, status):
+			unloaded = line
 		}
+	}
+	if m, ok := s.namedIn(unloaded); ok && m.Class.IsDotenv() && !given.Masked && !given.Opens(m) && !given.Unconfined {
+		return s.deniedPath(unloaded)
 	}
 	if status == 0 {
 		return ""
@@ -95,6 +101,17 @@ func saysUnset(tail, name string) bool {
 	return false
 }
 
+// saysUnloaded reports whether a line of output is a program's word that it found no .env.
+// Loaders seldom pass the reason on. A line with a double quote is more likely source code.
+func saysUnloaded(lower string, status int) bool {
+	if !strings.Contains(lower, ".env") {
+		return false
+	}
+	said := secret.Words(lower)
+	return strings.Contains(lower, " env (0) from ") || status != 0 && !strings.Contains(lower, `"`) &&
+		words.List("error failed cannot could couldn unable no not").HasAny(said) && words.List("load loading loaded read reading open find found").HasAny(said)
+}
+
 func isDenial(lower string) bool {
 	for _, text := range [...]string{"permission denied", "read-only file system", "resource busy", "operation not permitted", "eperm", "eacces", "erofs", "ebusy", "permissionerror"} {
 		if strings.Contains(lower, text) {
@@ -132,20 +149,33 @@ func (s *supervisor) namedIn(line string) (best policy.Match, found bool) {
 	return best, longest > 0
 }
 
+const (
+	searchers words.List = "grep egrep ugrep rg ag ack wc"
+	copiers   words.List = "cat cp mv dd install tar zip rsync scp git error fatal"
+)
+
 // deniedPath explains a line of output that names a protected path.
 func (s *supervisor) deniedPath(line string) string {
 	planner := s.planner()
 	if m, ok := s.namedIn(line); ok {
 		name := planner.Name(m.Path, s.dir)
 		with := fmt.Sprintf("guard exec --with %s -- %s", shell.QuotePath(name), s.retry())
+		program, _, _ := strings.Cut(line, ":")
+		program = filepath.Base(program)
 		switch {
 		case m.Tool != "" && !confinesThreads && s.mayLeaveClientSandbox():
 			return fmt.Sprintf("%s cannot be given its credential inside Claude Code's sandbox\n%s", m.Tool, retry.Advice)
 		case m.Kind == policy.State || m.Kind == policy.ReadOnly:
 			return fmt.Sprintf("%s is %s, which no command may change\nthe user can, in another terminal", name, m.What)
+		case m.Class.IsDotenv() && searchers.Has(program):
+			return fmt.Sprintf("%s holds secrets, so %s left it out and did the rest; guard env %s shows it masked", name, program, shell.QuotePath(name))
 		case m.Class.IsDotenv():
-			return fmt.Sprintf("%s holds secrets, so it is unreadable here; guard env %s shows it masked\n"+
+			hint := fmt.Sprintf("%s holds secrets, so it is unreadable here; guard env %s shows it masked\n"+
 				"if the command needs the real values, ask the user: %s", name, shell.QuotePath(name), with)
+			if !copiers.Has(program) {
+				hint += "\nif placeholders will do, and it builds nothing: guard exec --masked -- " + s.retry()
+			}
+			return hint
 		}
 		return fmt.Sprintf("%s is protected (%s)\nif the command needs it, ask the user: %s", name, m.What, with)
 	}
@@ -199,6 +229,12 @@ func (s *supervisor) retry() string {
 	c := top[0]
 	if c.Name == "guard" && c.Inner > 0 {
 		return s.commandLine(shell.Texts(c.Args[c.Inner:]))
+	}
+	if len(c.Env) > 0 { // They may choose an account.
+		if !shell.AllKnown(c.Env) {
+			return "COMMAND"
+		}
+		return s.commandLine(slices.Concat([]string{"env"}, shell.Texts(c.Env), shell.Texts(c.Args)))
 	}
 	return s.commandLine(shell.Texts(c.Args))
 }

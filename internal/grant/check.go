@@ -39,8 +39,8 @@ func (p *Planner) Check(k *rules.Checker, s *shell.Script, dir string) (r rules.
 		case len(q.Loses) > 0 || q.Discards:
 			question.Rule = rules.GrantDiscard
 		case q.Offer && shell.AllKnown(q.Command.Args):
-			question.Next = fmt.Sprintf("Approve to allow it once. To allow it for good: guard trust '%s'%s",
-				q.Command.Source, p.Retry(q.Need, q.Command.Dir))
+			question.Next = fmt.Sprintf("Approve to allow it once. To allow it for good: guard trust %s%s",
+				shell.Quote(q.Command.Source), p.Retry(q.Need, q.Command.Dir))
 		}
 		questions = append(questions, question)
 	}

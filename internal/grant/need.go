@@ -78,7 +78,7 @@ func (p *Planner) Need(c *shell.Command) Need {
 	switch roleOf(c, 0) {
 	case checks:
 		n.Masked = true
-	case consumes:
+	case loads, consumes:
 		n.Paths = p.dotenvs(c.Dir, policy.Dotenv)
 		if c.Name == "direnv" {
 			n.Paths = append(n.Paths, p.dotenvs(c.Dir, policy.Envrc)...)
@@ -91,6 +91,23 @@ func (p *Planner) Need(c *shell.Command) Need {
 }
 
 const seesValues = ", so the project's code will see the real values"
+
+// Launched returns the need of a chain of commands, each of which launches the next, and the chain up to the one that has it.
+// That is the first with a need, but npx and its like, which need only their settings, have their command's too.
+func (p *Planner) Launched(chain []*shell.Command) (Need, []*shell.Command) {
+	var launcher Need
+	for i, c := range chain {
+		switch n := p.Need(c); {
+		case c.Name == "guard", !n.Routed() && n.Err == nil:
+		case n.Settings && !n.Exposes() && !n.Masked && n.Err == nil:
+			launcher = n
+		default:
+			n.Settings = n.Settings || launcher.Settings
+			return n, chain[:i+1]
+		}
+	}
+	return launcher, chain
+}
 
 // A Question is a command that the user has to agree to.
 type Question struct {

@@ -18,6 +18,7 @@ type role uint8
 const (
 	noRole   role = iota
 	checks        // tests, lints or checks types: placeholders will do
+	loads         // is the project's own and loads .env: it needs the real values, unless it is part of a check
 	consumes      // serves, builds or deploys: it needs the real values
 )
 
@@ -41,7 +42,9 @@ var programs = [...]program{
 	{"wrangler vercel netlify serverless sls sst firebase kamal", "dev deploy build offline publish", consumes},
 	{"prisma drizzle-kit", "migrate db studio push pull", consumes},
 	{"prisma drizzle-kit", "generate validate format check", checks},
-	{"flask fastapi rails artisan manage.py", "run dev server s serve runserver migrate db:migrate", consumes},
+	{"flask rails artisan manage.py", "help routes route:list generate g startapp makemigrations makemessages compilemessages", checks},
+	{"fastapi rails", "run dev server s console c runner db:migrate db:seed", consumes},
+	{"flask artisan manage.py", "", consumes},
 	{"foreman honcho overmind", "start run", consumes},
 	{"direnv", "exec", consumes},
 	{"dotenv dotenvx env-cmd", "", consumes},
@@ -59,7 +62,7 @@ const Shimmed words.List = "npm npx pnpm yarn bun pip pip3 uv poetry pytest"
 // operands returns a command's arguments that are not flags, from the program that really runs:
 // for "python -m pytest x" that is pytest, and for "docker compose up" docker-compose.
 func operands(c *shell.Command) (name string, rest []string) {
-	f := shell.Syntax{Values: "-m -C --prefix --dir --cwd -w --workspace -F --filter -f --file -p --project-name --profile --env-file", Whole: true}.Parse(c.Own())
+	f := shell.Syntax{Values: "-m -C --prefix --dir --cwd -w --workspace -F --filter -f --file -p --project-name --profile --env-file -A --app", Whole: true}.Parse(c.Own())
 	name, rest = c.Name, shell.Texts(f.Operands)
 	module, isModule := f.Value("-m")
 	interpreter := strings.HasPrefix(name, "python") || name == "php" || name == "coverage"
@@ -89,8 +92,8 @@ func roleOf(c *shell.Command, depth int) role {
 		return noRole
 	case name == "node" && has("--test"), (name == "tsc" || name == "vue-tsc") && has("--noEmit"):
 		return checks
-	case name == "make" && checkVerbs.Has(family(verb)) && !makeBuilds(c.Dir, verb):
-		return checks
+	case name == "make":
+		return targetRole(c, verb, depth)
 	case name == "vite" && verb == "":
 		return consumes
 	}
@@ -105,7 +108,7 @@ func roleOf(c *shell.Command, depth int) role {
 	if words.List("node tsx uv uvicorn deno").Has(name) && (has("--env-file") || has("--env-file-if-exists")) {
 		return consumes
 	}
-	return noRole
+	return sourceRole(c)
 }
 
 // family returns "test" for a script or target such as test:unit or test-api.
@@ -124,7 +127,6 @@ type manifest struct {
 
 // scriptRole follows "npm run NAME" into package.json.
 func scriptRole(c *shell.Command, rest []string, depth int) role {
-	const maxDepth = 4
 	if len(rest) > 1 && (rest[0] == "run" || rest[0] == "run-script") {
 		rest = rest[1:]
 	}
@@ -145,21 +147,16 @@ func scriptRole(c *shell.Command, rest []string, depth int) role {
 		script = strings.Join(rest, " ") // yarn vitest
 	}
 	script = m.Scripts["pre"+name] + "\n" + script + "\n" + m.Scripts["post"+name]
-	commands := shell.Analyze(script, shell.Options{Dir: dir}).Commands
-	checking := 0
-	for _, inner := range commands {
-		switch roleOf(inner, depth+1) {
-		case consumes:
-			return consumes
-		case checks:
-			checking++
-		}
-	}
+	strongest, onlyChecks := rolesIn(script, dir, depth)
 	switch {
-	case builds(script):
+	case strongest == consumes:
+		return consumes
+	case builds(script) && strongest != loads:
 		return noRole
-	case family(name) == "test", checking > 0 && (checking == len(commands) || checkVerbs.Has(family(name))):
+	case !builds(script) && (family(name) == "test" || onlyChecks || strongest != noRole && checkVerbs.Has(family(name))):
 		return checks
+	case strongest == loads:
+		return loads
 	case ok && serveScripts.Has(family(name)) && (strings.Contains(m.text, "dotenv") || strings.Contains(m.text, "@nestjs/config") ||
 		strings.Contains(m.text, `"workspaces"`) || c.Name == "bun"):
 		return consumes
@@ -167,24 +164,61 @@ func scriptRole(c *shell.Command, rest []string, depth int) role {
 	return noRole
 }
 
+// maxDepth bounds how far scripts that run scripts are followed.
+const maxDepth = 4
+
+// rolesIn returns the role, among those of a script's commands, that needs the most, and whether all of them are checks.
+func rolesIn(script, dir string, depth int) (strongest role, onlyChecks bool) {
+	commands := shell.Analyze(script, shell.Options{Dir: dir}).Commands
+	onlyChecks = len(commands) > 0
+	for _, inner := range commands {
+		r := roleOf(inner, depth+1)
+		launches := r == noRole && inner.Inner > 0
+		strongest, onlyChecks = max(strongest, r), onlyChecks && (r == checks || launches)
+	}
+	return strongest, onlyChecks && strongest == checks
+}
+
 // builds reports whether a script or a rule mentions making something that lasts, which must not hold a placeholder.
 func builds(text string) bool {
 	return words.List("build dist bundle deploy release publish").HasAny(secret.Words(text)) || strings.Contains(text, "turbo ") || strings.Contains(text, "nx ")
 }
 
-// makeBuilds reports whether a target of the Makefile in dir, or its recipe, mentions a build.
-func makeBuilds(dir, target string) bool {
-	text, _ := policy.Read(filepath.Join(dir, "Makefile"))
-	inRule := false
+// targetRole follows "make TARGET" into the Makefile.
+func targetRole(c *shell.Command, target string, depth int) role {
+	dir := c.Dir
+	if moved, ok := (shell.Syntax{Values: "-C --directory"}).Parse(c.Own()).Value("-C --directory"); ok {
+		dir, _ = c.Path(moved)
+	}
+	if depth > maxDepth {
+		return noRole
+	}
+	text, _ := policy.Read(dir + "/Makefile")
+	var rule, recipe string
+	inRule, includes := false, false
 	for line := range strings.Lines(text) {
-		if targets, _, isRule := strings.Cut(line, ":"); line[0] != '\t' {
-			inRule = isRule && slices.Contains(strings.Fields(targets), target)
-		}
-		if inRule && builds(line) {
-			return true
+		if line[0] == '\t' && inRule {
+			recipe += strings.TrimLeft(line, "\t @-+")
+		} else if line[0] != '\t' {
+			targets, _, isRule := strings.Cut(line, ":")
+			if inRule = isRule && slices.Contains(strings.Fields(targets), target); inRule {
+				rule += line
+			}
+			includes = includes || words.List("include -include sinclude").Has(firstWord(line)) && strings.Contains(line, ".env")
 		}
 	}
-	return false
+	strongest, onlyChecks := rolesIn(recipe, dir, depth)
+	_, prerequisites, _ := strings.Cut(rule, ":")
+	onlyChecks = onlyChecks && strings.TrimSpace(prerequisites) == ""
+	switch {
+	case (checkVerbs.Has(family(target)) || onlyChecks) && !builds(rule+recipe):
+		return checks
+	case includes:
+		return loads
+	case strongest == checks:
+		return noRole
+	}
+	return strongest
 }
 
 func readManifest(dir string) (m manifest) {

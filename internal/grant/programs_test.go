@@ -1,0 +1,51 @@
+package grant
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestRoles(t *testing.T) {
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"server.js": "import { db } from './lib/db.js'\n", "lib/db.ts": "const c = require(\"../config\")\n", "config/index.js": "import 'dotenv/config'\n",
+		"plain.js": "// require('dotenv')\nimport './plain.js'\nconsole.log('dotenv')\n", "api.test.js": "require('dotenv').config()\n",
+		"app.py": "import os, shop.db\n", "shop/db.py": "from . import conf\n", "shop/conf.py": "from dotenv import load_dotenv\n",
+		"tool.py": "from os import environ\n", "api.py": "class Config:\n    env_file = '.env'\n", "tests/test_app.py": "import app\n",
+		"go.mod": "module example.com/app\n", "cmd/server/main.go": "import (\n\t\"example.com/app/conf\"\n)\n", "cmd/gen/main.go": "import \"fmt\"\n",
+		"conf/conf.go": "import _ \"github.com/joho/godotenv/autoload\"\n",
+		"package.json": `{"scripts": {"server": "nodemon server.js", "gen": "node plain.js", "test": "node server.js && jest", "ci": "npx eslint . && npm test",
+			"build": "node server.js --out dist", "pack": "node plain.js dist && jest", "loop": "npm run loop"}}`,
+		"Makefile":     "unit:\n\t@python -m pytest\nrun:\n\tgo run ./cmd/server\nall: bin\n\tpytest\ntest: build\nloop:\n\tmake loop\n",
+		"svc/Makefile": "-include ../.env\nbuild:\n\tgo build\ntest:\n\tgo test\n",
+	} {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for want, commands := range map[role][]string{
+		noRole: {
+			"node plain.js", "node --check server.js", "node missing.js", "node plain.js server.js", "python3 tool.py app.py", "python3 -m py_compile app.py",
+			"go run ./cmd/gen", "go build ./cmd/server", "npm run gen", "npm run pack", "npm run loop", "make all", "make test", "make loop", "make", "flask --help",
+		},
+		checks: {
+			"node api.test.js", "python3 tests/test_app.py", "npm test", "npm run ci", "make unit", "make -C svc test",
+			"python3 manage.py makemigrations", "flask --app app routes",
+		},
+		loads: {
+			"node server.js", "tsx watch server", "node -r dotenv/config plain.js", "python3 -u app.py", "./app.py", "python3 -m shop.db",
+			"uvicorn --port 80 api:app", "python3 -m gunicorn app:app", "go run ./cmd/server", "go run -tags x cmd/server/main.go",
+			"npm run server", "npm run build", "make run", "make -C svc build",
+		},
+		consumes: {"flask --app app run", "python3 manage.py shell"},
+	} {
+		for _, command := range commands {
+			if got, _ := rolesIn(command, dir, 0); got != want {
+				t.Errorf("%s has role %d, want %d", command, got, want)
+			}
+		}
+	}
+}
