@@ -35,10 +35,14 @@ func (j *job) tool(t *grant.Tool, caller *box, masked bool) (*process, error) {
 	if err == nil && t.Name == "git-remote-https" {
 		env, err = j.transportEnv(env, program)
 	}
+	if err == nil && t.Name == lfs {
+		g = grant.Grant{Tools: []string{lfs}}
+		_, err = j.lfsConfig()
+	}
 	if err != nil {
+		note := j.withoutCredential(t.Name, err).Error()
 		j.mu.Lock()
-		j.note = fmt.Sprintf("%s ran without its credential, because %v\nto ask the user for it: guard exec --with %s -- %s",
-			t.Name, err, t.Name, j.retry())
+		j.note = note
 		j.mu.Unlock()
 		return nil, nil
 	}
@@ -54,6 +58,10 @@ func (j *job) tool(t *grant.Tool, caller *box, masked bool) (*process, error) {
 		b.keep = sshagent.Held(getenv(env, "SSH_AUTH_SOCK"), stores)
 	}
 	return j.start(r, b)
+}
+
+func (s *supervisor) withoutCredential(tool string, why error) error {
+	return fmt.Errorf("%s ran without its credential, because %w\nto ask the user for it: guard exec --with %[1]s -- %[3]s", tool, why, s.retry())
 }
 
 // changed returns the variables of a request that differ from the supervisor's own.
