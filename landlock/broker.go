@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -20,24 +21,26 @@ import (
 // The exception is bind, which can make a socket but reach no file's content.
 // If the broker ends, the kernel fails all of those calls.
 
-// A broker serves one sandbox, on one thread.
+// A broker serves one sandbox.
 type broker struct {
 	listener int
 	calls    []call
 	ownFiles int  // /proc/self/fd
 	old      bool // do without what kernels after 5.13 have added; for tests
 	killable bool // only a fatal signal interrupts a call that the broker has begun
+	handOver bool // the kernel can wake the broker on the caller's processor
 	connect  func() (fd int, err error)
 
-	mu    sync.Mutex
-	rules *rulebook
+	mixed  atomic.Bool            // some process has changed its user or groups
+	missed map[uint32]undelivered // only if not killable, and then there is one worker
 
-	mixed   bool            // some process has changed its user or groups
-	procfs  map[uint64]bool // whether a device is a procfs
-	missed  map[uint32]undelivered
-	called  map[uint32]uint64 // when each task last made a call, in [ticks]
-	waiters map[uint32]waiter
-	memory  [unix.PathMax]byte
+	mu     sync.Mutex
+	rules  *rulebook
+	procfs map[uint64]bool   // whether a device is a procfs
+	called map[uint32]uint64 // when each task was seen to make a call, in [ticks]
+
+	waitersMu sync.Mutex
+	waiters   map[uint32]waiter
 }
 
 // A notification is struct seccomp_notif.
@@ -91,56 +94,27 @@ func (b *broker) ioctl(request uintptr, arg unsafe.Pointer) (int, error) {
 	}
 }
 
-// serve answers calls until the sandbox's last process has ended. It runs on a spare thread.
-func (b *broker) serve() (err error) {
-	defer unix.Close(b.listener)
-	defer b.release()
-	// What the command may not do as root, the broker must not do for it. It does have to read its memory.
-	if err := dropCapabilities(1 << unix.CAP_SYS_PTRACE); err != nil {
-		return err
-	}
-	if b.ownFiles, err = unix.Open("/proc/self/fd", unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
-		return err
-	}
-	defer unix.Close(b.ownFiles)
-	if !b.old { // Linux 6.6 can hand the processor straight over.
-		_, _, _ = unix.Syscall(unix.SYS_IOCTL, uintptr(b.listener), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	}
-	b.calls, b.procfs, b.missed = brokered(), map[uint64]bool{}, map[uint32]undelivered{}
-	b.waiters, b.called = map[uint32]waiter{}, map[uint32]uint64{}
-	for wait := []unix.PollFd{{Fd: int32(b.listener), Events: unix.POLLIN}}; ; {
-		if _, err := unix.Poll(wait, -1); errors.Is(err, unix.EINTR) {
-			continue
-		} else if err != nil || wait[0].Revents&unix.POLLIN == 0 {
-			return err
-		}
-		var n notification
-		if _, err := b.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)); err == nil { // or else the caller has gone
-			b.handle(&n)
-		}
-	}
-}
-
-func (b *broker) handle(n *notification) {
-	i := slices.IndexFunc(b.calls, func(c call) bool { return c.number == n.number })
+func (w *worker) handle(n *notification) {
+	i := slices.IndexFunc(w.calls, func(c call) bool { return c.number == n.number })
 	if i < 0 {
-		b.mixed = true
-		_ = b.respond(n.id, 0, 0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE)
+		w.mixed.Store(true)
+		_ = w.respond(n.id, 0, 0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE)
 		return
 	}
-	if w, ok := b.waiters[n.tid]; ok { // It has stopped waiting.
-		w.giveUp()
-		delete(b.waiters, n.tid)
+	w.dropWaiter(n.tid)
+	if n.tid != w.last {
+		w.mu.Lock()
+		w.last, w.called[n.tid] = n.tid, ticks()
+		w.mu.Unlock()
 	}
-	b.called[n.tid] = ticks()
-	t := task{broker: b, tid: n.tid, id: n.id}
-	a := t.do(&b.calls[i], &n.args)
+	t := task{worker: w, tid: n.tid, id: n.id}
+	a := t.do(&w.calls[i], &n.args)
 	switch {
 	case errors.Is(a.err, errLater):
 	case errors.Is(a.err, errProceed):
-		_ = b.respond(n.id, 0, 0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE)
-	case !b.deliver(n.id, &a) && a.err == nil:
-		b.missed[n.tid] = undelivered{t.asked, a}
+		_ = w.respond(n.id, 0, 0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE)
+	case !w.deliver(n.id, &a) && a.err == nil && !w.killable:
+		w.missed[n.tid] = undelivered{t.asked, a}
 	default:
 		a.discard()
 	}
@@ -149,11 +123,14 @@ func (b *broker) handle(n *notification) {
 // repeat returns the answer that the task missed, if it asks the same again.
 func (t *task) repeat() (answer, bool) {
 	earlier, ok := t.missed[t.tid]
+	if !ok {
+		return answer{}, false
+	}
 	delete(t.missed, t.tid)
-	if ok && earlier.asked != t.asked {
+	if earlier.asked != t.asked {
 		earlier.answer.discard()
 	}
-	return earlier.answer, ok && earlier.asked == t.asked
+	return earlier.answer, earlier.asked == t.asked
 }
 
 func (a answer) discard() {
@@ -211,8 +188,19 @@ func (b *broker) respond(id uint64, value int, errno unix.Errno, flags uint32) e
 		err   int32
 		flags uint32
 	}{id, int64(value), -int32(errno), flags}
+	// Handing over on the way back too would gather the processes of a parallel build on one processor.
+	if b.handOver {
+		b.setWakeUp(0)
+		defer b.setWakeUp(unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	}
 	_, err := b.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response))
 	return err
+}
+
+// setWakeUp reports whether the kernel knows the flags, as it does from Linux 6.6.
+func (b *broker) setWakeUp(flags uintptr) bool {
+	_, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(b.listener), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, flags)
+	return errno == 0
 }
 
 // waiting reports whether a call still waits for its answer.
@@ -222,12 +210,12 @@ func (b *broker) waiting(id uint64) bool {
 }
 
 // pathOf returns where an open file is now.
-func (b *broker) pathOf(fd int) (string, error) {
-	n, err := unix.Readlinkat(b.ownFiles, strconv.Itoa(fd), b.memory[:])
+func (w *worker) pathOf(fd int) (string, error) {
+	n, err := unix.Readlinkat(w.ownFiles, strconv.Itoa(fd), w.memory[:])
 	if err != nil {
 		return "", err
 	}
-	return string(b.memory[:n]), nil
+	return string(w.memory[:n]), nil
 }
 
 // reopen opens the very file that a descriptor refers to.

@@ -200,7 +200,7 @@ func (b *Backend) Enter(plan *sandbox.Plan, start func() error) (*Sandbox, error
 			}
 		case brokers:
 			s.broker.listener, s.broker.killable = st.listener, st.killable
-			go onSpareThread(make(chan error, 1), s.broker.serve)
+			go s.broker.serve()
 		case landlock:
 			err = denyByRules(plan, b.abi)
 		}

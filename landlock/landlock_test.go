@@ -5,9 +5,13 @@ package landlock
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"guard/internal/sandbox"
 	"guard/internal/testenv"
@@ -68,5 +72,29 @@ func TestOlderKernels(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+// The kernel answers an open with descriptor 0 if a signal reaches the broker while it hands over the real one.
+func TestSignalsToTheBroker(t *testing.T) {
+	abi, err := abiVersion()
+	testenv.Need(t, err == nil, "Landlock")
+	var out bytes.Buffer
+	cmd := exec.Command("perl", "-e", `for (1..30000) { open F, "/etc/passwd" or die $!; $wrong++ if fileno(F) == 0; close F } print $wrong + 0`)
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = []string{}, new(bytes.Buffer), &out, &out
+	if _, err := (&Backend{kind: brokers, abi: abi}).Enter(new(sandbox.Plan), cmd.Start); err != nil {
+		t.Fatal(err)
+	}
+	done := make(chan error, 1)
+	go func() { done <- cmd.Wait() }()
+	for len(done) == 0 {
+		threads, _ := os.ReadDir("/proc/self/task")
+		for _, thread := range threads {
+			tid, _ := strconv.Atoi(thread.Name())
+			_ = unix.Tgkill(os.Getpid(), tid, unix.SIGURG)
+		}
+	}
+	if err := <-done; err != nil || out.String() != "0" {
+		t.Errorf("wrong descriptors: %s, %v", &out, err)
 	}
 }

@@ -34,6 +34,8 @@ func objectOf(fd int, err error) (*object, error) {
 }
 
 func (b *broker) inProc(o *object) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	is, known := b.procfs[o.Dev]
 	if !known {
 		var fs unix.Statfs_t

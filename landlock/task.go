@@ -18,7 +18,7 @@ import (
 
 // A task is a thread that waits for the broker to do its call.
 type task struct {
-	*broker
+	*worker
 	tid    uint32
 	asked  question
 	id     uint64
@@ -38,6 +38,9 @@ func (o operand) close() {
 }
 
 func (t *task) number() string { return strconv.Itoa(int(t.tid)) }
+
+// renaming keeps the workers of one supervisor from changing a name between another's check and its use.
+var renaming sync.RWMutex
 
 func (t *task) do(c *call, args *[6]uint64) answer {
 	flags, mode := c.implied, uint64(0)
@@ -66,11 +69,18 @@ func (t *task) do(c *call, args *[6]uint64) answer {
 	if a, ok := t.repeat(); ok {
 		return a
 	}
-	if t.mixed {
+	if t.mixed.Load() {
 		defer becomeRoot()
 		if err := t.become(); err != nil {
 			return failure(err)
 		}
+	}
+	if c.op == opRename {
+		renaming.Lock()
+		defer renaming.Unlock()
+	} else {
+		renaming.RLock()
+		defer renaming.RUnlock()
 	}
 	switch c.op {
 	case opOpen:
@@ -115,14 +125,37 @@ func (t *task) from(dir int32, path string) (o operand, err error) {
 	if o = (operand{unix.AT_FDCWD, path}); strings.HasPrefix(path, "/") {
 		return o, nil
 	}
-	start := "/proc/" + t.number() + "/cwd"
+	start := "cwd"
 	if dir != unix.AT_FDCWD {
-		start = "/proc/" + t.number() + "/fd/" + strconv.Itoa(int(dir))
+		start = "fd/" + strconv.Itoa(int(dir))
 	}
-	if o.dir, err = unix.Open(start, unix.O_PATH|unix.O_CLOEXEC, 0); errors.Is(err, unix.ENOENT) {
+	if o.dir, err = t.follow(start); errors.Is(err, unix.ENOENT) {
 		err = unix.EBADF
 	}
 	return o, err
+}
+
+// follow opens one of the links in the task's /proc directory, which the worker keeps for its next call.
+func (t *task) follow(link string) (fd int, err error) {
+	const flags = unix.O_PATH | unix.O_CLOEXEC
+	if t.procOf == t.tid {
+		if fd, err = unix.Openat(t.proc, link, flags, 0); err == nil { // or else a new task may have the number
+			return fd, nil
+		}
+	}
+	t.closeProc()
+	if t.proc, err = unix.Open("/proc/"+t.number(), flags, 0); err != nil {
+		return -1, err
+	}
+	t.procOf = t.tid
+	return unix.Openat(t.proc, link, flags, 0)
+}
+
+func (w *worker) closeProc() {
+	if w.procOf != 0 {
+		unix.Close(w.proc)
+		w.procOf = 0
+	}
 }
 
 // data copies bytes out of the task's memory.
@@ -237,7 +270,9 @@ func (t *task) related(pid string) bool {
 func (b *broker) hasCalled(pid string) bool {
 	const started = 19 // as for [statField]
 	number, _ := strconv.ParseUint(pid, 10, 32)
+	b.mu.Lock()
 	called, ok := b.called[uint32(number)]
+	b.mu.Unlock()
 	start, err := statField(pid, started)
 	return ok && err == nil && start <= called
 }
