@@ -8,8 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -75,7 +77,8 @@ func TestOlderKernels(t *testing.T) {
 	}
 }
 
-// The kernel answers an open with descriptor 0 if a signal reaches the broker while it hands over the real one.
+// When a signal reaches the broker, older kernels may report an error on the listener, or give the caller descriptor 0.
+// Nor do they wake a worker when the sandbox ends.
 func TestSignalsToTheBroker(t *testing.T) {
 	abi, err := abiVersion()
 	testenv.Need(t, err == nil, "Landlock")
@@ -96,5 +99,13 @@ func TestSignalsToTheBroker(t *testing.T) {
 	}
 	if err := <-done; err != nil || out.String() != "0" {
 		t.Errorf("wrong descriptors: %s, %v", &out, err)
+	}
+	for end := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		stacks := make([]byte, 1<<20)
+		if stacks = stacks[:runtime.Stack(stacks, true)]; !bytes.Contains(stacks, []byte("(*crew)")) {
+			break
+		} else if time.Now().After(end) {
+			t.Fatalf("the broker outlives its sandbox:\n%s", stacks)
+		}
 	}
 }

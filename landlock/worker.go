@@ -52,8 +52,10 @@ func (b *broker) serve() {
 
 // ended waits up to a number of milliseconds for the sandbox to have no process left.
 func (b *broker) ended(wait int) bool {
-	n, err := unix.Poll([]unix.PollFd{{Fd: int32(b.listener)}}, wait)
-	return n > 0 || err != nil && !errors.Is(err, unix.EINTR)
+	listener := []unix.PollFd{{Fd: int32(b.listener)}}
+	_, err := unix.Poll(listener, wait)
+	// POLLERR means only that a signal came while the kernel waited for a lock.
+	return listener[0].Revents&^unix.POLLERR != 0 || err != nil && !errors.Is(err, unix.EINTR)
 }
 
 // A crew is a broker's threads. When one of them ends, all do.
