@@ -144,12 +144,7 @@ func (j *job) need() (grant.Need, []*shell.Command) {
 			return j.planner.Need(commands[0]), commands[:1]
 		}
 	}
-	for i, c := range commands {
-		if n := j.planner.Need(c); (n.Routed() || n.Err != nil) && c.Name != "guard" {
-			return n, commands[:i+1]
-		}
-	}
-	return grant.Need{}, commands
+	return j.planner.Launched(commands)
 }
 
 // finish starts the request in b, unless the caller's own box is as good.
