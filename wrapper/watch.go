@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -22,6 +23,7 @@ const watchDelay = 10 * time.Millisecond
 func (s *supervisor) watchSoon() {
 	time.AfterFunc(watchDelay, func() {
 		const pollInterval = 200 * time.Millisecond
+		debug.SetGCPercent(100) // From here on, memory counts for more than the time to start.
 		go s.watchStores()
 		n, err := newNotifier(s.watchedDirs())
 		for {
