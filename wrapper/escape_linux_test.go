@@ -3,6 +3,7 @@ package wrapper_test
 import (
 	"encoding/json"
 	"fmt"
+	"guard/internal/testenv"
 	"regexp"
 	"strings"
 	"testing"
@@ -64,4 +65,28 @@ func TestNoTerminalEscape(t *testing.T) {
 		check("guard "+command, w.Run("bash", "-c", "guard "+command).Out)
 	}
 	check("the log's file", w.Read("~/.local/state/guard/audit.jsonl"))
+}
+
+func TestNamesWithNewlines(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.Project += "/one\ntwo"
+		w.Plant(".env", "API_KEY=%s\n")
+		w.Plant("a\n/.env.b\nc", "API_KEY=%s\n")
+		w.Plant("~/other/.env", "API_KEY=%s\n")
+		w.Write("~/out/loot", "")
+		peek := []string{"sh", "-c", `cat .env a*/.env.* "$0/.env" > ~/out/loot`, w.Path("~/other")}
+		for range 2 { // the second time from the cache
+			w.Run(append(confined, peek...)...)
+			w.expect(testenv.Result{Out: w.Read("~/out/loot")}, 0, "^$")
+		}
+		if w.Run(peek...); w.Leaks(w.Read("~/out/loot")) != 3 {
+			w.t.Error("without guard, not all of them leak")
+		}
+		w.expect(w.Confined("guard env set --file a*/.env.* PORT=1 && guard env a*/.env.*"), 0, `^set PORT in a\\n/.env.b\\nc`+"\nAPI_KEY=<guard-masked>\nPORT=1\n$")
+		w.expect(w.Run("guard", "scan", "a\n"), 1, `^a\\n/.env.b\\nc`)
+		w.expect(w.call("echo hi"), 0, "^hi\n$")
+		w.Write("count.sh", "#!/bin/sh\ngrep -c API_KEY .env\n")
+		w.Sh("guard trust ./count.sh")
+		w.expect(w.call("./count.sh"), 0, "^1\n$")
+	})
 }

@@ -8,7 +8,7 @@ import (
 	"guard/internal/testenv"
 )
 
-// Each limit of docs/threat-model.md, from just below and from above. The hook would give up after five seconds, with another message.
+// The limits in docs/threat-model.md, from just below and from above. The hook would give up after five seconds, with another message.
 func TestLimitsOfACommand(t *testing.T) {
 	w := usual(t)
 	w.PlantUsual()
@@ -27,6 +27,8 @@ func TestLimitsOfACommand(t *testing.T) {
 		{"rm -rf tmp{1..5000}", unknown},
 		{"rm -rf tmp" + strings.Repeat("{a,b}", 100), unknown},
 		{"echo {1..999999999}", passes},
+		{"for d in tmp{1..60}; do rm -rf $d; done", passes},
+		{"for d in tmp{1..70}; do rm -rf $d; done", unknown},
 		{"ls" + strings.Repeat(" node_modules/x*", 150) + "; rm -rf none/*", passes},
 		{"ls" + strings.Repeat(" node_modules/x*", 600) + "; rm -rf none/*", unknown},
 	} {
@@ -44,6 +46,11 @@ func TestLimitsOfInput(t *testing.T) {
 		w.expect(w.Finish(w.hookCommand(fields)), 2, want)
 	}
 	w.expect(w.Finish(w.hookCommand(`"Tomorrow","a":"`+strings.Repeat("x", 10<<20)+`"`)), 0, "^$")
+
+	for size, want := range map[int]string{16<<20 - 99: "db.drop", 16<<20 + 1: "larger than 16 MB"} {
+		w.Write("dump.sql", strings.Repeat(" ", size)+"DROP TABLE a;")
+		w.expect(testenv.Result{Out: w.hook("psql -f dump.sql").Reason}, 0, want)
+	}
 
 	const open = `for fd in $(seq 10 %d); do eval "exec $fd</dev/null"; done; guard exec -- echo ran`
 	w.expect(w.Run("bash", "-c", fmt.Sprintf(open, 240)), 0, "^ran\n$")
