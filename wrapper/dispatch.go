@@ -29,7 +29,7 @@ func (s *supervisor) dispatch(conn *link.Conn, r *request, parent *box) (*proces
 		}
 		j.inherited = parent.handsOn
 		r.env = s.withoutSecrets(r.env)
-		if parent.callerPath != "" {
+		if parent.callerPath != "" && r.argv[0] != toolbox.ConfinedShell { // A package's script needs the PATH that npm made.
 			r.env = with(r.env, "PATH="+parent.callerPath)
 		}
 	}
@@ -84,6 +84,9 @@ func (s *supervisor) withoutSecrets(env []string) []string {
 // command runs a command that is not guard's own.
 func (j *job) command() (*process, error) {
 	r := j.request
+	if p, answered, err := j.gitForLFS(); answered {
+		return p, err
+	}
 	n, chain := j.need()
 	if n.Note != "" && r.program == "" {
 		tell(j.conn, notice, n.Note)
