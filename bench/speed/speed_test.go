@@ -66,7 +66,7 @@ func timeRun(b *testing.B, w *testenv.World, argv []string) time.Duration {
 	return time.Since(start)
 }
 
-// The peer is an empty Go program.
+// The peer is an empty Go program. The client calls guard by its full path.
 func BenchmarkHook(b *testing.B) {
 	w := usual(b)
 	w.Write("~/empty.go", "package main\n\nfunc main() {}\n")
@@ -100,7 +100,7 @@ func BenchmarkHook(b *testing.B) {
 		{"heredoc-shell", heredoc("bash", `cp file_%d.txt out/ && echo "copied one more file"`)},
 	} {
 		w.Write("~/stdin", fmt.Sprintf(`{"session_id":"s","cwd":%q,"hook_event_name":%s}`, w.Project, tt.event))
-		b.Run(tt.name, func(b *testing.B) { compare(b, w, []string{empty}, []string{"guard", "hook"}) })
+		b.Run(tt.name, func(b *testing.B) { compare(b, w, []string{empty}, []string{testenv.Guard, "hook"}) })
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -113,7 +114,7 @@ func readIndex(path string) []byte {
 	entries, _ := policy.List(filepath.Dir(path), -1)
 	for _, e := range entries {
 		if (e.Name() == "index" || strings.HasPrefix(e.Name(), "sharedindex.")) && e.Type().IsRegular() {
-			part, _ := os.ReadFile(join(filepath.Dir(path), e.Name()))
+			part, _ := policy.ReadUpTo(join(filepath.Dir(path), e.Name()), math.MaxInt64)
 			data = append(data, part...)
 		}
 	}

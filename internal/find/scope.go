@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"guard/internal/policy"
 	"guard/internal/shell"
@@ -21,8 +20,8 @@ type Scope struct {
 // ScopeOf returns where to look before script runs in dir, in a session with those directories.
 // script may be nil.
 func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
-	for _, path := range append([]string{dir}, sessionDirs...) {
-		if path, _ = policy.Resolve(path); isDir(path) && path != "/" || path == dir {
+	for _, path := range slices.Compact(append([]string{dir}, sessionDirs...)) {
+		if path, _ = policy.Resolve(path); policy.IsDir(path) && path != "/" || path == dir {
 			// The search from the top may not get as far as path: the top can be the home directory.
 			s.Projects = append(s.Projects, cmp.Or(policy.Repository(path), path), path)
 		}
@@ -43,7 +42,7 @@ func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
 			named = append(named, w, value)
 		}
 		for _, w := range named {
-			if path, ok := c.Path(w); ok && !seen[path] && len(w.Text) < maxPath && !strings.Contains(w.Text, "\n") {
+			if path, ok := c.Path(w); ok && !seen[path] && len(w.Text) < policy.MaxPath {
 				seen[path] = true
 				s.add(path)
 			}
@@ -55,8 +54,6 @@ func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
 	return s
 }
 
-const maxPath = 4096
-
 func (s *Scope) add(path string) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -67,11 +64,6 @@ func (s *Scope) add(path string) {
 	} else {
 		s.Holders = append(s.Holders, filepath.Dir(path))
 	}
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // InProject reports whether path is in one of the projects, none of which is the home directory.

@@ -88,6 +88,9 @@ func Repository(dir string) string {
 	}
 }
 
+// MaxPath is the longest path that a system call takes.
+const MaxPath = 4096
+
 // Resolve follows every symlink in an absolute path, as far as the path exists.
 // It also returns the symlinks that it passed through.
 func Resolve(path string) (real string, links []string) {
@@ -97,6 +100,12 @@ func Resolve(path string) (real string, links []string) {
 		var name string
 		name, rest = cutElement(rest)
 		next := filepath.Join(real, name)
+		if len(next) > MaxPath { // Nothing is there, but a program may clean the path before it uses it.
+			if real, rest = "/", filepath.Join(next, rest); len(rest) > MaxPath {
+				return rest, links
+			}
+			continue
+		}
 		target, err := os.Readlink(next)
 		if err != nil || len(links) == maxLinks {
 			real = next

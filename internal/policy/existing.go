@@ -4,14 +4,19 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // Existing lists the credential stores, and guard's own paths, that exist now.
 // A path that cannot be looked at is listed: its owner can change that.
 func (p *Policy) Existing() []Match {
 	var found []Match
-	missing := map[string]bool{}
+	missing := make(map[string]bool, len(stores)/2)
 	for _, pl := range p.allPlaces() {
+		if dir, _, ok := strings.Cut(pl.Path, "/*/"); ok && p.absent(dir, missing) {
+			continue
+		}
 		for _, pl.Path = range expand(pl.Path) {
 			if p.absent(pl.Path, missing) || pl.Kind == Store && p.Exempt(pl.Path) || pl.mixed && !holdsSecret(pl.Path, Settings) {
 				continue
@@ -24,8 +29,8 @@ func (p *Policy) Existing() []Match {
 
 // absent reports whether nothing is at path. It remembers missing parents, which most stores share.
 func (p *Policy) absent(path string, missing map[string]bool) bool {
-	parent := filepath.Dir(path)
-	if parent != p.Home && parent != "/" {
+	parent := path[:max(0, strings.LastIndexByte(path, '/'))]
+	if !Within(p.Home, parent) && Within(parent, p.Home) {
 		gone, known := missing[parent]
 		if !known {
 			gone = p.absent(parent, missing)
@@ -35,7 +40,7 @@ func (p *Policy) absent(path string, missing map[string]bool) bool {
 			return true
 		}
 	}
-	_, err := os.Stat(path)
+	_, err := typeOf(path)
 	return err != nil && !os.IsPermission(err)
 }
 
@@ -94,8 +99,8 @@ func (p *Policy) exemptsBelow(dir string) bool {
 
 // isSocket finds an agent's socket, which lends a key without showing it.
 func isSocket(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode()&os.ModeSocket != 0
+	kind, _ := typeOf(path)
+	return kind == unix.S_IFSOCK
 }
 
 // StoresUnder lists the existing credential stores in or below dir.

@@ -84,3 +84,14 @@ func TestEveryStore(t *testing.T) {
 		}
 	}
 }
+
+// The client cleans a path before it opens it.
+func TestResolveLongPath(t *testing.T) {
+	dir, _ := Resolve(t.TempDir())
+	if err := os.Symlink("target", dir+"/link"); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := Resolve(dir + strings.Repeat("/a", 100_000) + strings.Repeat("/..", 100_000) + "/link"); got != dir+"/target" {
+		t.Errorf("got %.200s", got)
+	}
+}

@@ -46,6 +46,19 @@ func ReadUpTo(path string, limit int64) (string, error) {
 	return unsafe.String(unsafe.SliceData(data), len(data)), nil
 }
 
+// typeOf returns a file's S_IFMT bits. It spares the hook the memory that os.Stat takes for each of a hundred calls.
+func typeOf(path string) (uint32, error) {
+	var st unix.Stat_t
+	err := unix.Stat(path, &st)
+	return uint32(st.Mode) & unix.S_IFMT, err //nolint:unconvert // Mode is narrower on macOS
+}
+
+// IsDir reports whether path leads to a directory.
+func IsDir(path string) bool {
+	kind, _ := typeOf(path)
+	return kind == unix.S_IFDIR
+}
+
 // List returns up to most entries of a directory, or all if most is negative, in no order.
 // It fails for one whose entries can be named but not reached.
 func List(dir string, most int) ([]fs.DirEntry, error) {

@@ -3,8 +3,10 @@
 package redact
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
+	"sync"
 
 	"guard/internal/secret"
 )
@@ -23,38 +25,30 @@ type needle struct {
 const (
 	gram           = 4
 	shortestNeedle = 2 * gram
-	filterBits     = 12
 )
-
-// An anchor is a gram's place in a needle.
-type anchor struct {
-	needle *needle
-	offset int
-}
 
 // A Redactor knows a fixed set of values. It may be used by many goroutines.
 type Redactor struct {
-	needles []needle // sorted
-	filter  [1 << filterBits]uint64
-	anchors map[uint32][]anchor
+	filter []uint64      // its length is a power of two
+	index  func() *index // Most short texts never get past the filter.
 }
 
 // New returns a Redactor for values, and for the known formats.
 func New(values []Value) *Redactor {
-	r := &Redactor{anchors: map[uint32][]anchor{}}
+	const usualSpellings, wordsPerNeedle = 10, 4
+	needles := make([]needle, 0, len(values)*usualSpellings)
 	for _, v := range values {
-		r.needles = appendSpellings(r.needles, v)
+		needles = appendSpellings(needles, v)
 	}
-	r.needles = slices.DeleteFunc(r.needles, func(n needle) bool { return len(n.text) < shortestNeedle })
-	slices.SortStableFunc(r.needles, func(a, b needle) int { return strings.Compare(a.text, b.text) })
-	r.needles = slices.CompactFunc(r.needles, func(a, b needle) bool { return a.text == b.text })
-	for i := range r.needles {
-		n := &r.needles[i]
+	needles = slices.DeleteFunc(needles, func(n needle) bool { return len(n.text) < shortestNeedle })
+	r := &Redactor{index: sync.OnceValue(func() *index { return newIndex(needles) })}
+	if len(needles) > 0 {
+		r.filter = make([]uint64, 1<<bits.Len(uint(len(needles)*wordsPerNeedle)))
+	}
+	for _, n := range needles {
 		for offset := range gram {
-			g := gramAt(n.text[offset:])
-			r.anchors[g] = append(r.anchors[g], anchor{n, offset})
-			word, bits := r.bits(g)
-			*word |= bits
+			word, marks := slot(r.filter, gramAt(n.text[offset:]))
+			*word |= marks
 		}
 	}
 	return r
@@ -64,16 +58,16 @@ func gramAt(s string) uint32 {
 	return uint32(s[3])<<24 | uint32(s[2])<<16 | uint32(s[1])<<8 | uint32(s[0])
 }
 
-func (r *Redactor) bits(g uint32) (word *uint64, bits uint64) {
+// slot gives a gram two bits of one word, which keeps false hits rare in a filter that fits the cache.
+func slot(filter []uint64, g uint32) (word *uint64, marks uint64) {
 	h := uint64(g) * 0x9e3779b97f4a7c15
-	return &r.filter[h>>(64-filterBits)], 1<<(h>>32&63) | 1<<(h>>40&63)
+	return &filter[h>>44&uint64(len(filter)-1)], 1<<(h>>32&63) | 1<<(h>>38&63)
 }
 
 // next returns the first place from i on, in steps of a gram, that may be an anchor, or len(text).
 func (r *Redactor) next(text string, i int) int {
-	for ; i+gram <= len(text) && len(r.needles) > 0; i += gram {
-		// Two bits of one word for each gram keep false hits rare, in a filter that fits the cache.
-		if word, bits := r.bits(gramAt(text[i : i+gram])); *word&bits == bits {
+	for filter := r.filter; i+gram <= len(text) && len(filter) > 0; i += gram {
+		if word, marks := slot(filter, gramAt(text[i:i+gram])); *word&marks == marks {
 			return i
 		}
 	}
@@ -87,7 +81,7 @@ func (r *Redactor) Values(text string) []secret.Span {
 }
 
 // find returns the secrets in text, in order and without overlap,
-// and where a known value begins that the end of text cuts off, or len(text).
+// and where a known value begins that the end of text cuts off after its anchor, or len(text).
 func (r *Redactor) find(text string) (spans []secret.Span, cut int) {
 	spans, cut = r.values(text)
 	// A known value comes first, so that its own name is shown rather than its format's.
@@ -97,7 +91,7 @@ func (r *Redactor) find(text string) (spans []secret.Span, cut int) {
 func (r *Redactor) values(text string) (spans []secret.Span, cut int) {
 	cut = len(text)
 	for i := r.next(text, 0); i < len(text); i = r.next(text, i+gram) {
-		for _, a := range r.anchors[gramAt(text[i:])] {
+		for _, a := range r.index().anchorsAt(text[i:]) {
 			if start := i - a.offset; start >= 0 {
 				if length, whole := a.needle.match(text[start:]); whole {
 					spans = append(spans, secret.Span{Start: start, End: start + length, Name: a.needle.name})
@@ -105,12 +99,6 @@ func (r *Redactor) values(text string) (spans []secret.Span, cut int) {
 					cut = min(cut, start)
 				}
 			}
-		}
-	}
-	for start := max(0, len(text)-shortestNeedle); start < cut; start++ { // too short to hold an anchor
-		i, _ := slices.BinarySearchFunc(r.needles, text[start:], func(n needle, s string) int { return strings.Compare(n.text, s) })
-		if i < len(r.needles) && len(r.needles[i].text) > len(text)-start && strings.HasPrefix(r.needles[i].text, text[start:]) {
-			cut = start
 		}
 	}
 	return spans, cut

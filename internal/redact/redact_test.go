@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+
+	"guard/internal/secret"
 )
 
 const (
@@ -153,5 +155,24 @@ func BenchmarkBuildLog(b *testing.B) {
 		for at := 0; at < 16<<20; at += 64 << 10 {
 			s.Write(r, log[at:at+64<<10])
 		}
+	}
+}
+
+func TestManyValuesWithOnePrefix(t *testing.T) {
+	values := []Value{{"SHORT", "tenant-key-1"}}
+	for i := range 5000 {
+		values = append(values, Value{"KEY", fmt.Sprintf("tenant-key-%07d", i*1999)})
+	}
+	r := New(values)
+	for i := 0; i < len(values); i += 51 {
+		pad, spelled := strings.Repeat(" ", i%gram), hex.EncodeToString([]byte(values[i].Text))
+		for _, text := range []string{values[i].Text, spelled[:20] + "\n" + spelled[20:]} {
+			if got := r.Text(pad + text + "."); !strings.HasPrefix(got, pad+secret.RedactionTag) || !strings.HasSuffix(got, "].") {
+				t.Fatalf("%q becomes %q", text, got)
+			}
+		}
+	}
+	if text := "tenant-key-0000001"; r.Text(text) != text {
+		t.Errorf("%q becomes %q", text, r.Text(text))
 	}
 }

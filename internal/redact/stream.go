@@ -26,6 +26,7 @@ const (
 func (s *Stream) Write(r *Redactor, p []byte) []byte {
 	s.held = append(s.held, p...)
 	spans, cut := r.find(s.text())
+	cut = min(cut, r.index().shortStart(s.text()))
 	token, likely := secret.Unfinished(s.text())
 	s.sure = len(s.held)
 	if len(s.held)-cut > coincidence {

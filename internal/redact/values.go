@@ -46,6 +46,9 @@ func Known(protected []policy.Match, environ []string) (values []Value) {
 // filesOf lists a store's files, as far as a sandbox lists them.
 // Stores that no tool owns are password databases and browser profiles, which are encrypted.
 func filesOf(m policy.Match) []string {
+	if !policy.IsDir(m.Path) {
+		return []string{m.Path}
+	}
 	var plan sandbox.Plan
 	plan.Hide(m.Path, false)
 	files := plan.Files

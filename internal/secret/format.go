@@ -46,6 +46,7 @@ const openerBits = 15
 
 var openers = sync.OnceValue(func() *openerTable {
 	t := new(openerTable)
+	clear(t.first[:]) // Fresh memory that is read before it is written takes two faults for each page.
 	add := func(row uint8, start string) {
 		slot := &t.first[opener(first3(start))]
 		t.after[row], *slot = *slot, row
