@@ -47,5 +47,5 @@ func (c *check) known() *redact.Redactor {
 	p := c.rules.Policy
 	// What could be found has to do: the formats are looked for either way.
 	files, _ := find.Secrets(p, find.ScopeOf(c.event.Cwd, []string{c.rules.Project}, nil), c.rules.Git)
-	return redact.New(redact.Known(append(p.Existing(), files...), c.Environ()))
+	return redact.New(redact.Known(append(p.Stores(), files...), c.Environ()))
 }

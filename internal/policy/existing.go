@@ -10,11 +10,16 @@ import (
 
 // Existing lists the credential stores, and guard's own paths, that exist now.
 // A path that cannot be looked at is listed: its owner can change that.
-func (p *Policy) Existing() []Match {
+func (p *Policy) Existing() []Match { return p.existing(true) }
+
+// Stores is [Policy.Existing] without guard's own paths.
+func (p *Policy) Stores() []Match { return p.existing(false) }
+
+func (p *Policy) existing(own bool) []Match {
 	var found []Match
 	missing := make(map[string]bool, len(stores)/2)
 	for _, pl := range p.allPlaces() {
-		if dir, _, ok := strings.Cut(pl.Path, "/*/"); ok && p.absent(dir, missing) {
+		if dir, _, ok := strings.Cut(pl.Path, "/*/"); pl.Kind != Store && !own || ok && p.absent(dir, missing) {
 			continue
 		}
 		for _, pl.Path = range expand(pl.Path) {
@@ -108,10 +113,7 @@ func (p *Policy) StoresUnder(dir string) []Match {
 	dir = filepath.Clean(dir)
 	real, _ := Resolve(dir)
 	var found []Match
-	for _, m := range p.Existing() {
-		if m.Kind != Store {
-			continue
-		}
+	for _, m := range p.Stores() {
 		if target, _ := Resolve(m.Path); Within(m.Path, dir) || Within(target, real) {
 			found = append(found, m)
 		}
