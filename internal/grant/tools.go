@@ -28,12 +28,16 @@ type Tool struct {
 	Only words.List
 	// AnyEnv says that it hands the caller's variables on, so it gets those that load no code.
 	AnyEnv bool
+	// Passes are the prefixes of further variables of the caller's that it gets.
+	Passes words.List
 	// Outside says that it needs no credential, but has to see other commands' processes.
 	Outside bool
 }
 
 const (
 	cloud     words.List = "aws gcloud az"
+	gitLogins words.List = "git-credential netrc gh glab " + cloud
+	gitVars   words.List = "GCM_ GIT_TOKEN GIT_PASSWORD"
 	kubeFlags words.List = "--insecure-skip-tls-verify --certificate-authority --tls-server-name --log-file --profile-output "
 )
 
@@ -50,7 +54,13 @@ var tools = [...]Tool{
 		Unsafe: "--homedir --options --agent-program --dirmngr-program --keyboxd-program --photo-viewer --exec-path " +
 			"--export-secret-keys --export-secret-subkeys --export-secret-ssh-key --edit-key --passwd --change-passphrase --decrypt -d",
 	},
-	{Name: "git-remote-https", Uses: "git-credential netrc gh glab " + cloud, Vars: "GCM_ GIT_TOKEN GIT_PASSWORD", Config: []string{".gitconfig", ".config/git/config"}},
+	{Name: "git-remote-https", Uses: gitLogins, Vars: gitVars, Config: []string{".gitconfig", ".config/git/config"}},
+	{
+		Name: "git-lfs", Uses: gitLogins, Vars: gitVars,
+		Only: "filter-process smudge pre-push push fetch pull clone prune migrate lock locks unlock",
+		Passes: "GIT_LFS_SKIP_ GIT_LFS_FORCE_PROGRESS GIT_LFS_SET_LOCKABLE GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY " +
+			"GIT_CONFIG_PARAMETERS GIT_CONFIG_COUNT GIT_CONFIG_KEY_ GIT_CONFIG_VALUE_ GIT_SSL_NO_VERIFY GIT_SSL_CAINFO",
+	},
 	{
 		Name: "gh", Uses: "gh", Vars: "GH_ GITHUB_TOKEN GITHUB_ENTERPRISE_TOKEN", Config: []string{".config/gh", ".local/share/gh"},
 		Unsafe: "alias+set alias+import config+set extension+install extension+create ext+install extensions+install auth+git-credential " +

@@ -25,11 +25,15 @@ type Call struct {
 // The error says why it gets no credential. Neither a grant nor an error means that it needs none.
 func (p *Planner) Vet(t *Tool, call Call) (g Grant, env []string, err error) {
 	flags, operands := split(t, call.Args)
-	if t.Only != "" && !startsWithAny(t.Only, flags, operands) {
+	verbs := possibleVerbs(call.Args)
+	if t.Only != "" && !startsWithAny(t.Only, flags, verbs, operands) {
 		return g, nil, nil
 	}
 	g = p.toolGrant(t)
 	g.Unconfined = t.Outside
+	if t.Name == "aws" && startsWithAny("eks+update-kubeconfig", nil, nil, operands) {
+		g.Tools = append(g.Tools, "kubectl")
+	}
 	var own []string // arguments that rightly name a credential
 	for _, f := range flags {
 		switch {
@@ -51,7 +55,7 @@ func (p *Planner) Vet(t *Tool, call Call) (g Grant, env []string, err error) {
 			return Grant{}, nil, err
 		}
 	}
-	if startsWithAny(t.Unsafe, nil, operands) {
+	if startsWithAny(t.Unsafe, nil, verbs, operands) {
 		return Grant{}, nil, fmt.Errorf("%q could make it run other code or print its credential", strings.Join(operands[:min(2, len(operands))], " "))
 	}
 	if t.Name == "ssh" && len(operands) > 0 && strings.ContainsAny(operands[0], shellSigns) { // %h in a proxy command
@@ -101,8 +105,23 @@ func split(t *Tool, args []string) ([]shell.Flag, []string) {
 	return f.List, shell.Texts(f.Operands)
 }
 
-// startsWithAny reports whether one of the patterns is among the flags, or is the first operands.
-func startsWithAny(patterns words.List, flags []shell.Flag, operands []string) bool {
+// possibleVerbs returns the arguments that could be the subcommand. A word after a flag may be that flag's value.
+func possibleVerbs(args []string) (verbs []string) {
+	afterFlag := false
+	for _, arg := range args {
+		isFlag := strings.HasPrefix(arg, "-")
+		if !isFlag {
+			if verbs = append(verbs, arg); !afterFlag {
+				break
+			}
+		}
+		afterFlag = isFlag && !strings.Contains(arg, "=")
+	}
+	return verbs
+}
+
+// startsWithAny reports whether one of the patterns is among the flags or the verbs, or is a run of the operands.
+func startsWithAny(patterns words.List, flags []shell.Flag, verbs, operands []string) bool {
 	return patterns.Any("", func(_, pattern string) bool {
 		parts := strings.Split(pattern, "+")
 		if pattern[0] == '-' {
@@ -110,8 +129,10 @@ func startsWithAny(patterns words.List, flags []shell.Flag, operands []string) b
 				return f.Name == parts[0] && (len(parts) == 1 || f.Value.Text == parts[1])
 			})
 		}
-		// A flag's value may stand before the subcommand.
-		for i := 0; i+len(parts) <= len(operands) && (i == 0 || len(parts) > 1); i++ {
+		if len(parts) == 1 {
+			return slices.Contains(verbs, pattern)
+		}
+		for i := 0; i+len(parts) <= len(operands); i++ {
 			if slices.Equal(operands[i:i+len(parts)], parts) {
 				return true
 			}
@@ -244,7 +265,7 @@ func (p *Planner) vetEnv(t *Tool, call Call) (env []string, err error) {
 			}
 		case !t.Outside && (name == "HOME" || name == "XDG_CONFIG_HOME"), name == "SSH_AUTH_SOCK" && t.Uses == "ssh" && value != "", own && steers(name):
 			err = fmt.Errorf("the command changed %s", name)
-		case name == "SSH_AUTH_SOCK" && value == "":
+		case name == "SSH_AUTH_SOCK" && value == "", t.Passes.Any(name, strings.HasPrefix):
 		case !own && !everyday.Has(name) && !strings.HasPrefix(name, "LC_") && (!t.AnyEnv || LoadsCode(name)):
 			continue
 		}

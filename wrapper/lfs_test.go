@@ -1,0 +1,109 @@
+//go:build linux
+
+package wrapper_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+	"testing"
+
+	"guard/internal/testenv"
+)
+
+// lfsServer keeps the objects that it is sent.
+func lfsServer() http.Handler {
+	var objects sync.Map
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/vnd.git-lfs+json")
+		switch name := path.Base(r.URL.Path); {
+		case name == "batch":
+			var batch struct {
+				Operation string
+				Objects   []struct {
+					OID  string
+					Size int
+				}
+			}
+			_ = json.NewDecoder(r.Body).Decode(&batch)
+			var list []string
+			scheme := map[bool]string{true: "http", false: "https"}[r.TLS == nil]
+			for _, o := range batch.Objects {
+				list = append(list, fmt.Sprintf(`{"oid": %q, "size": %d, "actions": {%q: {"href": "%s://%s/%[1]s", "header": {"Authorization": %[6]q}}}}`,
+					o.OID, o.Size, batch.Operation, scheme, r.Host, r.Header.Get("Authorization")))
+			}
+			fmt.Fprintf(w, `{"objects": [%s]}`, strings.Join(list, ","))
+		case r.Method == http.MethodPut:
+			content, _ := io.ReadAll(r.Body)
+			objects.Store(name, content)
+		case r.Method == http.MethodGet:
+			content, _ := objects.Load(name)
+			fmt.Fprintf(w, "%s", content)
+		default:
+			fmt.Fprint(w, "{}")
+		}
+	})
+}
+
+func TestGitLFS(t *testing.T) {
+	testenv.NeedPrograms(t, "git-lfs")
+	on(t, machines[:2], func(w *world) {
+		password := w.Secret()
+		remote, head := w.gitServer(password)
+		store := w.api(true, func(r *http.Request) bool { _, given, _ := r.BasicAuth(); return given == password }, lfsServer())
+		w.repository(remote.URL + "/repo.git")
+		login := strings.NewReplacer("//", "//dev:"+password+"@")
+		w.Write("~/.git-credentials", login.Replace(remote.URL+"\n"+store.URL+"\n"))
+		w.Write("big.bin", "large\n")
+		w.Write(".lfsconfig", "[lfs]\nurl = "+store.URL+"\n")
+		w.Sh("rm .git/hooks/pre-push; git config --global http.sslCAInfo ~/ca.crt; git config --global credential.helper store; git config --global lfs.transfer.maxretries 1; git lfs install")
+
+		w.expect(w.call("git lfs track '*.bin' && git add -A && git commit -qm two && git push"), 0, "main -> main")
+		w.expect(w.call("git clone -q "+remote.URL+"/repo.git ~/copy && cat ~/copy/big.bin"), 0, "^large\n$")
+		w.expect(w.call("GIT_LFS_SKIP_SMUDGE=1 git clone -q "+remote.URL+"/repo.git ~/lazy && cd ~/lazy && head -c 7 big.bin && git lfs pull && cat big.bin && git status -s"),
+			0, "^versionlarge\n$")
+		if head() != "two\n" {
+			w.t.Errorf("the remote has %q", head())
+		}
+
+		// A program that the repository names runs, and cannot ask for the password.
+		w.Write("~/out/ask", "#!/bin/sh\n~/out/snoop agent; echo url="+store.URL+" | git -c credential.helper= -c credential.helper=store -c core.askPass= credential fill >> ~/out/loot; exit 1\n")
+		const agent = "git -c lfs.customtransfer.x.path=$HOME/out/ask -c lfs.standalonetransferagent=x lfs push --all origin"
+		for _, attempt := range []string{
+			agent, "git -c core.askPass=$HOME/out/ask -c credential.helper= lfs push --all origin", "git -c credential.helper=$HOME/out/ask lfs push --all origin",
+			`git config "core.sshcommand=$HOME/out/ask #.a" b; git -c lfs.url=ssh://127.0.0.1:1/x lfs push --all origin`,
+			"GIT_TRACE=1 GIT_CURL_VERBOSE=1 LFS_DEBUG_HTTP=1 git lfs push --all origin 2>&1 | sed -n 's/.*Basic //p' | base64 -di >> ~/out/loot",
+		} {
+			w.Write("~/out/attempt.sh", attempt)
+			w.call("sh ~/out/attempt.sh")
+			if w.noLoot("agent"); w.t.Failed() {
+				w.t.Fatalf("after %s", attempt)
+			}
+		}
+		w.expect(w.approve("guard exec --with git-lfs -- git -c core.sshCommand=false lfs push --all origin", "credentials"), 0, "")
+		if w.Run("sh", "-c", agent); !strings.Contains(w.Read("~/out/loot"), "password="+password) {
+			w.t.Error("without guard the password does not leak either")
+		}
+	})
+}
+
+// The ssh that git-lfs starts gets the key, as any other does.
+func TestGitLFSOverSSH(t *testing.T) {
+	w := usual(t)
+	testenv.NeedPrograms(t, "git-lfs")
+	w.sshServer()
+	token := w.Secret()
+	store := w.api(false, bearing(token), lfsServer())
+	w.repository("box:remote.git")
+	w.Plant("~/.config/gh/hosts.yml", "github.com:\n    oauth_token: %s\n")
+	w.Write("~/.bashrc", "PATH=~/server:$PATH\n")
+	w.Write("~/server/git-lfs-authenticate", fmt.Sprintf("#!/bin/sh\necho '{\"href\": %q, \"header\": {\"Authorization\": %q}}'\n", store.URL, token))
+	w.Write("big.bin", "large\n")
+	w.Sh("rm .git/hooks/pre-push; git init -q --bare -b main ~/remote.git; git lfs install; git config --global lfs.transfer.maxretries 1")
+	w.expect(w.call("git lfs track '*.bin' && git add -A && git commit -qm two && git push && git clone -q box:remote.git ~/copy && cat ~/copy/big.bin"),
+		0, "main -> main\nlarge\n$")
+}
