@@ -113,7 +113,7 @@ func saysUnloaded(lower string, status int) bool {
 }
 
 func isDenial(lower string) bool {
-	for _, text := range [...]string{"permission denied", "read-only file system", "resource busy", "operation not permitted", "eperm", "eacces", "erofs", "ebusy", "permissionerror"} {
+	for _, text := range [...]string{"permission denied", "no permission to", "read-only file system", "resource busy", "operation not permitted", "eperm", "eacces", "erofs", "ebusy", "permissionerror"} {
 		if strings.Contains(lower, text) {
 			return true
 		}
@@ -167,6 +167,8 @@ func (s *supervisor) deniedPath(line string) string {
 			return fmt.Sprintf("%s cannot be given its credential inside Claude Code's sandbox\n%s", m.Tool, retry.Advice)
 		case m.Kind == policy.State || m.Kind == policy.ReadOnly:
 			return fmt.Sprintf("%s is %s, which no command may change\nthe user can, in another terminal", name, m.What)
+		case m.Kind == policy.Project && (strings.Contains(line, "checking context") || strings.Contains(line, "error from sender")):
+			return fmt.Sprintf("%s holds secrets, so Docker cannot put it into the build's context\nlist it in .dockerignore, and build again", name)
 		case m.Class.IsDotenv() && searchers.Has(program):
 			return fmt.Sprintf("%s holds secrets, so %s left it out and did the rest; guard env %s shows it masked", name, program, shell.QuotePath(name))
 		case m.Class.IsDotenv():

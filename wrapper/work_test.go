@@ -18,6 +18,7 @@ func TestHintFitsTheProgram(t *testing.T) {
 	w.expect(w.call("grep -r API_KEY ."), 2, "\nguard: .env holds secrets, so grep left it out[^\n]*\n$")
 	w.expect(w.call("MODE=a python3 app.py"), 1, "--with .env -- env 'MODE=a' python3 app.py\n.*--masked -- env 'MODE=a' python3 app.py\n$")
 	w.expect(w.call("tar cf ~/a.tar ."), 2, "--with .env -- tar [^\n]*\n$")
+	w.expect(w.call(`echo "checking context: no permission to read from '$PWD/.env'"; false`), 1, "list it in .dockerignore")
 	w.expect(w.call("sh vague.sh"), 1, "^Error loading .env file\nguard: .env holds secrets")
 	w.expect(w.call("echo 'log.Fatal(\"Error loading .env\")'; false"), 1, "^[^\n]*\n$")
 }
@@ -36,8 +37,10 @@ func TestOwnProgramThatLoadsEnvAsks(t *testing.T) {
 	w.expect(w.approve("npm run -s api", "loads .env"), 0, "^48\n$")
 	w.expect(w.call("node other.js"), 0, "^other\n$")
 
+	w.expect(w.approve("node server.js && git push -f 2>/dev/null", "^guard: `git push(?s).*Also: `node server.js` loads .env"), 128, "^48\n$")
+
 	// The command that a prompt offers can be typed as it stands.
-	const command = "node server.js 'a b'"
+	const command = "MODE=a node server.js 'a b' 2>&1"
 	_, offer, _ := strings.Cut(w.hook(command).Reason, "for good: ")
 	w.Sh(offer)
 	w.expect(w.call(command), 0, "^48\n$")

@@ -9,6 +9,7 @@ import (
 	"guard/internal/policy"
 	"guard/internal/rules"
 	"guard/internal/shell"
+	"guard/internal/trust"
 )
 
 // Check gives the verdict on a script: the static rules', and the questions that its grants raise.
@@ -30,7 +31,7 @@ func (p *Planner) Check(k *rules.Checker, s *shell.Script, dir string) (r rules.
 		if q.Ask == "" {
 			continue
 		}
-		question := rules.Question{Rule: rules.GrantSecret, Command: q.Command, Does: q.Ask}
+		question := rules.Question{Rule: rules.GrantSecret, Command: q.Command, Does: q.Ask, Routine: q.Offer}
 		switch {
 		case q.Unconfined:
 			question.Rule = rules.GrantUnconfined
@@ -40,7 +41,7 @@ func (p *Planner) Check(k *rules.Checker, s *shell.Script, dir string) (r rules.
 			question.Rule = rules.GrantDiscard
 		case q.Offer && shell.AllKnown(q.Command.Args):
 			question.Next = fmt.Sprintf("Approve to allow it once. To allow it for good: guard trust %s%s",
-				shell.Quote(q.Command.Source), p.Retry(q.Need, q.Command.Dir))
+				shell.Quote(trust.Entry{Command: shell.Texts(q.Command.Args)}.Subject()), p.Retry(q.Need, q.Command.Dir))
 		}
 		questions = append(questions, question)
 	}

@@ -93,13 +93,13 @@ func (p *Planner) Need(c *shell.Command) Need {
 const seesValues = ", so the project's code will see the real values"
 
 // Launched returns the need of a chain of commands, each of which launches the next, and the chain up to the one that has it.
-// That is the first with a need, but npx and its like, which need only their settings, have their command's too.
+// That is the first with a need, but npx and its like yield to their command, and keep only their settings.
 func (p *Planner) Launched(chain []*shell.Command) (Need, []*shell.Command) {
 	var launcher Need
 	for i, c := range chain {
 		switch n := p.Need(c); {
 		case c.Name == "guard", !n.Routed() && n.Err == nil:
-		case n.Settings && !n.Exposes() && !n.Masked && n.Err == nil:
+		case n.Settings && n.Err == nil && (Grant{Settings: true, Registries: true}).Includes(n.Grant):
 			launcher = n
 		default:
 			n.Settings = n.Settings || launcher.Settings

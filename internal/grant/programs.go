@@ -62,7 +62,9 @@ const Shimmed words.List = "npm npx pnpm yarn bun pip pip3 uv poetry pytest"
 // operands returns a command's arguments that are not flags, from the program that really runs:
 // for "python -m pytest x" that is pytest, and for "docker compose up" docker-compose.
 func operands(c *shell.Command) (name string, rest []string) {
-	f := shell.Syntax{Values: "-m -C --prefix --dir --cwd -w --workspace -F --filter -f --file -p --project-name --profile --env-file -A --app", Whole: true}.Parse(c.Own())
+	const values = "-m -C --prefix --dir --cwd -w --workspace -F --filter -f --file -p --project-name --profile --env-file -A --app " +
+		"--loglevel --registry --cache"
+	f := shell.Syntax{Values: values, Whole: true}.Parse(c.Own())
 	name, rest = c.Name, shell.Texts(f.Operands)
 	module, isModule := f.Value("-m")
 	interpreter := strings.HasPrefix(name, "python") || name == "php" || name == "coverage"
@@ -71,6 +73,8 @@ func operands(c *shell.Command) (name string, rest []string) {
 		return module.Text, rest
 	case interpreter && len(rest) > 0:
 		return filepath.Base(rest[0]), rest[1:]
+	case name == "node" && strings.Contains(f.Operand(0), "node_modules/"):
+		return strings.TrimSuffix(filepath.Base(rest[0]), filepath.Ext(rest[0])), rest[1:]
 	case name == "docker" && f.Operand(0) == "compose":
 		return "docker-compose", rest[1:]
 	}
@@ -204,7 +208,8 @@ func targetRole(c *shell.Command, target string, depth int) role {
 			if inRule = isRule && slices.Contains(strings.Fields(targets), target); inRule {
 				rule += line
 			}
-			includes = includes || words.List("include -include sinclude").Has(firstWord(line)) && strings.Contains(line, ".env")
+			includes = includes || words.List("include -include sinclude").Has(firstWord(line)) &&
+				slices.ContainsFunc(strings.Fields(line), func(path string) bool { return words.List(".env .env.local").Has(filepath.Base(path)) })
 		}
 	}
 	strongest, onlyChecks := rolesIn(recipe, dir, depth)

@@ -18,7 +18,7 @@ func TestRoles(t *testing.T) {
 		"conf/conf.go": "import _ \"github.com/joho/godotenv/autoload\"\n",
 		"package.json": `{"scripts": {"server": "nodemon server.js", "gen": "node plain.js", "test": "node server.js && jest", "ci": "npx eslint . && npm test",
 			"build": "node server.js --out dist", "pack": "node plain.js dist && jest", "loop": "npm run loop"}}`,
-		"Makefile":     "unit:\n\t@python -m pytest\nrun:\n\tgo run ./cmd/server\nall: bin\n\tpytest\ntest: build\nloop:\n\tmake loop\n",
+		"Makefile":     "include .env.example\nunit:\n\t@python -m pytest\nrun:\n\tgo run ./cmd/server\nall: bin\n\tpytest\ntest: build\nloop:\n\tmake loop\n",
 		"svc/Makefile": "-include ../.env\nbuild:\n\tgo build\ntest:\n\tgo test\n",
 	} {
 		path := filepath.Join(dir, name)
@@ -32,7 +32,7 @@ func TestRoles(t *testing.T) {
 			"go run ./cmd/gen", "go build ./cmd/server", "npm run gen", "npm run pack", "npm run loop", "make all", "make test", "make loop", "make", "flask --help",
 		},
 		checks: {
-			"node api.test.js", "python3 tests/test_app.py", "npm test", "npm run ci", "make unit", "make -C svc test",
+			"node api.test.js", "node --no-warnings node_modules/jest/bin/jest.js", "npm --loglevel error test", "python3 tests/test_app.py", "npm test", "npm run ci", "make unit", "make -C svc test",
 			"python3 manage.py makemigrations", "flask --app app routes",
 		},
 		loads: {

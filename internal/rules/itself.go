@@ -73,22 +73,22 @@ func (x *check) startupFile(path, verb string) {
 		dir, name := filepath.Dir(lower), filepath.Base(lower)
 		home := strings.ToLower(x.Policy.Home)
 		inHome := func(path, sub string) bool { return policy.Within(path, home+"/"+sub) }
-		doing := x.actor() + " would " + verb + " " + x.short(alias)
+		doing := func() string { return x.actor() + " would " + verb + " " + x.short(alias) }
 		switch {
 		case name == ProjectSettings:
-			x.report(GuardOff, doing+" (guard's settings)")
+			x.report(GuardOff, doing()+" (guard's settings)")
 		case filepath.Base(dir) == ".claude" && (name == "settings.json" || name == "settings.local.json"):
 			if x.disablesHooks() {
-				x.report(GuardOff, doing+", switching off every hook")
+				x.report(GuardOff, doing()+", switching off every hook")
 			}
-			x.report(GuardStartup, doing+" (Claude Code's project settings)")
+			x.report(GuardStartup, doing()+" (Claude Code's project settings)")
 		case name == ".mcp.json":
-			x.report(GuardStartup, doing+" (the project's MCP servers)")
+			x.report(GuardStartup, doing()+" (the project's MCP servers)")
 		case startupNames.Has(name) && (dir == home || dir == strings.ToLower(x.getenv("ZDOTDIR"))), startupDirs.Any(lower, inHome),
 			words.List("/etc/profile /etc/bash.bashrc /etc/zsh /etc/cron").Any(lower, strings.HasPrefix):
-			x.report(GuardStartup, doing+" (a start-up file)")
+			x.report(GuardStartup, doing()+" (a start-up file)")
 		case x.Steers != nil && x.Steers(alias) != "":
-			x.advise(GuardStartup, doing+", which decides what "+x.Steers(alias)+" runs while it holds your credential", "")
+			x.advise(GuardStartup, doing()+", which decides what "+x.Steers(alias)+" runs while it holds your credential", "")
 		}
 	}
 }

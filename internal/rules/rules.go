@@ -75,15 +75,17 @@ type Question struct {
 	Command *shell.Command
 	Does    string // completes "COMMAND ..."
 	Next    string // replaces the rule's own next step, unless it is empty
+	Routine bool   // it is asked so often that it must not lead a prompt about a loss
 }
 
-// Script checks what [Checker.Analyze] found for dir. The questions lead the prompt.
+// Script checks what [Checker.Analyze] found for dir. The questions lead the prompt, unless they are routine.
 func (k *Checker) Script(s *shell.Script, dir string, questions ...Question) Result {
 	x := k.start(dir)
 	for _, q := range questions {
 		x.cmd = q.Command
 		x.advise(q.Rule, "`"+shorten(q.Command.Source, maxQuoted)+"` "+q.Does, q.Next)
 	}
+	asked := len(x.found)
 	x.script = s.Commands
 	for x.index, x.cmd = range s.Commands {
 		x.userCommands()
@@ -102,6 +104,9 @@ func (k *Checker) Script(s *shell.Script, dir string, questions ...Question) Res
 		if x.denied() {
 			break
 		}
+	}
+	if asked > 0 && len(x.found) > asked && !slices.ContainsFunc(questions, func(q Question) bool { return !q.Routine }) {
+		x.found = slices.Concat(x.found[asked:asked+1], x.found[:asked], x.found[asked+1:])
 	}
 	if x.cmd = nil; s.Truncated {
 		x.report(ShellLimit, "the command is too large or too deeply nested to check")
