@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -155,20 +156,22 @@ func (t *tree) walk(level []string) error {
 }
 
 // visit records the directories at paths, and returns them.
-func (t *tree) visit(paths []string) []dir {
-	const perWorker = 128
-	dirs := make([]dir, len(paths))
-	workers := min(runtime.GOMAXPROCS(0), 1+len(paths)/perWorker)
-	share := func(w int) {
-		for i := len(paths) * w / workers; i < len(paths)*(w+1)/workers; i++ {
-			dirs[i] = t.look(paths[i])
+func (t *tree) visit(paths []string) []*dir {
+	const batch = 128
+	dirs := make([]*dir, len(paths))
+	var taken atomic.Int64
+	work := func() {
+		for end := int(taken.Add(batch)); end-batch < len(paths); end = int(taken.Add(batch)) {
+			for i := end - batch; i < min(end, len(paths)); i++ {
+				dirs[i] = t.look(paths[i])
+			}
 		}
 	}
 	var wg sync.WaitGroup
-	for w := 1; w < workers; w++ {
-		wg.Go(func() { share(w) })
+	for range min(runtime.GOMAXPROCS(0)-1, len(paths)/batch) {
+		wg.Go(work)
 	}
-	share(0)
+	work()
 	wg.Wait()
 	for i, d := range dirs {
 		t.new.dirs[paths[i]] = d
@@ -178,17 +181,18 @@ func (t *tree) visit(paths []string) []dir {
 }
 
 // look lists a directory, unless it is as it was.
-func (t *tree) look(path string) dir {
+func (t *tree) look(path string) *dir {
 	old := t.old.dirs[path]
 	id, stamp, err := t.identify(path)
-	if err == nil && stamp != untrusted && stamp == old.stamp {
+	if old == nil {
+		old = new(dir)
+	} else if err == nil && stamp != untrusted && stamp == old.stamp {
 		return old
 	}
 	entries, err := policy.List(path, -1)
 	if os.IsPermission(err) {
 		// Taking a directory's permissions away must not make guard forget what is in it.
-		old.stamp, old.closed = untrusted, true
-		return old
+		return &dir{id: old.id, stamp: untrusted, subdirs: old.subdirs, files: old.files, closed: true}
 	}
 	d := dir{id: id, stamp: stamp}
 	var subdirs, files []string
@@ -211,8 +215,8 @@ func (t *tree) look(path string) dir {
 	d.subdirs = strings.Join(subdirs, "/")
 	d.files = strings.Join(files, "/")
 	// Busy directories such as /tmp change all the time, and rarely in a way worth saving.
-	d.fresh = d.id != old.id || d.files != old.files || policy.Within(path, t.root) && d != old
-	return d
+	d.fresh = d.id != old.id || d.files != old.files || policy.Within(path, t.root) && d != *old
+	return &d
 }
 
 func join(dir, name string) string {

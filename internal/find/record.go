@@ -18,7 +18,7 @@ import (
 
 // A record is what one search leaves for the next.
 type record struct {
-	dirs     map[string]dir
+	dirs     map[string]*dir
 	verdicts map[string]verdict
 	holders  []holder // sorted
 }
@@ -47,11 +47,17 @@ type holder struct {
 }
 
 func newRecord(size int) record {
-	return record{dirs: make(map[string]dir, size), verdicts: map[string]verdict{}}
+	return record{dirs: make(map[string]*dir, size), verdicts: map[string]verdict{}}
 }
 
 func names(joined string) iter.Seq[string] {
-	return strings.FieldsFuncSeq(joined, func(r rune) bool { return r == '/' })
+	return func(yield func(string) bool) {
+		for name := ""; joined != ""; {
+			if name, joined, _ = strings.Cut(joined, "/"); !yield(name) {
+				return
+			}
+		}
+	}
 }
 
 func recordPath(p *policy.Policy, root string) string {
@@ -78,8 +84,9 @@ func load(p *policy.Policy, root string) record {
 		n, _ := strconv.ParseUint(text(), 16, 64)
 		return n
 	}
-	const usualEntry = 64
-	r := newRecord(len(rest) / usualEntry)
+	const fields = 7 // of a directory's entry
+	dirs := make([]dir, 0, strings.Count(rest, "\x00")/fields)
+	r := newRecord(cap(dirs))
 	current := text() == edition(p, root)
 	if !strings.HasSuffix(rest, "\x00.") {
 		return r // cut short by a crash
@@ -89,7 +96,8 @@ func load(p *policy.Policy, root string) record {
 		case kind == "h":
 			r.holders = append(r.holders, holder{path, inode{Dev: number(), Ino: number()}})
 		case kind == "d" && current:
-			r.dirs[path] = dir{id: inode{Dev: number(), Ino: number()}, stamp: stamp(number()), subdirs: text(), files: text()}
+			dirs = append(dirs, dir{id: inode{Dev: number(), Ino: number()}, stamp: stamp(number()), subdirs: text(), files: text()})
+			r.dirs[path] = &dirs[len(dirs)-1]
 		case kind == "v" && current:
 			r.verdicts[path] = verdict{text() == "true", stamp(number()), text(), stamp(number())}
 		default:
