@@ -36,7 +36,7 @@ func (a *analyzer) builtin(c *Command, sc scope) {
 			st.set("@", listVar(f.Operands))
 		}
 	case "shift":
-		if v := st.vars["@"]; len(v.List) > 0 && len(args) == 0 {
+		if v := st.get("@"); len(v.List) > 0 && len(args) == 0 {
 			v.List = v.List[1:]
 			st.set("@", v)
 		}
@@ -76,7 +76,9 @@ func (a *analyzer) chdir(args []Word, sc scope) {
 	if sc.state.dir != "" {
 		sc.state.set("OLDPWD", stringVar(sc.state.dir))
 	}
-	sc.state.dir, _ = resolve(sc.state.dir, target)
+	if sc.state.dir, _ = resolve(sc.state.dir, target); len(sc.state.dir) > policy.MaxPath {
+		sc.state.dir = ""
+	}
 }
 
 // predict returns the output of the few commands for which it follows from the arguments.

@@ -84,11 +84,11 @@ func (e *expansion) Get(name string) expand.Variable {
 
 func (e *expansion) lookup(name string) expand.Variable {
 	st, opts := e.sc.state, e.a.opts
-	if v, ok := st.vars[name]; ok {
+	if v, ok := st.lookup(name); ok {
 		return v
 	}
 	if n, err := strconv.Atoi(name); err == nil {
-		if params := st.vars["@"].List; n > 0 && n <= len(params) {
+		if params := st.get("@").List; n > 0 && n <= len(params) {
 			return stringVar(params[n-1])
 		}
 	}
@@ -188,8 +188,11 @@ func (a *analyzer) readDir(dir string) ([]fs.DirEntry, error) {
 
 // fields expands words as a command's arguments.
 func (a *analyzer) fields(list []*syntax.Word, sc scope) []Word {
-	out := make([]Word, 0, len(list))
+	out := make([]Word, 0, min(len(list), maxWords))
 	for _, w := range list {
+		if a.Truncated {
+			break
+		}
 		if lit := w.Lit(); lit != "" && !strings.ContainsAny(lit, `\~{*?[`) {
 			out = append(out, a.word(lit))
 			continue

@@ -17,8 +17,11 @@ import (
 
 // Limits on the work that one command line can cause.
 const (
+	maxSource     = 4 << 20 // bytes of shell source
 	maxDepth      = 24      // nested shells, functions and launchers
 	maxCommands   = 20_000  // simple commands in all
+	maxWords      = 200_000 // words in all, after expansion
+	maxLookBack   = 256     // commands that may have made the directory of a cd
 	maxUnrolled   = 1_000   // commands after which loops are followed only once
 	maxIterations = 64      // turns of one loop
 	maxFields     = 4_096   // words that one word expands to

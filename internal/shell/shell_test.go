@@ -157,8 +157,17 @@ func TestAgainstShells(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	opts := testOptions(t)
-	if !Analyze(strings.Repeat("eval ", 2*maxDepth)+"p", opts).Truncated {
-		t.Error("deep nesting is not reported")
+	for _, src := range []string{
+		strings.Repeat("eval ", 2*maxDepth) + "p",
+		strings.Repeat("( ", 20_000) + "p" + strings.Repeat(" )", 20_000),
+		"p " + strings.Repeat("{1..4000} ", 12_000),
+		"p " + strings.Repeat("a ", maxWords),
+		"p " + strings.Repeat("a", maxSource),
+		"p ' " + strings.Repeat("a ", maxWords),
+	} {
+		if !Analyze(src, opts).Truncated {
+			t.Errorf("%.40s: the limit is not reported", src)
+		}
 	}
 	for _, src := range []string{
 		"p {1..9}{1..9}{1..9}{1..9}{1..9}{1..9}{1..9}{1..9}",

@@ -1,13 +1,12 @@
 package shell
 
 import (
-	"maps"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -17,34 +16,13 @@ type analyzer struct {
 	funcs   map[string]*function
 	globbed int
 	steps   int
+	words   int
 }
 
 type function struct {
 	body    *syntax.Stmt
 	src     string
 	running bool
-}
-
-// A state is what one shell process remembers between commands.
-type state struct {
-	dir     string
-	pushed  []string
-	vars    map[string]expand.Variable
-	errexit bool
-}
-
-func (st *state) clone() *state {
-	c := *st
-	c.vars = maps.Clone(st.vars)
-	c.pushed = slices.Clone(st.pushed)
-	return &c
-}
-
-func (st *state) set(name string, v expand.Variable) {
-	if st.vars == nil {
-		st.vars = map[string]expand.Variable{}
-	}
-	st.vars[name] = v
 }
 
 // A scope is the surroundings of the statement being followed.
@@ -60,7 +38,7 @@ type scope struct {
 }
 
 func (sc scope) subshell() scope {
-	sc.state = sc.state.clone()
+	sc.state = sc.state.fork()
 	return sc
 }
 
@@ -68,7 +46,12 @@ func start(opts Options) (*analyzer, scope) {
 	return &analyzer{opts: opts}, scope{state: &state{dir: opts.Dir}}
 }
 
-func (a *analyzer) word(raw string) Word { return newWord(raw, a.Commands) }
+func (a *analyzer) word(raw string) Word {
+	if a.words++; a.words > maxWords {
+		a.Truncated = true
+	}
+	return newWord(raw, a.Commands)
+}
 
 // descend counts one more level of nesting, and reports whether that is within the limits.
 func (a *analyzer) descend(sc *scope) bool {
@@ -79,15 +62,23 @@ func (a *analyzer) descend(sc *scope) bool {
 	return !a.Truncated
 }
 
+// tooNested starts the error with which the parser gives up at its own limit.
+const tooNested = "nesting is deeper than"
+
 // script follows shell source text.
 func (a *analyzer) script(src string, sc scope) {
-	if !a.descend(&sc) {
+	if a.Truncated = a.Truncated || len(src) > maxSource; !a.descend(&sc) {
 		return
 	}
 	sc.src = src
 	for _, lang := range [...]syntax.LangVariant{syntax.LangBash, syntax.LangZsh} {
-		if file, err := syntax.NewParser(syntax.Variant(lang)).Parse(strings.NewReader(src), ""); err == nil {
+		file, err := syntax.NewParser(syntax.Variant(lang)).Parse(strings.NewReader(src), "")
+		if err == nil {
 			a.stmts(file.Stmts, sc)
+			return
+		}
+		if problem, ok := errors.AsType[syntax.ParseError](err); ok && strings.HasPrefix(problem.Text, tooNested) {
+			a.Truncated = true
 			return
 		}
 	}
@@ -101,6 +92,9 @@ func (a *analyzer) guess(src string, sc scope) {
 	for part := range strings.FieldsFuncSeq(src, func(r rune) bool { return strings.ContainsRune("\n;&|()`", r) }) {
 		c := &Command{Source: strings.TrimSpace(part)}
 		for field := range strings.FieldsSeq(part) {
+			if a.Truncated {
+				break
+			}
 			if len(c.Args) == 0 && (syntax.IsKeyword(field) || isAssignment(field)) {
 				continue
 			}
@@ -135,14 +129,14 @@ func (a *analyzer) stmts(list []*syntax.Stmt, sc scope) {
 	}
 }
 
-// missing reports that dir does not exist, and that none of the first n commands seems to make it.
+// missing reports that dir does not exist, and that none of the commands shortly before the nth seems to make it.
 func (a *analyzer) missing(dir string, n int) bool {
 	if _, err := os.Stat(dir); dir == "" || err == nil {
 		return false
 	}
 	base := filepath.Base(dir)
-	return !slices.ContainsFunc(a.Commands[:n], func(c *Command) bool {
-		return strings.Contains(c.output, base) || strings.Contains(joinRaw(c.Args), base)
+	return !slices.ContainsFunc(a.Commands[max(0, n-maxLookBack):n], func(c *Command) bool {
+		return strings.Contains(c.output, base) || slices.ContainsFunc(c.Args, func(w Word) bool { return strings.Contains(w.raw, base) })
 	})
 }
 
@@ -166,7 +160,7 @@ func (a *analyzer) branch(sc scope, follow func(scope)) {
 		sc.state.dir = ""
 	}
 	for name, v := range inner.state.vars {
-		old, had := sc.state.vars[name]
+		old, had := sc.state.lookup(name)
 		if had && (old.Str != v.Str || !slices.Equal(old.List, v.List)) || !had && a.inherited(name) {
 			v = stringVar(unknown)
 		}
@@ -385,7 +379,7 @@ func (a *analyzer) assign(as *syntax.Assign, sc scope) Word {
 		}
 		v := listVar(a.fields(elems, sc))
 		if as.Append {
-			v.List = slices.Concat(sc.state.vars[name].List, v.List)
+			v.List = slices.Concat(sc.state.get(name).List, v.List)
 		}
 		if len(v.List) > maxFields {
 			v = stringVar(unknown)
@@ -395,7 +389,7 @@ func (a *analyzer) assign(as *syntax.Assign, sc scope) Word {
 	}
 	value := a.literal(as.Value, sc).raw
 	if as.Append {
-		value = sc.state.vars[name].Str + value
+		value = sc.state.get(name).Str + value
 	}
 	if as.Index != nil || len(value) > maxValue {
 		value = unknown
