@@ -37,6 +37,9 @@ var stores = [...]store{
 	{path: ".fly/config.yml", what: "a Fly.io token"},
 	{path: ".terraform.d/credentials.tfrc.json", what: "a Terraform token", tool: "terraform"},
 	{path: ".terraformrc", what: "a Terraform token", tool: "terraform", mixed: true, moved: [2]string{"TF_CLI_CONFIG_FILE"}},
+	{path: ".tofurc", what: "a Terraform token", tool: "terraform", mixed: true},
+	{path: "$CONFIG/opentofu/tofurc", what: "a Terraform token", tool: "terraform", mixed: true},
+	{path: "$CONFIG/opentofu/credentials.tfrc.json", what: "a Terraform token", tool: "terraform"},
 	{path: ".pulumi/credentials.json", what: "a Pulumi token"},
 	{path: ".vault-token", what: "a Vault token", tool: "vault"},
 
