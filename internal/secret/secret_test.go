@@ -69,6 +69,8 @@ func TestMask(t *testing.T) {
 	for text, want := range map[string]string{
 		"a ghp_" + mixed[:36] + " b":                          "a _ b",
 		`"x\nghp_` + mixed[:36] + `"`:                         `"x\n_"`,
+		"grep -q '^API_KEY=' .env && echo 'it is set'":        "",
+		"PASSWORD=' two words'":                               "PASSWORD='_'",
 		"\x1b[31mghp_" + mixed[:36]:                           "\x1b[31m_",
 		"https://me:" + mixed + "@host/":                      "https://me:_@host/",
 		"Authorization: Bearer " + mixed:                      "Authorization: Bearer _",

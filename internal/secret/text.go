@@ -52,6 +52,10 @@ func valueAfter(text string, sep int) (start, end int) {
 		stops = "<\r\n"
 	case strings.HasPrefix(rest, `"`), strings.HasPrefix(rest, "'"):
 		stops, rest = rest[:1]+"\r\n", rest[1:]
+		before := text[max(0, sep-longestName):sep]
+		if before = before[strings.LastIndexByte(before, '\n')+1:]; strings.HasPrefix(text[sep+1:], stops[:1]+" ") && strings.Count(before, stops[:1])%2 == 1 {
+			rest = "" // The quote closes a word, as in grep 'API_KEY=' file.
+		}
 	case strings.HasPrefix(rest, "{"), strings.HasPrefix(rest, "["):
 		rest = "" // a nested structure, whose own names speak for it
 	}
