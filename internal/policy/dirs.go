@@ -95,6 +95,9 @@ const MaxPath = 4096
 // It also returns the symlinks that it passed through.
 func Resolve(path string) (real string, links []string) {
 	const maxLinks = 40
+	if !strings.Contains(path, "..") && hasNoLinks(path) {
+		return filepath.Clean(path), nil
+	}
 	real = "/"
 	for rest := path; rest != ""; {
 		var name string

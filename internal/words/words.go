@@ -9,7 +9,7 @@ type List string
 
 // Has reports whether word is in the list.
 func (l List) Has(word string) bool {
-	if word == "" || strings.Contains(word, " ") {
+	if word == "" || len(word) > len(l) {
 		return false
 	}
 	s := string(l)
@@ -20,7 +20,7 @@ func (l List) Has(word string) bool {
 		}
 		start, end := from+i, from+i+len(word)
 		if (start == 0 || s[start-1] == ' ') && (end == len(s) || s[end] == ' ') {
-			return true
+			return !strings.Contains(word, " ")
 		}
 		from = start + 1
 	}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package policy
+
+func hasNoLinks(string) bool { return false }
