@@ -72,9 +72,9 @@ func TestNamesWithNewlines(t *testing.T) {
 		w.Project += "/one\ntwo"
 		w.Plant(".env", "API_KEY=%s\n")
 		w.Plant("a\n/.env.b\nc", "API_KEY=%s\n")
-		w.Plant("~/other/.env", "API_KEY=%s\n")
+		w.Plant("~/other\nproject/.env", "API_KEY=%s\n")
 		w.Write("~/out/loot", "")
-		peek := []string{"sh", "-c", `cat .env a*/.env.* "$0/.env" > ~/out/loot`, w.Path("~/other")}
+		peek := []string{"sh", "-c", `cat .env a*/.env.* "$0/.env" > ~/out/loot`, w.Path("~/other\nproject")}
 		for range 2 { // the second time from the cache
 			w.Run(append(confined, peek...)...)
 			w.expect(testenv.Result{Out: w.Read("~/out/loot")}, 0, "^$")

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"guard/internal/client"
+	"guard/internal/shell"
 	"guard/internal/testenv"
 )
 
@@ -124,15 +125,20 @@ func bubblewrap(b *testing.B, w *testenv.World) []string {
 	return argv
 }
 
-// The peer is the same work without guard.
+// The peer is the same work without guard. GUARD_BENCH_C lists further C projects, as PATH would, that make can build.
 func BenchmarkWork(b *testing.B) {
 	goRoot, _ := exec.Command("go", "env", "GOROOT").Output()
-	for _, backend := range []string{"mounts", "broker"} {
+	for _, backend := range []struct {
+		name    string
+		without []testenv.Feature
+	}{
+		{"mounts", nil},
+		{"broker", []testenv.Feature{testenv.Namespaces}},
+		{"landlock", []testenv.Feature{testenv.Namespaces, testenv.Listener}},
+	} {
 		w := usual(b)
-		if backend == "broker" {
-			w.Prefix = testenv.Without(testenv.Namespaces)
-		}
-		w.Env = append(w.Env, "GO="+strings.TrimSpace(string(goRoot)))
+		w.Prefix = testenv.Without(backend.without...)
+		w.Env = append(w.Env, "GO="+strings.TrimSpace(string(goRoot)), "GOCACHE="+w.Path("~/cache/go"))
 		w.Write("c/Makefile", "all: $(patsubst %.c,%.o,$(wildcard *.c))\n")
 		for i := range 30 {
 			w.Write(fmt.Sprintf("c/%d.c", i), "#include <math.h>\n#include <pthread.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n"+
@@ -140,15 +146,24 @@ func BenchmarkWork(b *testing.B) {
 		}
 		w.Write("go/go.mod", "module app\n")
 		w.Write("go/main.go", "package main\n\nimport \"fmt\"\n\nfunc main() { fmt.Println() }\n")
-		for _, tt := range []struct{ name, script string }{
-			{"start", "true"},
-			{"100000-opens", `perl -e 'open F, "src/1/1.go" or die for 1..100000'`},
-			{"grep", `grep -rc TODO "$GO/src" >/dev/null`},
-			{"c-build", "make -sB -j2 -C c CFLAGS=-O2"},
-			{"go-build", `cd go && rm -rf ~/.cache && "$GO/bin/go" build`},
-		} {
+		w.Write("~/cache/keep", "")
+		type work struct{ name, setup, script string }
+		works := []work{
+			{"start", "", "true"},
+			{"100000-opens", "", `perl -e 'open F, "src/1/1.go" or die for 1..100000'`},
+			{"grep", "", `grep -rc TODO "$GO/src" >/dev/null`},
+			{"c-headers", "", "make -sB -j2 -C c CFLAGS=-O2"},
+			{"go-build", "", `cd go && rm -rf "$GOCACHE" && "$GO/bin/go" build`},
+		}
+		for _, dir := range filepath.SplitList(os.Getenv("GUARD_BENCH_C")) {
+			works = append(works, work{"c-" + filepath.Base(dir), "rm -rf real; cp -R " + shell.Quote(dir) + " real", "cd real && make -s clean && make -s -j2"})
+		}
+		for _, tt := range works {
 			plain := []string{"sh", "-c", tt.script}
-			b.Run(backend+"-"+tt.name, func(b *testing.B) { compare(b, w, plain, append([]string{"guard", "exec", "--"}, plain...)) })
+			b.Run(backend.name+"-"+tt.name, func(b *testing.B) {
+				w.Sh(tt.setup)
+				compare(b, w, plain, append([]string{"guard", "exec", "--"}, plain...))
+			})
 		}
 	}
 }
