@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/policy"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
@@ -208,7 +209,7 @@ func copyUses(c *shell.Command) []use {
 		}
 		from, to = from[:len(from)-1], from[len(from)-1]
 		if path, ok := c.Path(to); ok {
-			intoDir = isDir(path)
+			intoDir = policy.IsDir(path)
 		}
 	}
 	var list []use

@@ -189,11 +189,6 @@ func (x *check) delete(targets []shell.Word, d deletion) {
 	x.weigh(named, nil, false)
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // listed reports a word that stands for whatever another command prints.
 func listed(w shell.Word) bool { return len(w.From) > 0 && w.Prefix() == "" && w.Suffix() == "" }
 
