@@ -3,12 +3,13 @@ package wrapper_test
 import (
 	"encoding/json"
 	"fmt"
-	"guard/internal/testenv"
 	"regexp"
 	"strings"
 	"testing"
 	"unicode"
 	"unicode/utf8"
+
+	"guard/internal/testenv"
 )
 
 // escapes set the title, clear the screen with the 8-bit CSI, overwrite the line and reverse the text.

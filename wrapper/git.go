@@ -77,12 +77,14 @@ func steerGit(program string, argv []string) ([]string, error) {
 	return g.steer()
 }
 
-// useShimmedTransport points git at the stand-in for its own programs, if that was made for this git.
+// useShimmedTransport points git at the stand-in for its own programs, if that was made for this git, and away from it if not.
 func useShimmedTransport(program string) {
 	for shim := range onPath("git", os.Environ()) {
-		standIn := filepath.Join(filepath.Dir(shim), toolbox.GitPrograms)
-		if madeFor, err := os.Readlink(standIn + "/" + toolbox.GitLink); err == nil && madeFor == program && os.Getenv("GIT_EXEC_PATH") == "" {
+		standIn, set := filepath.Join(filepath.Dir(shim), toolbox.GitPrograms), os.Getenv("GIT_EXEC_PATH")
+		if madeFor, err := os.Readlink(standIn + "/" + toolbox.GitLink); err == nil && madeFor == program && set == "" {
 			os.Setenv("GIT_EXEC_PATH", standIn)
+		} else if madeFor != program && set == standIn {
+			os.Unsetenv("GIT_EXEC_PATH")
 		}
 	}
 }

@@ -42,7 +42,7 @@ func TestSameAsWithout(t *testing.T) {
 		`for i in $(seq 500); do echo out $i; echo err $i >&2; done`,
 		`umask; ulimit -Sn; id -u; id -g; pwd -P; grep -E '^Sig(Blk|Ign)' /proc/self/status`,
 		`[ -t 0 ] || [ -t 1 ] || [ -t 2 ] || echo no terminal; ls /dev/fd/; cat <&7`,
-		`printf '%s|' "$@"; env | grep -Ev '^(_|PATH|GUARD_SUPERVISOR|APT_CONFIG)=' | sort`,
+		`printf '%s|' "$@"; env | grep -Ev '^(_|PATH|GUARD_SUPERVISOR|GIT_EXEC_PATH|APT_CONFIG)=' | sort`,
 		`git status --porcelain --ignored; git diff; ls -A . ~/.ssh ~/.aws`,
 	}
 	everywhere(t, func(w *world) {

@@ -82,6 +82,21 @@ func TestEveryWayToPushIsScanned(t *testing.T) {
 	})
 }
 
+func TestGitThatGoesRoundTheShim(t *testing.T) {
+	w := usual(t)
+	w.pushable()
+	w.Sh(leak + "; git config alias.p push; git config alias.up '!git push'; mkdir ~/other; cp " + testenv.LookPath("git") + " ~/other/git")
+	for _, git := range []string{testenv.LookPath("git"), "~/other/git", "PATH=~/other:$PATH git"} {
+		for _, push := range []string{"push", "p", "up", "-C . send-pack ~/remote.git main"} {
+			w.stops(git+" "+push, atLeak)
+		}
+		// These packs stay here.
+		w.expect(w.Confined("rm -rf copy; "+git+" clone -q --no-local . copy && "+git+" bundle create -q copy/all --all && "+git+" gc -q"), 0, "^$")
+	}
+	w.expect(w.Confined("GIT_TRACE2=1 ~/other/git gc -q"), 0, `start \S*/other/git pack-refs`) // It could be another version.
+	w.control("git push origin main")
+}
+
 func TestEveryCommitOfAPushIsScanned(t *testing.T) {
 	const side = "git switch -qc side; echo s > s; git add s; git commit -qm side; git switch -q main; echo m > m; git add m; git commit -qm m; "
 	const evil = "git merge -q --no-commit side; (echo one; cat ~/fake) > k.js; git add -A; git commit -qm merge"

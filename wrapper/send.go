@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"guard/internal/link"
+	"guard/internal/proc"
 	"guard/internal/scan"
 	"guard/internal/shell"
 	"guard/internal/toolbox"
@@ -51,6 +52,12 @@ func nestedGit(name string) (program string, nested bool) {
 
 // runNested does the work of a nested git, which is steered no further than to scan a push.
 func runNested(program string, argv []string) (int, error) {
+	if os.Getenv(gitVariable) == "" {
+		var err error
+		if program, err = adoptParent(program); err != nil {
+			return 0, err
+		}
+	}
 	parent, remote, _ := strings.Cut(os.Getenv(gitVariable), " ")
 	g := parseGit(argv)
 	g.announce()
@@ -75,6 +82,40 @@ func runNested(program string, argv []string) (int, error) {
 	return eventOf(status).status, nil
 }
 
+// withGitPrograms points every git at the stand-in for its programs, also one that is not started through the shim.
+func (s *supervisor) withGitPrograms(env []string) []string {
+	standIn := filepath.Join(s.tools.Shims, toolbox.GitPrograms)
+	if s.socket == "" || s.tools.Programs["git-remote-https"] == "" || getenv(env, "GIT_EXEC_PATH") != "" {
+		return env
+	}
+	return with(env, "GIT_EXEC_PATH="+standIn)
+}
+
+// adoptParent does what the shim would have done, if the git that started this one went round it.
+// It returns the git to run in place of usual: versions cannot be mixed.
+func adoptParent(usual string) (string, error) {
+	args, _ := proc.Args(os.Getppid())
+	program, _ := proc.Program(os.Getppid())
+	if len(args) == 0 || !strings.HasPrefix(filepath.Base(program)+"-", "git-") {
+		return usual, nil // an alias, a hook or a script
+	}
+	if verb, ok := strings.CutPrefix(filepath.Base(args[0]), "git-"); ok {
+		args = slices.Concat([]string{"git", verb}, args[1:])
+	}
+	parseGit(args).announce()
+	if filepath.Base(program) != "git" || sameProgram(program, usual) || sameProgram(program, filepath.Join(os.Getenv("GIT_EXEC_PATH"), toolbox.GitLink)) {
+		return usual, nil
+	}
+	os.Unsetenv("GIT_EXEC_PATH")
+	return program, catchPack(program)
+}
+
+func sameProgram(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
 // announce sets gitVariable for what this git starts.
 func (g *gitCall) announce() {
 	doing := g.verb
@@ -87,11 +128,7 @@ func (g *gitCall) announce() {
 
 // catchPack sees to it that a push is scanned although there is no stand-in for the programs of this git.
 func catchPack(program string) error {
-	self, _ := os.Stat(selfProgram())
-	isGuard := func(dir string) bool {
-		info, err := os.Stat(filepath.Join(dir, "git"))
-		return err == nil && dir != "" && os.SameFile(info, self)
-	}
+	isGuard := func(dir string) bool { return dir != "" && sameProgram(filepath.Join(dir, "git"), selfProgram()) }
 	if isGuard(os.Getenv("GIT_EXEC_PATH")) {
 		return nil
 	}

@@ -133,7 +133,7 @@ func (s *supervisor) call(r *request) error {
 		delete(r.files, keeperFile)
 		s.alive.Go(func() { keepTerminal(&link.Conn{FD: fd}) })
 	}
-	r.env = s.env
+	r.env = s.withGitPrograms(s.env)
 	var p *process
 	if e.Caller {
 		p, err = s.startCaller(r, caller)
