@@ -18,7 +18,7 @@ import (
 //
 // It never lets such a call go on: the path could have changed since it was read.
 // It resolves the path to a descriptor, judges the file that this is, and uses that descriptor.
-// The exception is bind, which can make a socket but reach no file's content.
+// The exceptions are bind, which can make a socket but reach no file's content, and locks, which name no path.
 // If the broker ends, the kernel fails all of those calls.
 
 // A broker serves one sandbox.
@@ -30,6 +30,9 @@ type broker struct {
 	killable bool // only a fatal signal interrupts a call that the broker has begun
 	handOver bool // the kernel can wake the broker on the caller's processor
 	connect  func() (fd int, err error)
+
+	// Opens for reading share the turn, until their descriptor is closed here. Any other call has it alone.
+	turn sync.RWMutex
 
 	mixed  atomic.Bool            // some process has changed its user or groups
 	missed map[uint32]undelivered // only if not killable, and then there is one worker
@@ -58,7 +61,8 @@ type answer struct {
 	fd    int // -1 for none
 	flags int // O_CLOEXEC counts
 	err   error
-	added int // the caller's number for a descriptor that it has already
+	plain bool // a regular file, open for reading
+	added int  // the caller's number for a descriptor that it has already
 }
 
 func failure(err error) answer { return answer{fd: -1, err: err} }
@@ -107,8 +111,22 @@ func (w *worker) handle(n *notification) {
 		w.last, w.called[n.tid] = n.tid, ticks()
 		w.mu.Unlock()
 	}
+	c := &w.calls[i]
+	if c.onlyReads(&n.args) {
+		w.turn.RLock()
+		defer w.turn.RUnlock()
+	} else {
+		w.turn.Lock()
+		defer w.turn.Unlock()
+		if !w.waiting(n.id) { // It was killed meanwhile, and its parent may have cleaned up already.
+			return
+		}
+	}
 	t := task{worker: w, tid: n.tid, id: n.id}
-	a := t.do(&w.calls[i], &n.args)
+	a := failure(errProceed)
+	if c.op != opLock {
+		a = t.do(c, &n.args)
+	}
 	switch {
 	case errors.Is(a.err, errLater):
 	case errors.Is(a.err, errProceed):
@@ -173,12 +191,14 @@ func (b *broker) deliver(id uint64, a *answer) bool {
 }
 
 // mustCloseFirst reports whether the caller has to wait until the broker has closed its own descriptor:
-// a file cannot be run while anyone has it open for writing.
+// a file cannot be run while anyone has it open for writing, and a FIFO would seem to have a reader.
 // Where a signal can come between the two steps and leave the caller a stray descriptor, only programs are worth that.
 func (b *broker) mustCloseFirst(a *answer) bool {
+	if b.killable {
+		return !a.plain
+	}
 	var st unix.Stat_t
-	return a.flags&unix.O_ACCMODE != unix.O_RDONLY && unix.Fstat(a.fd, &st) == nil &&
-		st.Mode&unix.S_IFMT == unix.S_IFREG && (b.killable || st.Mode&0o111 != 0)
+	return a.flags&unix.O_ACCMODE != unix.O_RDONLY && unix.Fstat(a.fd, &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFREG && st.Mode&0o111 != 0
 }
 
 func (b *broker) respond(id uint64, value int, errno unix.Errno, flags uint32) error {

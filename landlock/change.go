@@ -7,9 +7,13 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
+
+// renaming keeps the brokers of one supervisor from changing a name between another's check and its use.
+var renaming sync.Mutex
 
 // change does one of the calls that add, move or remove a name, or cut a file short.
 func (t *task) change(op op, first, second operand, flags int, mode uint64) error {
@@ -25,6 +29,8 @@ func (t *task) change(op op, first, second operand, flags int, mode uint64) erro
 	}
 	defer e.dir.close()
 	if op == opUnlink || op == opRename {
+		renaming.Lock()
+		defer renaming.Unlock()
 		err = t.mayRemove(e)
 	} else {
 		err = t.mayAdd(e)

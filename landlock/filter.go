@@ -26,6 +26,7 @@ const (
 	opSetXattr
 	opRemoveXattr
 	opBind
+	opLock // only waits for its turn
 )
 
 // A call is a system call that the broker answers.
@@ -34,6 +35,18 @@ type call struct {
 	op     op
 	layout
 	implied int // flags that the call has no argument for
+}
+
+func (c *call) flagsIn(args *[6]uint64) int {
+	if c.flags == none {
+		return c.implied
+	}
+	return int(int32(args[c.flags]))
+}
+
+// onlyReads reports whether a call changes nothing.
+func (c *call) onlyReads(args *[6]uint64) bool {
+	return c.op == opOpen && c.flagsIn(args)&(unix.O_ACCMODE|unix.O_CREAT|unix.O_TRUNC) == unix.O_RDONLY
 }
 
 // A layout says which arguments hold what.
@@ -61,6 +74,8 @@ var atCalls = [...]call{
 	{unix.SYS_LREMOVEXATTR, opRemoveXattr, layout{cwd, 0, none, none, none, none}, unix.AT_SYMLINK_NOFOLLOW},
 	{unix.SYS_FREMOVEXATTR, opRemoveXattr, layout{0, none, none, none, none, none}, unix.AT_EMPTY_PATH},
 	{unix.SYS_BIND, opBind, layout{none, none, none, none, none, none}, 0},
+	{unix.SYS_FLOCK, opLock, layout{none, none, none, none, none, none}, 0},
+	{unix.SYS_FCNTL, opLock, layout{none, none, none, none, none, none}, 0},
 }
 
 func brokered() []call { return slices.Concat(atCalls[:], oldCalls[:]) }
@@ -102,7 +117,15 @@ func filterProgram() []unix.SockFilter {
 	const is, hasAny, above = unix.BPF_JEQ, unix.BPF_JSET, unix.BPF_JGT
 
 	rules := slices.Concat(just(load(number)), when(above, lastKnownCall, fail(unix.ENOSYS))) // x32 too
+	// A lock that does not wait would fail on that of a file which the command has closed, and a worker not yet.
+	rules = slices.Concat(rules,
+		when(is, unix.SYS_FLOCK, just(argument(1)), when(hasAny, unix.LOCK_NB, notify), allow),
+		when(is, unix.SYS_FCNTL, just(argument(1)),
+			when(is, unix.F_OFD_GETLK, notify), when(is, unix.F_OFD_SETLK, notify), when(is, unix.F_SETLEASE, notify), allow))
 	for _, c := range brokered() {
+		if c.op == opLock {
+			continue
+		}
 		if c.op != opOpen || c.flags == none {
 			rules = append(rules, when(is, c.number, notify)...)
 			continue

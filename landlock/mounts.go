@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/policy"
 	"guard/internal/sandbox"
 )
 
@@ -109,7 +110,7 @@ func pin(paths []string) (err error) {
 	slices.Sort(paths)
 	for _, path := range slices.Backward(paths) { // children before the parents that cover them
 		var st unix.Stat_t
-		if unix.Lstat(tree+path, &st) != nil {
+		if policy.Uninterrupted(func() error { return unix.Lstat(tree+path, &st) }) != nil {
 			continue
 		}
 		if st.Mode&unix.S_IFMT == unix.S_IFDIR {
@@ -192,7 +193,7 @@ func create(path, content string) error {
 }
 
 func openPath(path string) (int, error) {
-	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	fd, err := policy.Open(path, unix.O_PATH|unix.O_NOFOLLOW)
 	return fd, os.NewSyscallError("open "+path, err)
 }
 

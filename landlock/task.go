@@ -39,14 +39,8 @@ func (o operand) close() {
 
 func (t *task) number() string { return strconv.Itoa(int(t.tid)) }
 
-// renaming keeps the workers of one supervisor from changing a name between another's check and its use.
-var renaming sync.RWMutex
-
 func (t *task) do(c *call, args *[6]uint64) answer {
-	flags, mode := c.implied, uint64(0)
-	if c.flags != none {
-		flags = int(int32(args[c.flags]))
-	}
+	flags, mode := c.flagsIn(args), uint64(0)
 	if c.mode != none {
 		mode = args[c.mode]
 	}
@@ -74,13 +68,6 @@ func (t *task) do(c *call, args *[6]uint64) answer {
 		if err := t.become(); err != nil {
 			return failure(err)
 		}
-	}
-	if c.op == opRename {
-		renaming.Lock()
-		defer renaming.Unlock()
-	} else {
-		renaming.RLock()
-		defer renaming.RUnlock()
 	}
 	switch c.op {
 	case opOpen:

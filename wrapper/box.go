@@ -263,12 +263,12 @@ func (s *supervisor) freezeTools(plan *sandbox.Plan, b *box) {
 		}
 		for _, path := range append([]string{program}, s.tools.Configs[t.Name]...) {
 			// A tool keeps its sockets, locks and known hosts beside its config.
-			own := isDir(path) && slices.ContainsFunc(b.grant.Tools, t.Uses.Has)
+			own := policy.IsDir(path) && slices.ContainsFunc(b.grant.Tools, t.Uses.Has)
 			if own || slices.Contains(b.grant.Paths, path) || !changeable(path) {
 				continue
 			}
 			plan.Freeze(path)
-			if hosts := filepath.Join(path, "known_hosts"); t.Name == "ssh" && isDir(path) {
+			if hosts := filepath.Join(path, "known_hosts"); t.Name == "ssh" && policy.IsDir(path) {
 				if fd, err := syscall.Open(hosts, syscall.O_RDONLY|syscall.O_CREAT|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0o600); err == nil {
 					syscall.Close(fd)
 					real, _ := policy.Resolve(hosts)

@@ -144,3 +144,39 @@ func TestOrphanStaysInItsSandbox(t *testing.T) {
 		w.expect(w.Confined("mkfifo up; guard exec --masked -- bash -c 'sh ~/orphan.sh &> /dev/null &' &> /dev/null; "+look), 0, "^head: .*Permission denied\n$")
 	})
 }
+
+// One worker can serve a call while another has yet to close the file of the last.
+func TestClosedMeansClosed(t *testing.T) {
+	testenv.NeedPrograms(t, "python3")
+	brokered(t, func(w *world) {
+		w.Write("~/closed.py", `import fcntl, os, time
+def works(call, *args):
+    try:
+        return call(*args), True
+    except OSError:
+        return None, False
+open("lock", "w").close()
+os.mkfifo("ff")
+busy = readers = back = 0
+for _ in range(2000):
+    fd = os.open("lock", os.O_RDONLY)
+    busy += not works(fcntl.flock, fd, fcntl.LOCK_EX | fcntl.LOCK_NB)[1]
+    os.close(fd)
+    os.close(os.open("ff", os.O_RDONLY | os.O_NONBLOCK))
+    readers += works(os.open, "ff", os.O_WRONLY | os.O_NONBLOCK)[1]
+for i in range(300):
+    child = os.fork()
+    while not child:
+        os.close(os.open("out", os.O_WRONLY | os.O_CREAT))
+        os.unlink("out")
+    time.sleep(.001 + i * 1e-6)
+    os.kill(child, 9)
+    os.wait()
+    works(os.unlink, "out")
+    time.sleep(.0005)
+    back += works(os.unlink, "out")[1]
+print(busy, readers, back)
+`)
+		w.likeTheKernel("python3 ~/closed.py", "^0 0 0\n$")
+	})
+}

@@ -27,6 +27,7 @@ func TestLimitsOfACommand(t *testing.T) {
 		{"echo" + strings.Repeat(" {1..4000}", 55) + "; cat .env", tooLarge},
 		{"echo " + strings.Repeat("a", 4<<20), tooLarge},
 		{strings.Repeat("( ", 20_000) + "cat .env" + strings.Repeat(" )", 20_000), tooLarge},
+		{"mkdir out;" + strings.Repeat("a;", 1_000) + "cd out; rm -rf .e*", unknown},
 		{"rm -rf tmp{1..4000}", passes},
 		{"rm -rf tmp{1..5000}", unknown},
 		{"rm -rf tmp" + strings.Repeat("{a,b}", 100), unknown},

@@ -141,3 +141,20 @@ func TestErrors(t *testing.T) {
 		}
 	})
 }
+
+// A file system such as FUSE can fail any call with EINTR, which does not say that the file is missing.
+func TestInterruptedLookHidesNothingLess(t *testing.T) {
+	testenv.NeedPrograms(t, "strace")
+	exactly(t, func(w *world) {
+		w.PlantUsual()
+		for _, calls := range []string{"%%stat", "openat"} {
+			strace := []string{"strace", "-fqq", "-o", "/dev/null", "-P", w.Path("~/.aws"), "-P", w.Path(".env"), "-P", w.Project,
+				"-e", "inject=" + calls + ":error=EINTR:when=1"}
+			const script = "for i in 1 2; do read -d '' a < ~/.aws/credentials; read -d '' b < ~/proj/.env; echo $a $b; done; echo ran"
+			w.expect(testenv.Result{Out: w.unfiltered(script, append(strace, confined...)...)}, 0, "ran\n")
+			if w.Leaks(w.unfiltered(script, strace...)) < 2 {
+				w.t.Error("without guard, they do not leak")
+			}
+		}
+	})
+}

@@ -56,7 +56,7 @@ func (s *supervisor) removing(paths []string, r *request, b *box) (*process, err
 			if e.status != 0 && s.putBack(saved) != nil {
 				e.status = StatusFailed
 			}
-			gone := slices.DeleteFunc(removed, func(m policy.Match) bool { return isDir(filepath.Dir(m.Path)) || e.status != 0 })
+			gone := slices.DeleteFunc(removed, func(m policy.Match) bool { return policy.IsDir(filepath.Dir(m.Path)) || e.status != 0 })
 			for _, project := range s.scope.Projects {
 				find.Forget(s.policy, project, gone)
 			}
@@ -85,7 +85,7 @@ func saveAndRemove(path string) (f savedFile, err error) {
 func (s *supervisor) putBack(saved []savedFile) (err error) {
 	for _, f := range saved {
 		switch {
-		case !isDir(filepath.Dir(f.path)):
+		case !policy.IsDir(filepath.Dir(f.path)):
 		case f.link != "":
 			err = errors.Join(err, os.Symlink(f.link, f.path))
 		default:

@@ -209,7 +209,7 @@ func (s *supervisor) load(r *request) error {
 	if !filepath.IsAbs(s.dir) {
 		return errDeletedDir
 	}
-	for !isDir(s.dir) {
+	for !policy.IsDir(s.dir) {
 		s.dir = filepath.Dir(s.dir)
 	}
 	s.dir, _ = policy.Resolve(s.dir)
@@ -226,11 +226,6 @@ func sessionDirs() []string { return filepath.SplitList(os.Getenv(client.DirsVar
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func (s *supervisor) shellOptions(dir string) shell.Options {

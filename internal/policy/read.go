@@ -14,13 +14,32 @@ import (
 // MaxFile is the most that guard reads of a file to judge it.
 const MaxFile = 1 << 20
 
+// Uninterrupted repeats a system call that a signal cut short, as one on FUSE or a network file system can be.
+// The error must not pass for a file that is missing, and so needs no protection.
+func Uninterrupted(call func() error) error {
+	for {
+		if err := call(); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}
+
+// Open opens a file that exists, for this process alone.
+func Open(path string, flags int) (fd int, err error) {
+	err = Uninterrupted(func() error {
+		fd, err = unix.Open(path, flags|unix.O_CLOEXEC, 0)
+		return err
+	})
+	return fd, err
+}
+
 // Read returns the start of a regular file: one byte more than [MaxFile] if it is larger.
 // It returns nothing for other files, and never waits on a FIFO.
 func Read(path string) (string, error) { return ReadUpTo(path, MaxFile+1) }
 
 // ReadUpTo is [Read] with another limit. It avoids os.File, whose set-up takes more calls than the read.
 func ReadUpTo(path string, limit int64) (string, error) {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+	fd, err := Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY)
 	if errors.Is(err, unix.ENXIO) { // a socket
 		return "", nil
 	} else if err != nil {
@@ -28,7 +47,7 @@ func ReadUpTo(path string, limit int64) (string, error) {
 	}
 	defer unix.Close(fd)
 	var st unix.Stat_t
-	if err := unix.Fstat(fd, &st); err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
+	if err := Uninterrupted(func() error { return unix.Fstat(fd, &st) }); err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
 		return "", err
 	}
 	const procFile = 512 // They all claim to be empty.
@@ -49,7 +68,7 @@ func ReadUpTo(path string, limit int64) (string, error) {
 // typeOf returns a file's S_IFMT bits. It spares the hook the memory that os.Stat takes for each of a hundred calls.
 func typeOf(path string) (uint32, error) {
 	var st unix.Stat_t
-	err := unix.Stat(path, &st)
+	err := Uninterrupted(func() error { return unix.Stat(path, &st) })
 	return uint32(st.Mode) & unix.S_IFMT, err //nolint:unconvert // Mode is narrower on macOS
 }
 
@@ -62,7 +81,7 @@ func IsDir(path string) bool {
 // List returns up to most entries of a directory, or all if most is negative, in no order.
 // It fails for one whose entries can be named but not reached.
 func List(dir string, most int) ([]fs.DirEntry, error) {
-	fd, err := unix.Open(dir+"/.", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	fd, err := Open(dir+"/.", unix.O_RDONLY|unix.O_DIRECTORY)
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
 	}

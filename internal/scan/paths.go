@@ -163,7 +163,7 @@ func (w *walk) listed(dir target, options []string) bool {
 // entry takes what git has listed, which may be deleted, a link, or another repository.
 func (w *walk) entry(t target) {
 	var st unix.Stat_t
-	err := unix.Lstat(t.abs, &st)
+	err := policy.Uninterrupted(func() error { return unix.Lstat(t.abs, &st) })
 	switch {
 	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.ENOTDIR):
 	case err == nil && st.Mode&unix.S_IFMT == unix.S_IFDIR:
@@ -187,7 +187,7 @@ func (w *walk) listedWithoutRepository(dir target) bool {
 // scanFile avoids os.File, whose set-up takes more calls than reading most files.
 func (w *walk) scanFile(t target, text *document, buffer []byte) error {
 	at, file := Place{Path: t.shown, Line: 1}, w.suspect(t.abs, t.name)
-	fd, err := unix.Open(t.abs, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	fd, err := policy.Open(t.abs, unix.O_RDONLY|unix.O_NONBLOCK)
 	if os.IsPermission(err) && file != nil { // The sandbox has already judged it.
 		w.reportFile(file, at)
 		return nil

@@ -97,9 +97,7 @@ type findingKey struct {
 // New returns a Scanner.
 func New(o Options) *Scanner {
 	s := &Scanner{Options: o, found: map[findingKey]Finding{}}
-	s.stores = sync.OnceValue(func() []policy.Match {
-		return slices.DeleteFunc(o.Policy.Existing(), func(m policy.Match) bool { return m.Kind != policy.Store })
-	})
+	s.stores = sync.OnceValue(o.Policy.Stores)
 	for _, pattern := range o.Identity {
 		s.identities = append(s.identities, newIdentity(pattern))
 	}

@@ -17,16 +17,16 @@ import (
 
 // Limits on the work that one command line can cause.
 const (
-	maxSource     = 4 << 20 // bytes of shell source
-	maxDepth      = 24      // nested shells, functions and launchers
-	maxCommands   = 20_000  // simple commands in all
-	maxWords      = 200_000 // words in all, after expansion
-	maxLookBack   = 256     // commands that may have made the directory of a cd
-	maxUnrolled   = 1_000   // commands after which loops are followed only once
-	maxIterations = 64      // turns of one loop
-	maxFields     = 4_096   // words that one word expands to
-	maxGlobbed    = 50_000  // directory entries listed for globs
-	maxValue      = 1 << 20 // bytes in a variable
+	maxSource     = 4 << 20   // bytes of shell source
+	maxDepth      = 24        // nested shells, functions and launchers
+	maxCommands   = 20_000    // simple commands in all
+	maxWords      = 200_000   // words in all, after expansion
+	maxLookBack   = 1_000_000 // commands searched for what makes the directory of a cd
+	maxUnrolled   = 1_000     // commands after which loops are followed only once
+	maxIterations = 64        // turns of one loop
+	maxFields     = 4_096     // words that one word expands to
+	maxGlobbed    = 50_000    // directory entries listed for globs
+	maxValue      = 1 << 20   // bytes in a variable
 )
 
 // Options say where a command line starts.

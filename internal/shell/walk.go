@@ -12,11 +12,12 @@ import (
 
 type analyzer struct {
 	Script
-	opts    Options
-	funcs   map[string]*function
-	globbed int
-	steps   int
-	words   int
+	opts       Options
+	funcs      map[string]*function
+	globbed    int
+	steps      int
+	words      int
+	lookedBack int
 }
 
 type function struct {
@@ -123,21 +124,27 @@ func (a *analyzer) stmts(list []*syntax.Stmt, sc scope) {
 		dir, first := sc.state.dir, len(a.Commands)
 		a.stmt(s, sc)
 		// After a lone cd that fails, the next statement runs where the shell already was.
-		if _, lone := s.Cmd.(*syntax.CallExpr); lone && sc.state.dir != dir && !sc.state.errexit && a.missing(sc.state.dir, first) {
-			sc.state.dir = dir
+		if _, lone := s.Cmd.(*syntax.CallExpr); lone && sc.state.dir != dir && !sc.state.errexit {
+			sc.state.dir = a.arrived(dir, sc.state.dir, first)
 		}
 	}
 }
 
-// missing reports that dir does not exist, and that none of the commands shortly before the nth seems to make it.
-func (a *analyzer) missing(dir string, n int) bool {
-	if _, err := os.Stat(dir); dir == "" || err == nil {
-		return false
+// arrived returns where a cd leaves the shell: still in from, if to does not exist and none of the first n commands seems to make it.
+func (a *analyzer) arrived(from, to string, n int) string {
+	if _, err := os.Stat(to); to == "" || err == nil {
+		return to
 	}
-	base := filepath.Base(dir)
-	return !slices.ContainsFunc(a.Commands[max(0, n-maxLookBack):n], func(c *Command) bool {
+	if a.lookedBack += n; a.lookedBack > maxLookBack {
+		return ""
+	}
+	base := filepath.Base(to)
+	if slices.ContainsFunc(a.Commands[:n], func(c *Command) bool {
 		return strings.Contains(c.output, base) || slices.ContainsFunc(c.Args, func(w Word) bool { return strings.Contains(w.raw, base) })
-	})
+	}) {
+		return to
+	}
+	return from
 }
 
 // capture follows statements in a subshell, and returns the commands whose output is collected.
