@@ -31,15 +31,14 @@ type broker struct {
 	handOver bool // the kernel can wake the broker on the caller's processor
 	connect  func() (fd int, err error)
 
-	// Opens for reading share the turn, until their descriptor is closed here. Any other call has it alone.
-	turn sync.RWMutex
+	order
 
 	mixed  atomic.Bool            // some process has changed its user or groups
 	missed map[uint32]undelivered // only if not killable, and then there is one worker
 
 	mu     sync.Mutex
 	rules  *rulebook
-	procfs map[uint64]bool   // whether a device is a procfs
+	kinds  map[uint64]int64  // the file system of each device
 	called map[uint32]uint64 // when each task was seen to make a call, in [ticks]
 
 	waitersMu sync.Mutex
@@ -58,11 +57,11 @@ type notification struct {
 
 // An answer is a new descriptor for the caller, or else an error or success.
 type answer struct {
-	fd    int // -1 for none
-	flags int // O_CLOEXEC counts
-	err   error
-	plain bool // a regular file, open for reading
-	added int  // the caller's number for a descriptor that it has already
+	fd      int // -1 for none
+	flags   int // O_CLOEXEC counts
+	err     error
+	lingers bool // the broker may close its own descriptor after the caller has gone on
+	added   int  // the caller's number for a descriptor that it has already
 }
 
 func failure(err error) answer { return answer{fd: -1, err: err} }
@@ -111,21 +110,19 @@ func (w *worker) handle(n *notification) {
 		w.last, w.called[n.tid] = n.tid, ticks()
 		w.mu.Unlock()
 	}
-	c := &w.calls[i]
-	if c.onlyReads(&n.args) {
-		w.turn.RLock()
-		defer w.turn.RUnlock()
-	} else {
-		w.turn.Lock()
-		defer w.turn.Unlock()
-		if !w.waiting(n.id) { // It was killed meanwhile, and its parent may have cleaned up already.
-			return
+	t, c := task{worker: w, tid: n.tid, id: n.id}, &w.calls[i]
+	var a answer
+	switch {
+	case c.op == opLock:
+		w.awaitCloses()
+		a = failure(errProceed)
+	case c.onlyReads(&n.args):
+		if a = t.do(c, &n.args); a.lingers {
+			w.holding.RLock()
+			defer w.holding.RUnlock()
 		}
-	}
-	t := task{worker: w, tid: n.tid, id: n.id}
-	a := failure(errProceed)
-	if c.op != opLock {
-		a = t.do(c, &n.args)
+	default:
+		a = t.doInOrder(c, &n.args)
 	}
 	switch {
 	case errors.Is(a.err, errLater):
@@ -191,11 +188,11 @@ func (b *broker) deliver(id uint64, a *answer) bool {
 }
 
 // mustCloseFirst reports whether the caller has to wait until the broker has closed its own descriptor:
-// a file cannot be run while anyone has it open for writing, and a FIFO would seem to have a reader.
+// a file cannot be run while anyone has it open for writing, a FIFO would seem to have a reader, and NFS keeps a deleted file.
 // Where a signal can come between the two steps and leave the caller a stray descriptor, only programs are worth that.
 func (b *broker) mustCloseFirst(a *answer) bool {
 	if b.killable {
-		return !a.plain
+		return !a.lingers
 	}
 	var st unix.Stat_t
 	return a.flags&unix.O_ACCMODE != unix.O_RDONLY && unix.Fstat(a.fd, &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFREG && st.Mode&0o111 != 0

@@ -76,7 +76,7 @@ func (t *task) openPlainly(o operand, flags int) (answer, bool) {
 		file.close()
 		return answer{}, false
 	}
-	return answer{fd: file.fd, flags: flags, plain: true}, true
+	return answer{fd: file.fd, flags: flags, lingers: !t.remote(file)}, true
 }
 
 // restoreBlocking takes back the O_NONBLOCK that keeps an open from holding up the broker, unless the task asked for it.

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/policy"
 	"guard/internal/words"
 )
 
@@ -33,16 +34,28 @@ func objectOf(fd int, err error) (*object, error) {
 	return o, nil
 }
 
-func (b *broker) inProc(o *object) bool {
+// fileSystem returns the magic number of a file's file system. One that will not say gets procfs's, the strictest.
+func (b *broker) fileSystem(o *object) int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	is, known := b.procfs[o.Dev]
+	kind, known := b.kinds[o.Dev]
 	if !known {
-		var fs unix.Statfs_t
-		is = unix.Fstatfs(o.fd, &fs) != nil || fs.Type == unix.PROC_SUPER_MAGIC
-		b.procfs[o.Dev] = is
+		fs := unix.Statfs_t{Type: unix.PROC_SUPER_MAGIC}
+		_ = policy.Uninterrupted(func() error { return unix.Fstatfs(o.fd, &fs) })
+		kind, b.kinds[o.Dev] = fs.Type, fs.Type
 	}
-	return is
+	return kind
+}
+
+func (b *broker) inProc(o *object) bool { return b.fileSystem(o) == unix.PROC_SUPER_MAGIC }
+
+// remote reports whether a file that is deleted while it is open may stay in its directory.
+func (b *broker) remote(o *object) bool {
+	switch b.fileSystem(o) {
+	case unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.V9FS_MAGIC, unix.FUSE_SUPER_MAGIC:
+		return true
+	}
+	return false
 }
 
 // throughProc reports whether a path may lead to /proc/self, which to the broker would be the supervisor.

@@ -38,8 +38,8 @@ func (b *broker) serve() {
 	}
 	defer unix.Close(b.ownFiles)
 	b.handOver = !b.old && b.setWakeUp(unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	b.calls, b.procfs, b.missed = brokered(), map[uint64]bool{}, map[uint32]undelivered{}
-	b.waiters, b.called = map[uint32]waiter{}, map[uint32]uint64{}
+	b.calls, b.kinds, b.missed = brokered(), map[uint64]int64{}, map[uint32]undelivered{}
+	b.waiters, b.called, b.changes = map[uint32]waiter{}, map[uint32]uint64{}, map[uint64]chan struct{}{}
 
 	c := crew{broker: b, threads: map[int]bool{}}
 	c.start(func() {

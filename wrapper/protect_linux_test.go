@@ -145,7 +145,9 @@ func TestErrors(t *testing.T) {
 // A file system such as FUSE can fail any call with EINTR, which does not say that the file is missing.
 func TestInterruptedLookHidesNothingLess(t *testing.T) {
 	testenv.NeedPrograms(t, "strace")
-	exactly(t, func(w *world) {
+	t.Parallel()
+	for _, m := range machines[:2] {
+		w := newWorld(t, m, testenv.Superuser) // No other user can see the paths in the supervisor's memory.
 		w.PlantUsual()
 		for _, calls := range []string{"%%stat", "openat"} {
 			strace := []string{"strace", "-fqq", "-o", "/dev/null", "-P", w.Path("~/.aws"), "-P", w.Path(".env"), "-P", w.Project,
@@ -156,5 +158,5 @@ func TestInterruptedLookHidesNothingLess(t *testing.T) {
 				w.t.Error("without guard, they do not leak")
 			}
 		}
-	})
+	}
 }
