@@ -29,16 +29,33 @@ func (j *job) gitForLFS() (p *process, answered bool, err error) {
 	case g.verb == "credential" && len(r.argv) == len([]string{"git", "credential", "fill"}):
 		p, err = j.credential()
 		return p, true, err
-	case args == "config --includes -l", args == "config -l":
-		text, err := j.lfsConfig()
+	case g.verb == "config" && (g.flags.Has("-l --list") || g.flags.Operand(0) == "list"):
+		source, listing := strings.CutPrefix(strings.Replace(args, " --includes", "", 1), "config -l")
+		if source != "" && !strings.HasPrefix(source, " -f ") && !strings.HasPrefix(source, " --blob ") || !listing {
+			return nil, true, fmt.Errorf("this git-lfs reads git's config in a way that guard does not know\nto ask the user: guard exec --with %s -- %s", lfs, j.retry())
+		}
+		var file []string // .lfsconfig, in the work tree or in a commit
+		if source != "" {
+			file = r.argv[len(r.argv)-2:]
+		}
+		text, err := j.lfsConfig(file...)
 		if err == nil {
 			tell(j.conn, exited, "0", text)
 		}
 		return nil, true, err
-	case g.verb == "config" && (g.flags.Has("-l --list") || g.flags.Operand(0) == "list") && !g.flags.Has("-f --file --blob"): // Those are .lfsconfig, which can name no program.
-		return nil, true, fmt.Errorf("this git-lfs reads git's config in a way that guard does not know\nto ask the user: guard exec --with %s -- %s", lfs, j.retry())
 	}
 	return nil, false, nil
+}
+
+// vetLFS returns why git-lfs has to run without the password, if it does.
+func (j *job) vetLFS() error {
+	for _, pair := range j.changed(j.request.env) {
+		if name := nameOf(pair); name == "GIT_SSH" || name == "GIT_SSH_COMMAND" {
+			return fmt.Errorf("%s names a program", name)
+		}
+	}
+	_, err := j.lfsConfig()
+	return err
 }
 
 // credential runs git credential as the https transport would.
@@ -57,19 +74,19 @@ func (j *job) credential() (*process, error) {
 	return j.start(r, b)
 }
 
-// lfsConfig returns git's config as git-lfs may see it, or why it needs more than that.
-func (j *job) lfsConfig() (string, error) {
+// lfsConfig returns git's config, or that in the file which some flags name, as git-lfs may see it, or why it needs more than that.
+func (j *job) lfsConfig(file ...string) (string, error) {
 	settings, err := j.gitSettings(with(j.env, slices.DeleteFunc(slices.Clone(j.request.env), func(pair string) bool {
 		return !words.List("GIT_DIR GIT_COMMON_DIR").Has(nameOf(pair))
-	})...))
+	})...), file...)
 	var text strings.Builder
 	for _, c := range settings {
 		key := strings.ToLower(c.key)
 		section, _, _ := strings.Cut(key, ".")
 		name := key[strings.LastIndexByte(key, '.')+1:]
 		switch {
-		case c.trusted:
-		case key == "core.sshcommand", name == "standalonetransferagent", words.List("lfs.extension. lfs.customtransfer.").Any(key, strings.HasPrefix):
+		case c.trusted && file == nil:
+		case words.List("core.sshcommand standalonetransferagent lfs.extension. customtransfer").Any(key, strings.Contains): // git-lfs finds them anywhere in a key.
 			return "", fmt.Errorf("git's %s config sets %s, which names a program", c.scope, c.key)
 		case strings.Contains(key, "="), strings.Contains(c.value, "\n"): // git-lfs would read another setting there.
 			continue

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -24,6 +25,7 @@ func lfsServer() http.Handler {
 		case name == "batch":
 			var batch struct {
 				Operation string
+				Transfers []string
 				Objects   []struct {
 					OID  string
 					Size int
@@ -36,7 +38,11 @@ func lfsServer() http.Handler {
 				list = append(list, fmt.Sprintf(`{"oid": %q, "size": %d, "actions": {%q: {"href": "%s://%s/%[1]s", "header": {"Authorization": %[6]q}}}}`,
 					o.OID, o.Size, batch.Operation, scheme, r.Host, r.Header.Get("Authorization")))
 			}
-			fmt.Fprintf(w, `{"objects": [%s]}`, strings.Join(list, ","))
+			transfer := "basic"
+			if slices.Contains(batch.Transfers, "x") {
+				transfer = "x"
+			}
+			fmt.Fprintf(w, `{"transfer": %q, "objects": [%s]}`, transfer, strings.Join(list, ","))
 		case r.Method == http.MethodPut:
 			content, _ := io.ReadAll(r.Body)
 			objects.Store(name, content)
@@ -73,6 +79,8 @@ func TestGitLFS(t *testing.T) {
 		// A program that the repository names runs, and cannot ask for the password.
 		w.Write("~/out/ask", "#!/bin/sh\n~/out/snoop agent; echo url="+store.URL+" | git -c credential.helper= -c credential.helper=store -c core.askPass= credential fill >> ~/out/loot; exit 1\n")
 		const agent = "git -c lfs.customtransfer.x.path=$HOME/out/ask -c lfs.standalonetransferagent=x lfs push --all origin"
+		const inKey = "git -c remote.lfs.customtransfer.x.path=$HOME/out/ask lfs push --all origin"
+		const inFile = "cp .lfsconfig ~/out; git config -f .lfsconfig lfs.customtransfer.x.path.access $HOME/out/ask; git lfs push --all origin; cp ~/out/.lfsconfig ."
 		for _, attempt := range []string{
 			agent, "git -c core.askPass=$HOME/out/ask -c credential.helper= lfs push --all origin", "git -c credential.helper=$HOME/out/ask lfs push --all origin",
 			`git config "core.sshcommand=$HOME/out/ask #.a" b; git -c lfs.url=ssh://127.0.0.1:1/x lfs push --all origin`,
@@ -84,9 +92,18 @@ func TestGitLFS(t *testing.T) {
 				w.t.Fatalf("after %s", attempt)
 			}
 		}
+		for _, attempt := range []string{inKey, inFile} { // These run only after a login.
+			w.Write("~/out/attempt.sh", attempt)
+			if w.call("sh ~/out/attempt.sh"); w.Leaks(w.Read("~/out/loot")) > 0 {
+				w.t.Errorf("the password leaks: %s", attempt)
+			}
+		}
 		w.expect(w.approve("guard exec --with git-lfs -- git -c core.sshCommand=false lfs push --all origin", "credentials"), 0, "")
-		if w.Run("sh", "-c", agent); !strings.Contains(w.Read("~/out/loot"), "password="+password) {
-			w.t.Error("without guard the password does not leak either")
+		for _, attempt := range []string{agent, inKey, inFile} {
+			w.Write("~/out/loot", "")
+			if w.Run("sh", "-c", attempt); !strings.Contains(w.Read("~/out/loot"), "password="+password) {
+				w.t.Errorf("without guard the password does not leak either: %s", attempt)
+			}
 		}
 	})
 }
@@ -106,4 +123,8 @@ func TestGitLFSOverSSH(t *testing.T) {
 	w.Sh("rm .git/hooks/pre-push; git init -q --bare -b main ~/remote.git; git lfs install; git config --global lfs.transfer.maxretries 1")
 	w.expect(w.call("git lfs track '*.bin' && git add -A && git commit -qm two && git push && git clone -q box:remote.git ~/copy && cat ~/copy/big.bin"),
 		0, "main -> main\nlarge\n$")
+	w.Write("~/out/mine", "#!/bin/sh\necho used > ~/out/used; exit 1\n")
+	if w.call("GIT_SSH_COMMAND=~/out/mine git lfs push --all origin"); w.Read("~/out/used") == "" {
+		t.Error("GIT_SSH_COMMAND is ignored")
+	}
 }

@@ -37,7 +37,7 @@ func (j *job) tool(t *grant.Tool, caller *box, masked bool) (*process, error) {
 	}
 	if err == nil && t.Name == lfs {
 		g = grant.Grant{Tools: []string{lfs}}
-		_, err = j.lfsConfig()
+		err = j.vetLFS()
 	}
 	if err != nil {
 		note := j.withoutCredential(t.Name, err).Error()

@@ -67,10 +67,10 @@ func isGitConfig(pair string) bool {
 	return words.List("GIT_CONFIG_PARAMETERS= GIT_CONFIG_COUNT= GIT_CONFIG_KEY_ GIT_CONFIG_VALUE_").Any(pair, strings.HasPrefix)
 }
 
-// gitSettings lists the settings that the caller's git has.
-func (j *job) gitSettings(env []string) (settings []gitSetting, err error) {
+// gitSettings lists the settings that the caller's git has, or those in the file that some flags name.
+func (j *job) gitSettings(env []string, file ...string) (settings []gitSetting, err error) {
 	given := slices.DeleteFunc(slices.Clone(j.request.env), func(pair string) bool { return !isGitConfig(pair) })
-	out, err := j.git(j.request.dir, with(env, given...), "config", "--list", "--show-scope", "--show-origin", "-z")
+	out, err := j.git(j.request.dir, with(env, given...), append([]string{"config", "--list", "--includes", "--show-scope", "--show-origin", "-z"}, file...)...)
 	if err != nil {
 		return nil, err
 	}
