@@ -31,7 +31,7 @@ func (p *Planner) Vet(t *Tool, call Call) (g Grant, env []string, err error) {
 	}
 	g = p.toolGrant(t)
 	g.Unconfined = t.Outside
-	if t.Name == "aws" && startsWithAny("eks+update-kubeconfig", nil, nil, operands) {
+	if t.Name == "aws" && updatesKubeconfig(flags, operands) {
 		g.Tools = append(g.Tools, "kubectl")
 	}
 	var own []string // arguments that rightly name a credential
@@ -75,6 +75,12 @@ func (p *Planner) Vet(t *Tool, call Call) (g Grant, env []string, err error) {
 	}
 	env, err = p.vetEnv(t, call)
 	return g, env, err
+}
+
+// updatesKubeconfig reports a call of aws that edits the kubeconfig. With --dry-run, or the start of that, it prints all of it instead.
+func updatesKubeconfig(flags []shell.Flag, operands []string) bool {
+	return slices.Equal(operands[:min(2, len(operands))], []string{"eks", "update-kubeconfig"}) &&
+		!slices.ContainsFunc(flags, func(f shell.Flag) bool { return strings.HasPrefix("--dry-run", f.Name) })
 }
 
 // split finds a call's flags and its operands. Flags of unknown tools may stand anywhere,
