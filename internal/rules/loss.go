@@ -83,9 +83,9 @@ const (
 		"__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .ipynb_checkpoints .cache .parcel-cache .turbo .next .nuxt " +
 		".output .svelte-kit .astro .vite .angular .expo .nyc_output .gradle .dart_tool .terraform .build _build DerivedData Pods " +
 		"CMakeFiles .zig-cache zig-out test-results playwright-report storybook-static Caches _cacache _npx"
-	generatedEndings words.List = ".pyc .pyo .o .obj .a .so .class .log .tmp .swp .tsbuildinfo .egg-info .orig .rej .pid .DS_Store " +
-		".coverage .eslintcache Thumbs.db nohup.out coverage.out cover.out coverage.xml lcov.info ~"
-	lockFiles words.List = "package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb uv.lock poetry.lock Pipfile.lock go.sum " +
+	generatedEndings words.List = ".pyc .pyo .o .obj .a .so .class .log .tmp .swp .tsbuildinfo .egg-info .orig .rej .pid ~"
+	generatedFiles   words.List = ".DS_Store .coverage .eslintcache Thumbs.db nohup.out coverage.out cover.out coverage.xml lcov.info"
+	lockFiles        words.List = "package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb uv.lock poetry.lock Pipfile.lock go.sum " +
 		"Cargo.lock Gemfile.lock composer.lock"
 	dataDirs    words.List = "data db database pgdata storage uploads media backup backups dumps volumes"
 	dataEndings words.List = ".db .sqlite .sqlite3 .duckdb .rdb .dump .sql .tfstate"
@@ -95,7 +95,7 @@ const (
 func generated(path, root string) bool {
 	rest := strings.TrimPrefix(path, strings.TrimSuffix(root, "/")+"/")
 	return slices.ContainsFunc(strings.Split(rest, "/"), func(name string) bool {
-		return generatedDirs.Has(name) || generatedEndings.Any(name, strings.HasSuffix)
+		return generatedDirs.Has(name) || generatedFiles.Has(name) || generatedEndings.Any(name, strings.HasSuffix)
 	})
 }
 

@@ -33,7 +33,7 @@ mkdir node_modules data generated instance dist; echo 1 > dist/a.js; echo 1 > bu
  echo 1 > node_modules/m.js; echo 1 > data/app.db; echo 1 > generated/g.go
 echo API_KEY=made-up-Zx81Qw > .env; echo '{"a": "b"}' > credentials.json; echo '{}' > package.json
 echo 2 > yarn.lock; mkdir bin scripts; cp /bin/sh bin/server; echo 1 > bin/cover.out; echo true > scripts/run; chmod +x scripts/run
-ln -s .env link; ln -s src srclink
+mkdir papers; echo 1 > papers/recover.out; ln -s .env link; ln -s src srclink
 cd ../clean; git checkout -qb ahead; git commit -qm three --allow-empty
 `
 
