@@ -93,6 +93,8 @@ func TestGitThatGoesRoundTheShim(t *testing.T) {
 		// These packs stay here.
 		w.expect(w.Confined("rm -rf copy; "+git+" clone -q --no-local . copy && "+git+" bundle create -q copy/all --all && "+git+" gc -q"), 0, "^$")
 	}
+	w.Write("~/hooks/post-checkout", "#!/bin/sh\n"+testenv.LookPath("git")+" push ~/remote.git HEAD:main\n")
+	w.stops("git -c core.hooksPath=$HOME/hooks clone -q . ~/hooked", atLeak)
 	w.expect(w.Confined("GIT_TRACE2=1 ~/other/git gc -q"), 0, `start \S*/other/git pack-refs`) // It could be another version.
 	w.control("git push origin main")
 }

@@ -52,11 +52,9 @@ func nestedGit(name string) (program string, nested bool) {
 
 // runNested does the work of a nested git, which is steered no further than to scan a push.
 func runNested(program string, argv []string) (int, error) {
-	if os.Getenv(gitVariable) == "" {
-		var err error
-		if program, err = adoptParent(program); err != nil {
-			return 0, err
-		}
+	program, err := adoptParent(program)
+	if err != nil {
+		return 0, err
 	}
 	parent, remote, _ := strings.Cut(os.Getenv(gitVariable), " ")
 	g := parseGit(argv)
@@ -91,7 +89,7 @@ func (s *supervisor) withGitPrograms(env []string) []string {
 	return with(env, "GIT_EXEC_PATH="+standIn)
 }
 
-// adoptParent does what the shim would have done, if the git that started this one went round it.
+// adoptParent does what the shim would have done for the git that started this one, which may have gone round it.
 // It returns the git to run in place of usual: versions cannot be mixed.
 func adoptParent(usual string) (string, error) {
 	args, _ := proc.Args(os.Getppid())
@@ -103,7 +101,8 @@ func adoptParent(usual string) (string, error) {
 		args = slices.Concat([]string{"git", verb}, args[1:])
 	}
 	parseGit(args).announce()
-	if filepath.Base(program) != "git" || sameProgram(program, usual) || sameProgram(program, filepath.Join(os.Getenv("GIT_EXEC_PATH"), toolbox.GitLink)) {
+	madeFor, err := os.Readlink(filepath.Join(os.Getenv("GIT_EXEC_PATH"), toolbox.GitLink))
+	if err != nil || filepath.Base(program) != "git" || sameProgram(program, usual) || sameProgram(program, madeFor) {
 		return usual, nil
 	}
 	os.Unsetenv("GIT_EXEC_PATH")
