@@ -97,8 +97,12 @@ func (j *job) command() (*process, error) {
 	if n.Offer && len(j.inherited.Paths) > 0 {
 		n = grant.Need{Grant: grant.Grant{Settings: n.Settings}} // So are these files, and no others.
 	}
-	if err := j.authorize(n, false); err != nil {
+	if err := j.authorize(n, false); err != nil && (!n.Optional || n.Err != nil) {
 		return nil, err
+	} else if err != nil { // Nobody could be asked, as in a git hook.
+		tell(j.conn, notice, fmt.Sprintf("%s runs without the .env that it may load\nto ask the user for it: guard exec%s -- %[1]s",
+			j.commandLine(r.argv), j.planner.Retry(n, r.dir)))
+		n.Paths = nil
 	}
 	if len(n.Paths) > 0 || len(j.inherited.Paths) > 0 {
 		n.Masked = false // The real values are there.

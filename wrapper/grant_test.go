@@ -392,3 +392,13 @@ func TestChangingWhatAToolRunsAsks(t *testing.T) {
 	}
 	w.expect(w.call("echo host >> ~/.ssh/known_hosts"), 0, "^$")
 }
+
+func TestHookRunsAProgramThatMayLoadDotenv(t *testing.T) {
+	testenv.NeedPrograms(t, "python3")
+	w := usual(t)
+	w.PlantUsual()
+	w.Write("gen.py", "import dotenv\ntry:\n    print(len(open('.env').read()))\nexcept OSError:\n    print('unreadable')\n")
+	w.Write("hook.sh", "guard exec -- python3 gen.py")
+	w.expect(w.call("sh hook.sh"), 0, "(?s)python3 gen.py runs without the .env.*--with .env.*unreadable\n")
+	w.expect(w.approve("python3 gen.py", "loads .env"), 0, `^\d+\n$`)
+}

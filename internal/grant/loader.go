@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"guard/internal/policy"
-	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
@@ -20,7 +19,7 @@ const (
 	pythonServers words.List = "uvicorn gunicorn hypercorn daphne"
 	nodeEndings   words.List = ".js .ts .mjs .cjs .mts .cts .tsx .jsx"
 	loaderModules words.List = "dotenv dotenv-flow dotenv-safe @dotenvx/dotenvx @next/env @nestjs/config decouple environ environs"
-	loaderTexts   words.List = `.loadEnvFile( env_file= /joho/godotenv /subosito/gotenv SetConfigFile(".env")`
+	loaderTexts   words.List = `.loadEnvFile( /joho/godotenv /subosito/gotenv SetConfigFile(".env")`
 
 	maxSources = 48 // files read for one command, the nearest to its start first
 )
@@ -34,12 +33,18 @@ func sourceRole(c *shell.Command) role {
 	switch {
 	case len(files) == 0:
 		return noRole
-	case len(files) == 1 && words.List("test tests spec").HasAny(secret.Words(filepath.Base(files[0]))) && !builds(filepath.Base(files[0])):
+	case len(files) == 1 && isTest(filepath.Base(files[0])) && !builds(filepath.Base(files[0])):
 		return checks
 	case loadsDotenv(files, c.Dir):
 		return loads
 	}
 	return noRole
+}
+
+// isTest reports a name that test runners look for.
+func isTest(name string) bool {
+	stem := strings.TrimSuffix(name, filepath.Ext(name))
+	return stem == "test" || stem == "tests" || strings.HasPrefix(stem, "test_") || words.List(".test .spec _test").Any(stem, strings.HasSuffix)
 }
 
 // entryFiles returns the source files in which a command starts.
@@ -85,7 +90,7 @@ func loadsDotenv(files []string, dir string) bool {
 	entryDir := filepath.Dir(files[0])
 	for i := 0; i < min(len(files), maxSources); i++ {
 		text, _ := policy.Read(files[i])
-		if loaderTexts.Any(strings.ReplaceAll(text, " = ", "="), strings.Contains) {
+		if loaderTexts.Any(text, strings.Contains) || namesEnvFile(text) {
 			return true
 		}
 		here := filepath.Dir(files[i])
@@ -110,6 +115,16 @@ func loadsDotenv(files []string, dir string) bool {
 					files = append(files, file)
 				}
 			}
+		}
+	}
+	return false
+}
+
+// namesEnvFile finds the setting with which pydantic loads a .env.
+func namesEnvFile(text string) bool {
+	for line := range strings.Lines(text) {
+		if _, value, ok := strings.Cut(line, "env_file"); ok && strings.Contains(value, ".env") {
+			return true
 		}
 	}
 	return false

@@ -36,6 +36,8 @@ type Need struct {
 	Ask string
 	// Offer says that the command did not ask for this, but would run wrongly without it.
 	Offer bool
+	// Optional says that guard only guesses that, so the command may run without it.
+	Optional bool
 	// Remove lists the protected files that the command deletes. The supervisor removes them first.
 	Remove []string
 	// Loses lists those of them of which no copy is left.
@@ -75,7 +77,7 @@ func (p *Planner) Need(c *shell.Command) Need {
 		n = p.packages(c)
 	}
 	n.Note = trusted.Note
-	switch roleOf(c, 0) {
+	switch r := roleOf(c, 0); r {
 	case checks:
 		n.Masked = true
 	case loads, consumes:
@@ -84,6 +86,7 @@ func (p *Planner) Need(c *shell.Command) Need {
 			n.Paths = append(n.Paths, p.dotenvs(c.Dir, policy.Envrc)...)
 		}
 		if n.Offer = len(n.Paths) > 0; n.Offer {
+			n.Optional = r == loads
 			n.Ask = "loads " + p.describe(n.Grant, c.Dir) + seesValues
 		}
 	}

@@ -42,7 +42,7 @@ var programs = [...]program{
 	{"wrangler vercel netlify serverless sls sst firebase kamal", "dev deploy build offline publish", consumes},
 	{"prisma drizzle-kit", "migrate db studio push pull", consumes},
 	{"prisma drizzle-kit", "generate validate format check", checks},
-	{"flask rails artisan manage.py", "help routes route:list generate g startapp makemigrations makemessages compilemessages", checks},
+	{"flask rails artisan manage.py", "help list routes route:list generate g make startapp makemigrations makemessages compilemessages", checks},
 	{"fastapi rails", "run dev server s console c runner db:migrate db:seed", consumes},
 	{"flask artisan manage.py", "", consumes},
 	{"foreman honcho overmind", "start run", consumes},
@@ -109,7 +109,7 @@ func roleOf(c *shell.Command, depth int) role {
 	if nodeManagers.Has(name) && c.Inner == 0 {
 		return scriptRole(c, rest, depth)
 	}
-	if words.List("node tsx uv uvicorn deno").Has(name) && (has("--env-file") || has("--env-file-if-exists")) {
+	if words.List("node tsx uv uvicorn deno").HasAny([]string{name, c.Name}) && (has("--env-file") || has("--env-file-if-exists")) {
 		return consumes
 	}
 	return sourceRole(c)
@@ -217,6 +217,8 @@ func targetRole(c *shell.Command, target string, depth int) role {
 	onlyChecks = onlyChecks && strings.TrimSpace(prerequisites) == ""
 	switch {
 	case (checkVerbs.Has(family(target)) || onlyChecks) && !builds(rule+recipe):
+		return checks
+	case includes && words.List("clean distclean help fmt format tidy").Has(family(target)):
 		return checks
 	case includes:
 		return loads

@@ -13,7 +13,7 @@ func TestRoles(t *testing.T) {
 		"server.js": "import { db } from './lib/db.js'\n", "lib/db.ts": "const c = require(\"../config\")\n", "config/index.js": "import 'dotenv/config'\n",
 		"plain.js": "// require('dotenv')\nimport './plain.js'\nconsole.log('dotenv')\n", "api.test.js": "require('dotenv').config()\n",
 		"app.py": "import os, shop.db\n", "shop/db.py": "from . import conf\n", "shop/conf.py": "from dotenv import load_dotenv\n",
-		"tool.py": "from os import environ\n", "api.py": "class Config:\n    env_file = '.env'\n", "tests/test_app.py": "import app\n",
+		"tool.py": "from os import environ\ndef f(env_file=None): pass\n", "generate-spec.js": "require('dotenv')\n", "api.py": "class Config:\n    env_file = '.env'\n", "tests/test_app.py": "import app\n",
 		"go.mod": "module example.com/app\n", "cmd/server/main.go": "import (\n\t\"example.com/app/conf\"\n)\n", "cmd/gen/main.go": "import \"fmt\"\n",
 		"conf/conf.go": "import _ \"github.com/joho/godotenv/autoload\"\n",
 		"package.json": `{"scripts": {"server": "nodemon server.js", "gen": "node plain.js", "test": "node server.js && jest", "ci": "npx eslint . && npm test",
@@ -33,14 +33,14 @@ func TestRoles(t *testing.T) {
 		},
 		checks: {
 			"node api.test.js", "node --no-warnings node_modules/jest/bin/jest.js", "npm --loglevel error test", "python3 tests/test_app.py", "npm test", "npm run ci", "make unit", "make -C svc test",
-			"python3 manage.py makemigrations", "flask --app app routes",
+			"python3 manage.py makemigrations", "flask --app app routes", "php artisan make:model A", "make -C svc clean",
 		},
 		loads: {
-			"node server.js", "tsx watch server", "node -r dotenv/config plain.js", "python3 -u app.py", "./app.py", "python3 -m shop.db",
+			"node server.js", "node generate-spec.js", "tsx watch server", "node -r dotenv/config plain.js", "python3 -u app.py", "./app.py", "python3 -m shop.db",
 			"uvicorn --port 80 api:app", "python3 -m gunicorn app:app", "go run ./cmd/server", "go run -tags x cmd/server/main.go",
 			"npm run server", "npm run build", "make run", "make -C svc build",
 		},
-		consumes: {"flask --app app run", "python3 manage.py shell"},
+		consumes: {"flask --app app run", "python3 manage.py shell", "node --env-file=.env ./node_modules/.bin/knex"},
 	} {
 		for _, command := range commands {
 			if got, _ := rolesIn(command, dir, 0); got != want {
