@@ -48,14 +48,9 @@ func mentions(text string) iter.Seq[string] {
 	}
 }
 
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
-}
-
 func (c *check) prompt() (*answer, error) {
 	for name := range mentions(c.event.Prompt) {
-		if path := c.rules.Abs(name, c.event.Cwd); isFile(path) {
+		if path := c.rules.Abs(name, c.event.Cwd); policy.IsFile(path) {
 			if r := c.rules.Attach(path, "the prompt", "Name it without the @. The agent can then use `guard env` on a file of settings."); r.Verdict != rules.None {
 				return c.block(r), nil
 			}
@@ -83,8 +78,14 @@ func (c *check) nestedInstructions(path string) (r rules.Result) {
 }
 
 func (c *check) instructionsIn(dir string, seen map[string]bool) (r rules.Result) {
+	hasOwn := policy.IsDir(filepath.Join(dir, ".claude"))
 	for name := range strings.FieldsSeq(string(instructionFiles)) {
-		r = stricter(r, c.imports(filepath.Join(dir, name), 0, seen))
+		if hasOwn || !strings.HasPrefix(name, ".claude/") {
+			r = stricter(r, c.imports(filepath.Join(dir, name), 0, seen))
+		}
+	}
+	if !hasOwn {
+		return r
 	}
 	_ = filepath.WalkDir(filepath.Join(dir, ".claude", "rules"), func(path string, _ os.DirEntry, _ error) error {
 		if strings.HasSuffix(path, ".md") {
@@ -99,7 +100,7 @@ const removeImport = "Remove the @ from that import, in an editor or with a shel
 
 // imports checks a file of instructions and all that it imports.
 func (c *check) imports(path string, depth int, seen map[string]bool) rules.Result {
-	if path = filepath.Clean(path); seen[path] || depth > maxImportDepth || !isFile(path) {
+	if path = filepath.Clean(path); seen[path] || depth > maxImportDepth || !policy.IsFile(path) {
 		return rules.Result{}
 	}
 	seen[path] = true
@@ -114,7 +115,7 @@ func (c *check) imports(path string, depth int, seen map[string]bool) rules.Resu
 
 func (c *check) importsOf(file, text string, depth int, seen map[string]bool) (r rules.Result) {
 	for name := range mentions(withoutCode(text)) {
-		if path := c.rules.Abs(name, filepath.Dir(file)); r.Verdict == rules.None && isFile(path) {
+		if path := c.rules.Abs(name, filepath.Dir(file)); r.Verdict == rules.None && policy.IsFile(path) {
 			r = stricter(c.rules.Attach(path, "an import in "+c.Dirs.Short(file), removeImport), c.imports(path, depth+1, seen))
 		}
 	}

@@ -138,7 +138,7 @@ func (s *supervisor) variables(b *box) (env []string) {
 	}
 	if s.backend.Name() == "broker" && os.Geteuid() == 0 {
 		// In a container root may not read another user's memory, so the broker could not serve apt's downloader.
-		if conf := filepath.Join(s.policy.Data, "apt.conf"); isFile(conf) || os.WriteFile(conf, []byte("APT::Sandbox::User \"root\";\n"), 0o644) == nil {
+		if conf := filepath.Join(s.policy.Data, "apt.conf"); policy.IsFile(conf) || os.WriteFile(conf, []byte("APT::Sandbox::User \"root\";\n"), 0o644) == nil {
 			env = append(env, "APT_CONFIG="+conf)
 		}
 	}

@@ -223,11 +223,6 @@ func (s *supervisor) load(r *request) error {
 
 func sessionDirs() []string { return filepath.SplitList(os.Getenv(client.DirsVariable)) }
 
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
 func (s *supervisor) shellOptions(dir string) shell.Options {
 	return shell.Options{Dir: dir, Env: os.LookupEnv, Secret: secret.Variable}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	_ "guard/internal/bigstack" // for a faster start
 	"guard/internal/term"
 	"guard/wrapper"
 )

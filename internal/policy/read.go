@@ -78,6 +78,12 @@ func IsDir(path string) bool {
 	return kind == unix.S_IFDIR
 }
 
+// IsFile reports whether path leads to anything but a directory.
+func IsFile(path string) bool {
+	kind, err := typeOf(path)
+	return err == nil && kind != unix.S_IFDIR
+}
+
 // List returns up to most entries of a directory, or all if most is negative, in no order.
 // It fails for one whose entries can be named but not reached.
 func List(dir string, most int) ([]fs.DirEntry, error) {
