@@ -155,6 +155,10 @@ func (t *tree) walk(level []string) error {
 	return nil
 }
 
+// cores is how many goroutines are worth running. It gives Go one processor more:
+// with none idle, its monitor wakes every 20 µs to take one from a thread in a system call.
+var cores = sync.OnceValue(func() int { return runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) })
+
 // visit records the directories at paths, and returns them.
 func (t *tree) visit(paths []string) []*dir {
 	const batch = 128
@@ -168,7 +172,7 @@ func (t *tree) visit(paths []string) []*dir {
 		}
 	}
 	var wg sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0)-1, len(paths)/batch) {
+	for helpers := 1; helpers <= len(paths)/batch && helpers < cores(); helpers++ {
 		wg.Go(work)
 	}
 	work()
