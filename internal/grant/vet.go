@@ -79,8 +79,9 @@ func (p *Planner) Vet(t *Tool, call Call) (g Grant, env []string, err error) {
 
 // updatesKubeconfig reports a call of aws that edits the kubeconfig. With --dry-run, or the start of that, it prints all of it instead.
 func updatesKubeconfig(flags []shell.Flag, operands []string) bool {
+	const dryRun = "--dry-run"
 	return slices.Equal(operands[:min(2, len(operands))], []string{"eks", "update-kubeconfig"}) &&
-		!slices.ContainsFunc(flags, func(f shell.Flag) bool { return strings.HasPrefix("--dry-run", f.Name) })
+		!slices.ContainsFunc(flags, func(f shell.Flag) bool { return strings.HasPrefix(dryRun, f.Name) })
 }
 
 // split finds a call's flags and its operands. Flags of unknown tools may stand anywhere,
