@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"guard/internal/link"
+	"guard/internal/policy"
 	"guard/internal/proc"
 	"guard/internal/scan"
 	"guard/internal/shell"
@@ -102,17 +103,11 @@ func adoptParent(usual string) (string, error) {
 	}
 	parseGit(args).announce()
 	madeFor, err := os.Readlink(filepath.Join(os.Getenv("GIT_EXEC_PATH"), toolbox.GitLink))
-	if err != nil || filepath.Base(program) != "git" || sameProgram(program, usual) || sameProgram(program, madeFor) {
+	if err != nil || filepath.Base(program) != "git" || policy.SameFile(program, usual) || policy.SameFile(program, madeFor) {
 		return usual, nil
 	}
 	os.Unsetenv("GIT_EXEC_PATH")
 	return program, catchPack(program)
-}
-
-func sameProgram(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
 // announce sets gitVariable for what this git starts.
@@ -127,7 +122,7 @@ func (g *gitCall) announce() {
 
 // catchPack sees to it that a push is scanned although there is no stand-in for the programs of this git.
 func catchPack(program string) error {
-	isGuard := func(dir string) bool { return dir != "" && sameProgram(filepath.Join(dir, "git"), selfProgram()) }
+	isGuard := func(dir string) bool { return dir != "" && policy.SameFile(filepath.Join(dir, "git"), selfProgram()) }
 	if isGuard(os.Getenv("GIT_EXEC_PATH")) {
 		return nil
 	}

@@ -76,7 +76,7 @@ func Wiring(dirs policy.Dirs, project string) (checks []Check, wiring client.Wir
 			checks = append(checks, Check{name, Failed, fmt.Sprintf("%s calls %s, which is not there", short, w.Program), install})
 		case len(missing) > 0:
 			checks = append(checks, Check{name, Failed, fmt.Sprintf("%s lacks %s", short, strings.Join(missing, ", ")), install})
-		case !sameFile(w.Program, dirs.Self):
+		case !policy.SameFile(w.Program, dirs.Self):
 			checks = append(checks, Check{name, Warning, fmt.Sprintf("%s calls another guard, %s", short, w.Program), install + " to use this one"})
 		default:
 			checks = append(checks, Check{Name: name, Status: OK, Detail: short + " calls " + dirs.Short(w.Program)})
@@ -92,12 +92,6 @@ func Wiring(dirs policy.Dirs, project string) (checks []Check, wiring client.Wir
 		wiring.Program = dirs.Self
 	}
 	return checks, wiring
-}
-
-func sameFile(a, b string) bool {
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y)
 }
 
 // Links warns of protected files that have other names, under which they stay readable.

@@ -84,6 +84,13 @@ func IsFile(path string) bool {
 	return err == nil && kind != unix.S_IFDIR
 }
 
+// SameFile reports whether two paths lead to one file.
+func SameFile(a, b string) bool {
+	x, errX := os.Stat(a)
+	y, errY := os.Stat(b)
+	return errX == nil && errY == nil && os.SameFile(x, y)
+}
+
 // List returns up to most entries of a directory, or all if most is negative, in no order.
 // It fails for one whose entries can be named but not reached.
 func List(dir string, most int) ([]fs.DirEntry, error) {
