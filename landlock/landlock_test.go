@@ -83,9 +83,16 @@ func TestSignalsToTheBroker(t *testing.T) {
 	abi, err := abiVersion()
 	testenv.Need(t, err == nil, "Landlock")
 	var out bytes.Buffer
-	cmd := exec.Command("perl", "-e", `for (1..30000) { open F, "/etc/passwd" or die $!; $wrong++ if fileno(F) == 0; close F } print $wrong + 0`)
+	secret := filepath.Join(t.TempDir(), ".env")
+	if err := os.WriteFile(secret, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var plan sandbox.Plan
+	plan.Hide(secret, false)
+	cmd := exec.Command("perl", "-e", `for (1..30000) { open F, "/etc/passwd" or die $!; $wrong++ if fileno(F) == 0; close F }
+		open F, $ARGV[0] and die "the secret opens"; $!{EACCES} or die $!; print $wrong + 0`, secret)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = []string{}, new(bytes.Buffer), &out, &out
-	if _, err := (&Backend{kind: brokers, abi: abi}).Enter(new(sandbox.Plan), cmd.Start); err != nil {
+	if _, err := (&Backend{kind: brokers, abi: abi}).Enter(&plan, cmd.Start); err != nil {
 		t.Fatal(err)
 	}
 	done := make(chan error, 1)

@@ -33,6 +33,7 @@ func TestOwnProgramThatLoadsEnvAsks(t *testing.T) {
 	w.Write("server.js", "console.log(require('./config').length)\n")
 	w.Write("other.js", "console.log('other')\n")
 	w.Write("package.json", `{"scripts": {"api": "node server.js"}}`)
+	w.expect(w.Confined("node server.js"), 0, "(?m)^0$")
 	w.expect(w.approve("node server.js", "loads .env"), 0, "^48\n$")
 	w.expect(w.approve("npm run -s api", "loads .env"), 0, "^48\n$")
 	w.expect(w.call("node other.js"), 0, "^other\n$")
