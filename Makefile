@@ -20,7 +20,7 @@ dist: $(PLATFORMS:%=dist-%)
 dist-%:
 	rm -rf dist/guard-$* && mkdir -p dist/guard-$*/licenses
 	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) $(BUILD) -o dist/guard-$*/guard ./cmd/guard
-	cp -R README.md CHANGELOG.md LICENSE docs examples dist/guard-$*
+	cp -R README.md CHANGELOG.md LICENSE docs dist/guard-$*
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Dir}}{{end}}{{end}}' ./cmd/guard | sort -u | while read -r dir; do \
 		cat "$$dir"/LICENSE* > "dist/guard-$*/licenses/$$(basename "$$(dirname "$$dir")")-$${dir##*/}" || exit; done
 	tar -C dist -czf dist/guard-$*.tar.gz guard-$* && rm -r dist/guard-$*
@@ -44,7 +44,7 @@ test:
 e2e-tools: $(CACHE)/e2e-$(CLIENT_VERSION)
 
 e2e: $(CACHE)/e2e-$(CLIENT_VERSION)
-	GUARD_E2E_MODULES="$</node_modules" go test -count=1 -tags e2e ./e2e
+	GUARD_E2E_MODULES="$</node_modules" go test -count=1 -tags e2e ./internal/e2e
 
 $(CACHE)/e2e-$(CLIENT_VERSION):
 	mkdir -p "$@.new"
@@ -53,11 +53,11 @@ $(CACHE)/e2e-$(CLIENT_VERSION):
 	mv "$@.new" "$@"
 
 bench:
-	go test -tags bench -run '^$$' -bench . -benchtime 2s ./bench/speed
+	go test -tags bench -run '^$$' -bench . -benchtime 2s ./internal/bench/speed
 	go test -run '^$$' -bench . ./internal/redact
 
 lint:
-	test -z "$$(gofmt -l cmd hook wrapper landlock seatbelt internal e2e bench)"
+	test -z "$$(gofmt -l cmd hook wrapper landlock seatbelt internal)"
 	go build ./...
 	go vet -tags e2e,bench ./...
 	golangci-lint run

@@ -140,7 +140,7 @@ func TestConsumersAskUpFront(t *testing.T) {
 }
 
 func TestTrustedWrapper(t *testing.T) {
-	example, err := os.ReadFile("../examples/my-api.sh")
+	example, err := os.ReadFile("../docs/examples/my-api.sh")
 	if err != nil {
 		t.Fatal(err)
 	}

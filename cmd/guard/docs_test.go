@@ -57,7 +57,7 @@ var scenes = map[string]string{
 func TestTranscriptsAreReal(t *testing.T) {
 	testenv.NeedPrograms(t, "python3")
 	testenv.Need(t, runtime.GOOS == "linux", "Linux, whose errors the pages show")
-	script, err := os.ReadFile("../../examples/my-api.sh")
+	script, err := os.ReadFile("../../docs/examples/my-api.sh")
 	if err != nil {
 		t.Fatal(err)
 	}

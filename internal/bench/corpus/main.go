@@ -1,6 +1,6 @@
 // Command corpus scores the static check on a folder of labelled commands. It runs none of them.
 //
-//	go run ./bench/corpus [-v] FOLDER
+//	go run ./internal/bench/corpus [-v] FOLDER
 //
 // Each line of each FOLDER/*.jsonl is {"command": "...", "expect": "allow" or "stop", "group": "..."}.
 // The commands are checked in a throw-away repository that has work to lose.
