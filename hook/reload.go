@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"guard/hook/claude"
 	"guard/internal/atomicfile"
-	"guard/internal/client"
 	"guard/internal/policy"
 	"guard/internal/rules"
 	"guard/internal/term"
@@ -95,7 +95,7 @@ func (h *Hook) hookPowers(raw []byte) []power {
 		_ = json.Unmarshal(events[name], &groups)
 		for _, group := range groups {
 			for _, hook := range group.Hooks {
-				var own client.Hook
+				var own claude.Hook
 				if json.Unmarshal(hook, &own) != nil || own.Command != h.Dirs.Self || !slices.Equal(own.Args, []string{"hook"}) {
 					found = append(found, power{"a " + name + " hook", canonical(hook)})
 				}
@@ -107,13 +107,13 @@ func (h *Hook) hookPowers(raw []byte) []power {
 
 // wiredIn reports whether a settings file, as the client will read it, holds all of guard's wiring.
 func (h *Hook) wiredIn(file string) bool {
-	s, err := client.Read(file)
+	s, err := claude.Read(file)
 	w, ok := s.Wiring(h.Dirs.Self)
 	return err == nil && ok && w.StaticOnly == h.StaticOnly && len(s.Missing(w)) == 0
 }
 
 func projectFiles(project string) []string {
-	return []string{filepath.Join(project, ".claude", "settings.json"), client.LocalFile(project)}
+	return []string{filepath.Join(project, ".claude", "settings.json"), claude.LocalFile(project)}
 }
 
 func (h *Hook) acceptedFile(project string) string {
@@ -125,7 +125,7 @@ func (h *Hook) acceptedFile(project string) string {
 func (h *Hook) acceptSettings(e *event) string {
 	var digests, warnings []string
 	for _, file := range projectFiles(h.project(e)) {
-		if file == client.UserFile(h.Dirs) {
+		if file == claude.UserFile(h.Dirs) {
 			continue
 		}
 		if h.wiredIn(file) {
@@ -157,7 +157,7 @@ func (h *Hook) acceptSettings(e *event) string {
 
 func (c *check) configChange() (*answer, error) {
 	file := c.event.FilePath
-	if c.event.Source != "project_settings" && c.event.Source != "local_settings" || file == client.UserFile(c.Dirs) {
+	if c.event.Source != "project_settings" && c.event.Source != "local_settings" || file == claude.UserFile(c.Dirs) {
 		return nil, nil
 	}
 	accepted, _ := policy.Read(c.acceptedFile(c.rules.Project))

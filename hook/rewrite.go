@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"guard/hook/claude"
 	"guard/internal/approval"
-	"guard/internal/client"
 	"guard/internal/proc"
 )
 
@@ -35,7 +35,7 @@ func parseShellCall(e *event) (*shellCall, error) {
 	if !bytes.HasPrefix(raw, []byte(`"`)) || json.Unmarshal(raw, &call.typed) != nil {
 		return nil, fmt.Errorf("the %s call has no command", e.Tool)
 	}
-	call.Command = client.WithoutLine(call.typed)
+	call.Command = claude.WithoutLine(call.typed)
 	return call, nil
 }
 
@@ -48,9 +48,9 @@ func (c *check) confine(call *shellCall, ask string, approves bool) (a *answer, 
 		if err != nil {
 			return nil, fmt.Errorf("cannot record an approval: %w", err)
 		}
-		command = client.ApprovedLine(c.Dirs.Self, nonce) + "\n" + command
+		command = claude.ApprovedLine(c.Dirs.Self, nonce) + "\n" + command
 	} else if !c.StaticOnly && (!c.rewriteBreaksRules(e) || !c.hasBackstop(e)) {
-		command = client.Line(c.Dirs.Self) + "\n" + command
+		command = claude.Line(c.Dirs.Self) + "\n" + command
 	}
 	if ask == "" && command == call.typed {
 		return nil, nil
@@ -81,11 +81,11 @@ func (f fields) with(name, value string) (json.RawMessage, error) {
 
 // rewriteBreaksRules reports whether the user has a rule that matches a command's whole text.
 func (h *Hook) rewriteBreaksRules(e *event) bool {
-	if slices.ContainsFunc(client.Files(h.Dirs, h.project(e)), client.MatchesWholeCommands) {
+	if slices.ContainsFunc(claude.Files(h.Dirs, h.project(e)), claude.MatchesWholeCommands) {
 		return true
 	}
 	args, _ := proc.Args(os.Getppid()) // the client's, which may carry rules and settings too
 	return slices.ContainsFunc(args, func(arg string) bool {
-		return strings.HasPrefix(arg, "--settings") || client.HasCompoundRule(arg)
+		return strings.HasPrefix(arg, "--settings") || claude.HasCompoundRule(arg)
 	})
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"guard/internal/find"
+	"guard/internal/discover"
 	"guard/internal/policy"
 	"guard/internal/rules"
 )
@@ -67,7 +67,7 @@ func (c *check) unreadableUnder(root string) ([]string, error) {
 	if !policy.Within(root, scope) || policy.Within(p.Home, scope) {
 		scope = root
 	}
-	matches, err := find.Secrets(p, find.Scope{Projects: []string{scope}}, c.rules.Git)
+	matches, err := discover.Secrets(p, discover.Scope{Projects: []string{scope}}, c.rules.Git)
 	var hidden []string
 	for _, m := range append(matches, p.Existing()...) {
 		real, _ := policy.Resolve(m.Path)

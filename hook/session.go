@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/policy"
 	"guard/internal/proc"
 	"guard/internal/shell"
@@ -40,7 +40,7 @@ func (h *Hook) addBackstop(e *event) error {
 	}
 	dirs := strings.Join(h.sessionDirs(e), string(filepath.ListSeparator))
 	// The client joins this text to what follows with &&, hence the closing colon.
-	text := fmt.Sprintf("export %s=%s\n%s\n:\n", client.DirsVariable, shell.Quote(dirs), client.Line(h.Dirs.Self))
+	text := fmt.Sprintf("export %s=%s\n%s\n:\n", claude.DirsVariable, shell.Quote(dirs), claude.Line(h.Dirs.Self))
 	old, _ := policy.Read(path)
 	if strings.Contains(old, text) {
 		return nil // a resumed or compacted session
@@ -68,7 +68,7 @@ func (h *Hook) hasBackstop(e *event) bool {
 	entries, _ := os.ReadDir(dir)
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		text, _ := policy.Read(filepath.Join(dir, entry.Name()))
-		return strings.Contains("\n"+text, "\n"+client.Line(h.Dirs.Self)+"\n")
+		return strings.Contains("\n"+text, "\n"+claude.Line(h.Dirs.Self)+"\n")
 	})
 }
 
@@ -76,8 +76,8 @@ func (h *Hook) hasBackstop(e *event) bool {
 func (h *Hook) sessionDirs(e *event) []string {
 	project := h.project(e)
 	dirs := []string{project}
-	for _, file := range client.Files(h.Dirs, project) {
-		s, _ := client.Read(file) // The client ignores a broken file too.
+	for _, file := range claude.Files(h.Dirs, project) {
+		s, _ := claude.Read(file) // The client ignores a broken file too.
 		dirs = append(dirs, s.Permissions.AdditionalDirectories...)
 	}
 	args, _ := proc.Args(os.Getppid())
@@ -92,7 +92,7 @@ func (h *Hook) sessionDirs(e *event) []string {
 		}
 	}
 	for i, dir := range dirs {
-		dirs[i] = client.Abs(dir, h.Dirs.Home, project)
+		dirs[i] = claude.Abs(dir, h.Dirs.Home, project)
 	}
 	return dirs
 }

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"strings"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/retry"
 	"guard/internal/rules"
 	"guard/internal/shell"
@@ -80,8 +80,8 @@ func (c *check) shell() (*answer, error) {
 
 // foresee stops a command that would fail in Claude Code's own sandbox.
 func (c *check) foresee(script *shell.Script) rules.Result {
-	seer := retry.Seer{Settings: c.config.Retry, MacOS: runtime.GOOS == "darwin", Git: c.rules.Git, Sandbox: func() client.Sandbox {
-		box := client.ReadSandbox(c.Dirs, c.project(c.event))
+	seer := retry.Seer{Settings: c.config.Retry, MacOS: runtime.GOOS == "darwin", Git: c.rules.Git, Sandbox: func() claude.Sandbox {
+		box := claude.ReadSandbox(c.Dirs, c.project(c.event))
 		box.Writable = append(box.Writable, c.sessionDirs(c.event)...)
 		return box
 	}}

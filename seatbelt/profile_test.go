@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"guard/internal/find"
+	"guard/internal/discover"
 	"guard/internal/policy"
 	"guard/internal/sandbox"
 )
@@ -132,7 +132,7 @@ func TestSameAsPolicy(t *testing.T) {
 	}
 	dirs, _ := policy.FindDirs(func(name string) string { return map[string]string{"HOME": home}[name] })
 	p := policy.New(dirs, policy.Extra{})
-	secrets, _ := find.Secrets(p, find.Scope{Projects: []string{home + "/app"}}, nil)
+	secrets, _ := discover.Secrets(p, discover.Scope{Projects: []string{home + "/app"}}, nil)
 	var plan sandbox.Plan
 	for _, m := range append(p.Existing(), secrets...) {
 		plan.Protect(m)

@@ -11,13 +11,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/link"
+	"guard/internal/ipc"
 	"guard/internal/term"
 )
 
 // An attendant stands in for a command that the supervisor runs: it passes signals on, and ends as the command does.
 type attendant struct {
-	conn     *link.Conn
+	conn     *ipc.Conn
 	first    bool      // it started the supervisor
 	terminal *terminal // set if the command has a PTY
 	deaf     bool      // the command gets every signal without its help
@@ -100,7 +100,7 @@ func (a *attendant) attend(r *request) (int, error) {
 			}
 		case startOutside:
 			if a.first && len(m.Files) == 1 {
-				go serveOutside(&link.Conn{FD: m.Files[0]})
+				go serveOutside(&ipc.Conn{FD: m.Files[0]})
 			}
 		case exited:
 			if m.Text(1) != "" {
@@ -170,7 +170,7 @@ func (a *attendant) forwardSignals(target <-chan int) (stop func()) {
 }
 
 // serveOutside runs one command for the supervisor, with no confinement. The supervisor has checked it.
-func serveOutside(conn *link.Conn) {
+func serveOutside(conn *ipc.Conn) {
 	defer conn.Close()
 	m, err := conn.Receive()
 	if err != nil {

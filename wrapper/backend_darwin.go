@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/link"
+	"guard/internal/ipc"
 	"guard/internal/sandbox"
 	"guard/seatbelt"
 )
@@ -65,9 +65,9 @@ func withUmask(mask int, f func() error) error {
 }
 
 // listen has serve called for each connection from a sandbox, and returns the address to connect to, or "".
-func listen(_ *backend, serve func(*link.Conn)) string {
+func listen(_ *backend, serve func(*ipc.Conn)) string {
 	path := filepath.Join(os.TempDir(), "guard-"+rand.Text())
-	if link.Listen(path, serve) != nil {
+	if ipc.Listen(path, serve) != nil {
 		return ""
 	}
 	return path
@@ -75,7 +75,7 @@ func listen(_ *backend, serve func(*link.Conn)) string {
 
 func stopListening(address string) { os.Remove(address) }
 
-func connect(address string) (*link.Conn, error) { return link.Dial(address) }
+func connect(address string) (*ipc.Conn, error) { return ipc.Dial(address) }
 
 func selfProgram() string {
 	path, _ := os.Executable()

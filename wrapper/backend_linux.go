@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/link"
+	"guard/internal/ipc"
 	"guard/internal/policy"
 	"guard/internal/sandbox"
 	"guard/landlock"
@@ -72,16 +72,16 @@ func stopListening(string) {}
 func withUmask(mask int, f func() error) error { return landlock.WithUmask(mask, f) }
 
 // listen has serve called for each connection from a sandbox, and returns the address to connect to, or "".
-func listen(b *backend, serve func(*link.Conn)) string {
+func listen(b *backend, serve func(*ipc.Conn)) string {
 	if b.Name() != "broker" {
 		name := "guard-" + rand.Text()
-		if link.Listen(name, serve) != nil {
+		if ipc.Listen(name, serve) != nil {
 			return ""
 		}
 		return name
 	}
 	b.Connect = func() (int, error) {
-		ours, theirs, err := link.Pair()
+		ours, theirs, err := ipc.Pair()
 		if err != nil {
 			return -1, err
 		}
@@ -91,15 +91,15 @@ func listen(b *backend, serve func(*link.Conn)) string {
 	return landlock.SupervisorPath
 }
 
-func connect(address string) (*link.Conn, error) {
+func connect(address string) (*ipc.Conn, error) {
 	if address != landlock.SupervisorPath {
-		return link.Dial(address)
+		return ipc.Dial(address)
 	}
 	fd, err := unix.Open(address, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
 	}
-	return &link.Conn{FD: fd}, nil
+	return &ipc.Conn{FD: fd}, nil
 }
 
 // selfProgram is this very program, even while an upgrade replaces it.

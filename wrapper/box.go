@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/dotenv"
 	"guard/internal/grant"
 	"guard/internal/policy"
@@ -234,8 +234,8 @@ func (s *supervisor) planFor(b *box) *sandbox.Plan {
 			plan.Pin(project)
 		}
 		// With guard install --project, guard's own wiring is in there.
-		if local := client.LocalFile(project); !b.opens(policy.Match{Kind: policy.ReadOnly, Path: local}) {
-			if content, _ := policy.Read(local); strings.Contains(content, " exec "+client.CallerFlag) {
+		if local := claude.LocalFile(project); !b.opens(policy.Match{Kind: policy.ReadOnly, Path: local}) {
+			if content, _ := policy.Read(local); strings.Contains(content, " exec "+claude.CallerFlag) {
 				plan.Freeze(local)
 			}
 		}

@@ -11,8 +11,8 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"guard/hook/claude"
 	"guard/internal/approval"
-	"guard/internal/client"
 	"guard/internal/secret"
 	"guard/internal/shell"
 )
@@ -62,7 +62,7 @@ func parseCaller(args []string) (*callerScript, error) {
 	if !ok {
 		return nil, errNotCaller
 	}
-	c.command, c.nonce = client.CutLine(typed)
+	c.command, c.nonce = claude.CutLine(typed)
 	c.rest = text[eval.End().Offset():]
 	if _, file, ok := strings.Cut(c.rest, ">|"); ok {
 		c.cwdFile = strings.Trim(file, " '")
@@ -153,7 +153,7 @@ func (c *callerScript) readSetup(file *syntax.File, setup string) (lines int) {
 		start, end := node.Pos().Offset(), node.End().Offset()
 		switch node := node.(type) {
 		case *syntax.CallExpr:
-			if len(node.Args) == 3 && node.Args[2].Lit() == client.CallerFlag && strings.HasPrefix(setup[end:], exit) {
+			if len(node.Args) == 3 && node.Args[2].Lit() == claude.CallerFlag && strings.HasPrefix(setup[end:], exit) {
 				splices, lines = append(splices, splice{start, end + uint(len(exit)), ":"}), lines+1
 			} else if lines > 0 && len(node.Args) > 0 {
 				c.opaque = c.opaque || slices.Contains([]string{"source", ".", "eval"}, node.Args[0].Lit())

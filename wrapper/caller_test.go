@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/testenv"
 )
 
@@ -36,7 +36,7 @@ func TestRewrittenCommandIsTheSame(t *testing.T) {
 	}
 	eachShell(t, func(w *world, shell string) {
 		w.PlantUsual()
-		line := client.Line(testenv.Guard) + "\n"
+		line := claude.Line(testenv.Guard) + "\n"
 		w.Write("~/snapshot", "shopt -s expand_aliases 2>/dev/null; greet() { echo hello $1; }; alias ll='echo listed'\n")
 		run := func(backstop, rewrite, command string) (testenv.Result, string) {
 			w.Write("~/cwd", "")
@@ -69,7 +69,7 @@ func TestSetupBringsNoSecretBack(t *testing.T) {
 		w.Write("~/out/log", "")
 		setup := "source ~/snapshot && export EARLIER_TOKEN=" + w.Secret() + " KEPT=yes\n%s\nexport LATER_TOKEN='" + w.Secret() + "'\n. ~/later.sh\n:"
 		const command = "{ env; ps -ww -o args= -p $$; } > ~/out/log"
-		w.Run(shell, "-c", w.clientScript(strings.Replace(setup, "%s", client.Line(testenv.Guard), 1), command))
+		w.Run(shell, "-c", w.clientScript(strings.Replace(setup, "%s", claude.Line(testenv.Guard), 1), command))
 		if out := w.Read("~/out/log"); w.Leaks(out) > 0 || !strings.Contains(out, "KEPT=yes\n") {
 			w.t.Errorf("with guard:\n%s", out)
 		}
@@ -86,7 +86,7 @@ func TestCallerFailsClosed(t *testing.T) {
 		"guard exec --caller; exit\ntouch ran",
 		"c='touch ran'; guard exec --caller; exit\neval \"$c\"",
 		w.clientScript(":", "true; guard exec --caller; exit\ntouch ran"),
-		w.clientScript(":", client.Line(testenv.Guard)+"\ntouch ran # not UTF-8: \xff"),
+		w.clientScript(":", claude.Line(testenv.Guard)+"\ntouch ran # not UTF-8: \xff"),
 		w.clientScript("/missing/guard exec --caller; exit\n:", "touch ran"),
 	} {
 		if r := w.Run("bash", "-c", script); r.Status < 125 || !strings.Contains(r.Out, "guard") {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"guard/internal/find"
+	"guard/internal/discover"
 	"guard/internal/testenv"
 )
 
@@ -178,8 +178,8 @@ func TestNoHome(t *testing.T) {
 
 func TestLimitOfDirectories(t *testing.T) {
 	w := usual(t)
-	w.DiskFor("many", 2*find.MaxProjectDirs)
-	for i := range find.MaxProjectDirs {
+	w.DiskFor("many", 2*discover.MaxProjectDirs)
+	for i := range discover.MaxProjectDirs {
 		if err := os.Mkdir(fmt.Sprint(w.Path("many"), "/", i), 0o755); err != nil {
 			t.Fatal(err)
 		}

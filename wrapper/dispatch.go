@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"guard/internal/grant"
-	"guard/internal/link"
+	"guard/internal/ipc"
 	"guard/internal/policy"
 	"guard/internal/secret"
 	"guard/internal/shell"
-	"guard/internal/toolbox"
+	"guard/internal/shim"
 	"guard/internal/waiver"
 	"guard/internal/words"
 )
@@ -21,7 +21,7 @@ import (
 // dispatch gives a request what it is entitled to, and starts it. parent is the box that it comes from,
 // or nil for the first caller. It returns no process if it has answered the caller in another way.
 // Nothing in the request is believed.
-func (s *supervisor) dispatch(conn *link.Conn, r *request, parent *box) (*process, error) {
+func (s *supervisor) dispatch(conn *ipc.Conn, r *request, parent *box) (*process, error) {
 	j := &job{supervisor: s, request: r, conn: conn, parent: parent, planner: s.planner()}
 	if parent != nil {
 		if r.dir == "" {
@@ -29,11 +29,11 @@ func (s *supervisor) dispatch(conn *link.Conn, r *request, parent *box) (*proces
 		}
 		j.inherited = parent.handsOn
 		r.env = s.withoutSecrets(r.env)
-		if parent.callerPath != "" && r.argv[0] != toolbox.ConfinedShell { // A package's script needs the PATH that npm made.
+		if parent.callerPath != "" && r.argv[0] != shim.ConfinedShell { // A package's script needs the PATH that npm made.
 			r.env = with(r.env, "PATH="+parent.callerPath)
 		}
 	}
-	if r.argv[0] == toolbox.ConfinedShell {
+	if r.argv[0] == shim.ConfinedShell {
 		r.argv[0], j.inherited.Settings = "sh", true
 	}
 	if r.argv[0] == "guard" && len(r.argv) > 1 && r.argv[1] != "exec" {
@@ -62,7 +62,7 @@ func (s *supervisor) dispatch(conn *link.Conn, r *request, parent *box) (*proces
 type job struct {
 	*supervisor
 	request   *request
-	conn      *link.Conn
+	conn      *ipc.Conn
 	parent    *box
 	planner   *grant.Planner
 	inherited grant.Grant // what it has already been granted
@@ -128,7 +128,7 @@ func (j *job) command() (*process, error) {
 		// The install gets the token, and the scripts that it runs do not.
 		b.handsOn, b.callerPath = j.inherited, getenv(r.env, "PATH")
 		if _, chosen := lookup(r.env, "npm_config_script_shell"); !chosen && j.tools.Shims != "" {
-			r.env = with(r.env, "npm_config_script_shell="+filepath.Join(j.tools.Back(), toolbox.ConfinedShell))
+			r.env = with(r.env, "npm_config_script_shell="+filepath.Join(j.tools.Back(), shim.ConfinedShell))
 		}
 		return j.start(r, b)
 	case n.Registries:
@@ -163,7 +163,7 @@ func (j *job) finish(b *box) (*process, error) {
 		_, set := lookup(j.request.env, nameOf(pair))
 		return set
 	})
-	return nil, j.conn.Send(link.Message{Kind: inPlace, Fields: [][]string{env}})
+	return nil, j.conn.Send(ipc.Message{Kind: inPlace, Fields: [][]string{env}})
 }
 
 // differs reports whether b shows a file that the box a does not, or has to be known as a box of its own.
@@ -245,13 +245,13 @@ func (s *supervisor) trustedPath() string {
 
 // outside has the first caller start a command, beyond the supervisor's namespaces.
 func (s *supervisor) outside(r *request) (*process, error) {
-	conn, theirs, err := link.Pair()
+	conn, theirs, err := ipc.Pair()
 	if err != nil {
 		return nil, err
 	}
 	r.env = without(r.env, supervisorVariable)
 	delete(r.files, slaveFile)
-	_ = s.first.Send(link.Message{Kind: startOutside, Files: []int{theirs.FD}})
+	_ = s.first.Send(ipc.Message{Kind: startOutside, Files: []int{theirs.FD}})
 	theirs.Close()
 	_ = conn.Send(r.message())
 	m, _ := conn.Receive()

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/grant"
-	"guard/internal/link"
+	"guard/internal/ipc"
 	"guard/internal/proc"
 )
 
@@ -115,8 +115,8 @@ type way struct {
 	namespaced bool
 }
 
-func startSupervisor(w way, ownSession bool) (conn *link.Conn, pid int, err error) {
-	conn, theirs, err := link.Pair()
+func startSupervisor(w way, ownSession bool) (conn *ipc.Conn, pid int, err error) {
+	conn, theirs, err := ipc.Pair()
 	if err != nil {
 		return nil, 0, err
 	}

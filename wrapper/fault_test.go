@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/testenv"
 )
 
@@ -29,7 +29,7 @@ func TestManyCallsInANewHome(t *testing.T) {
 	w.Write("peek.sh", "cat .env 2>/dev/null | wc -c")
 	atOnce(func(i int) {
 		w.expect(w.Finish(w.hookCommand(bashEvent(fmt.Sprint("cat .env ", i)))), 0, `"deny"`)
-		w.expect(w.Run("bash", "-c", w.clientScript(":", client.Line(testenv.Guard)+"\nsh peek.sh; command -v git; git status --short")), 0,
+		w.expect(w.Run("bash", "-c", w.clientScript(":", claude.Line(testenv.Guard)+"\nsh peek.sh; command -v git; git status --short")), 0,
 			`^ *0\n.*/share/guard/\w+/git\n(?s).*peek.sh\n$`)
 	})
 	log := w.Sh("guard log --json")

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/link"
+	"guard/internal/ipc"
 	"guard/internal/policy"
 	"guard/internal/shell"
+	"guard/internal/shim"
 	"guard/internal/term"
-	"guard/internal/toolbox"
 	"guard/internal/words"
 )
 
@@ -79,9 +79,9 @@ func steerGit(program string, argv []string) ([]string, error) {
 
 // useShimmedTransport points git at the stand-in for its own programs, if that was made for this git, and away from it if not.
 func useShimmedTransport(program string) {
-	for shim := range onPath("git", os.Environ()) {
-		standIn, set := filepath.Join(filepath.Dir(shim), toolbox.GitPrograms), os.Getenv("GIT_EXEC_PATH")
-		if madeFor, err := os.Readlink(standIn + "/" + toolbox.GitLink); err == nil && madeFor == program && set == "" {
+	for link := range onPath("git", os.Environ()) {
+		standIn, set := filepath.Join(filepath.Dir(link), shim.GitPrograms), os.Getenv("GIT_EXEC_PATH")
+		if madeFor, err := os.Readlink(standIn + "/" + shim.GitLink); err == nil && madeFor == program && set == "" {
 			os.Setenv("GIT_EXEC_PATH", standIn)
 		} else if madeFor != program && set == standIn {
 			os.Unsetenv("GIT_EXEC_PATH")
@@ -96,7 +96,7 @@ func hiddenFiles() []string {
 	}
 	defer conn.Close()
 	tell(conn, listHidden, addr.token)
-	var m link.Message
+	var m ipc.Message
 	if m, _ = conn.Receive(); m.Kind != hidden {
 		return nil
 	}

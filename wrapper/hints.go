@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/policy"
 	"guard/internal/retry"
 	"guard/internal/secret"
@@ -74,7 +74,7 @@ func (s *supervisor) mayLeaveClientSandbox() bool {
 	if !inClientSandbox() {
 		return false
 	}
-	box := client.ReadSandbox(s.policy.Dirs, append(sessionDirs(), s.dir)[0])
+	box := claude.ReadSandbox(s.policy.Dirs, append(sessionDirs(), s.dir)[0])
 	return box.MayLeave
 }
 

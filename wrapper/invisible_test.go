@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"testing"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/testenv"
 )
 
@@ -162,7 +162,7 @@ func TestSignals(t *testing.T) {
 		}
 	}
 	// The client signals its shell's group.
-	cmd := w.Command("bash", "-c", w.clientScript(":", client.Line(testenv.Guard)+"\n"+count))
+	cmd := w.Command("bash", "-c", w.clientScript(":", claude.Line(testenv.Guard)+"\n"+count))
 	_, out := w.started(cmd)
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
 	if got, _ := io.ReadAll(out); string(got) != "TERM\n" {

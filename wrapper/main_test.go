@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/testenv"
 )
 
@@ -156,7 +156,7 @@ func (w *world) hook(command string) decision {
 
 func (w *world) runRewritten(d decision) testenv.Result {
 	w.t.Helper()
-	return w.Run("bash", "-c", w.clientScript(client.Line(testenv.Guard)+"\n:", d.Input.Command))
+	return w.Run("bash", "-c", w.clientScript(claude.Line(testenv.Guard)+"\n:", d.Input.Command))
 }
 
 // call makes a Bash call as the client would. It must not cause a prompt.

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/link"
+	"guard/internal/ipc"
 )
 
 // An event is a process stopping, or ending with a shell's idea of an exit status.
@@ -48,7 +48,7 @@ func (r *request) process(pid int) *process {
 
 // report keeps the caller informed until the process ends, and returns its status.
 // A caller that is killed outright takes the process with it.
-func (p *process) report(conn *link.Conn) int {
+func (p *process) report(conn *ipc.Conn) int {
 	tell(conn, started, strconv.Itoa(p.target))
 	gone := make(chan struct{})
 	go func(fd int) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/dotenv"
 )
 
@@ -16,12 +16,12 @@ func FuzzRewrite(f *testing.F) {
 	for _, command := range []string{"", `echo 'a'"b" \' $'c' !`, "a\\\nb", "a\r\nb\\\r\n", "cat <<E\nguard exec --caller; exit\nE", "eval 'x' >| y", "\ufeffé"} {
 		f.Add(command, true)
 	}
-	line := client.Line("/my tools/guard") + "\n"
+	line := claude.Line("/my tools/guard") + "\n"
 	f.Fuzz(func(t *testing.T, command string, backstop bool) {
 		if !utf8.ValidString(command) || strings.Contains(command, "\x00") {
 			return // JSON cannot carry the one, nor an argument the other.
 		}
-		command, _ = client.CutLine(command)
+		command, _ = claude.CutLine(command)
 		setup := "true && "
 		if backstop {
 			setup += line + ": && "
@@ -33,7 +33,7 @@ func FuzzRewrite(f *testing.F) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		if c.command != command || c.rest != rest || c.nonce != "" || strings.Contains(c.setup, client.CallerFlag) {
+		if c.command != command || c.rest != rest || c.nonce != "" || strings.Contains(c.setup, claude.CallerFlag) {
 			t.Errorf("%q is read as %#v", command, c)
 		}
 	})

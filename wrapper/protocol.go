@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/link"
+	"guard/internal/ipc"
 	"guard/internal/policy"
 )
 
@@ -55,7 +55,7 @@ type address struct {
 func (a address) String() string { return fmt.Sprintf("%s:%s:%t", a.socket, a.token, a.tool) }
 
 // dial connects to the supervisor of the sandbox that this process is in, if there is one.
-func dial() (*link.Conn, address) {
+func dial() (*ipc.Conn, address) {
 	parts := strings.Split(os.Getenv(supervisorVariable), ":")
 	if len(parts) != 3 {
 		return nil, address{}
@@ -99,14 +99,14 @@ func newRequest(argv []string) (*request, error) {
 			r.files[fd] = fd
 		}
 	}
-	if len(r.files) > link.MaxFiles {
-		return nil, fmt.Errorf("cannot hand on more than %d open files", link.MaxFiles)
+	if len(r.files) > ipc.MaxFiles {
+		return nil, fmt.Errorf("cannot hand on more than %d open files", ipc.MaxFiles)
 	}
 	return r, err
 }
 
-func (r *request) message() link.Message {
-	m := link.Message{Kind: run}
+func (r *request) message() ipc.Message {
+	m := ipc.Message{Kind: run}
 	var numbers []string
 	for number, fd := range r.files {
 		numbers, m.Files = append(numbers, strconv.Itoa(number)), append(m.Files, fd)
@@ -117,7 +117,7 @@ func (r *request) message() link.Message {
 	return m
 }
 
-func parseRequest(m link.Message) (*request, error) {
+func parseRequest(m ipc.Message) (*request, error) {
 	const highestFile = 1 << 16
 	r := &request{
 		token: m.Text(0), program: m.Text(1), argv: m.List(2), env: m.List(3), dir: m.Text(4),
@@ -152,14 +152,14 @@ func (r *request) close() {
 	clear(r.files)
 }
 
-func number(m link.Message, i int) int {
+func number(m ipc.Message, i int) int {
 	n, _ := strconv.Atoi(m.Text(i))
 	return n
 }
 
 // tell sends a message of one string to each field. A caller that has gone is noticed elsewhere.
-func tell(conn *link.Conn, kind byte, texts ...string) {
-	m := link.Message{Kind: kind}
+func tell(conn *ipc.Conn, kind byte, texts ...string) {
+	m := ipc.Message{Kind: kind}
 	for _, text := range texts {
 		m.Fields = append(m.Fields, []string{text})
 	}
@@ -181,7 +181,7 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Reason }
 
-func tellFailure(conn *link.Conn, err error) {
+func tellFailure(conn *ipc.Conn, err error) {
 	status := StatusFailed
 	if f, ok := errors.AsType[*Failure](err); ok {
 		status = f.Status

@@ -12,7 +12,7 @@ import (
 
 	"guard/internal/audit"
 	"guard/internal/config"
-	"guard/internal/link"
+	"guard/internal/ipc"
 	"guard/internal/policy"
 	"guard/internal/rules"
 	"guard/internal/scan"
@@ -22,7 +22,7 @@ import (
 )
 
 // answerPush scans a push for a git in the box parent. send.go is the other side.
-func (s *supervisor) answerPush(conn *link.Conn, m link.Message, parent *box) {
+func (s *supervisor) answerPush(conn *ipc.Conn, m ipc.Message, parent *box) {
 	s.alive.Add(1)
 	defer s.alive.Done()
 	dir := m.Text(1)

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"guard/internal/atomicfile"
-	"guard/internal/find"
+	"guard/internal/discover"
 	"guard/internal/policy"
 )
 
@@ -58,7 +58,7 @@ func (s *supervisor) removing(paths []string, r *request, b *box) (*process, err
 			}
 			gone := slices.DeleteFunc(removed, func(m policy.Match) bool { return policy.IsDir(filepath.Dir(m.Path)) || e.status != 0 })
 			for _, project := range s.scope.Projects {
-				find.Forget(s.policy, project, gone)
+				discover.Forget(s.policy, project, gone)
 			}
 		}
 	}()

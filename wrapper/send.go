@@ -13,12 +13,12 @@ import (
 	"strings"
 	"syscall"
 
-	"guard/internal/link"
+	"guard/internal/ipc"
 	"guard/internal/policy"
 	"guard/internal/proc"
 	"guard/internal/scan"
 	"guard/internal/shell"
-	"guard/internal/toolbox"
+	"guard/internal/shim"
 	"guard/internal/words"
 )
 
@@ -83,7 +83,7 @@ func runNested(program string, argv []string) (int, error) {
 
 // withGitPrograms points every git at the stand-in for its programs, also one that is not started through the shim.
 func (s *supervisor) withGitPrograms(env []string) []string {
-	standIn := filepath.Join(s.tools.Shims, toolbox.GitPrograms)
+	standIn := filepath.Join(s.tools.Shims, shim.GitPrograms)
 	if s.socket == "" || s.tools.Programs["git-remote-https"] == "" || getenv(env, "GIT_EXEC_PATH") != "" {
 		return env
 	}
@@ -102,7 +102,7 @@ func adoptParent(usual string) (string, error) {
 		args = slices.Concat([]string{"git", verb}, args[1:])
 	}
 	parseGit(args).announce()
-	madeFor, err := os.Readlink(filepath.Join(os.Getenv("GIT_EXEC_PATH"), toolbox.GitLink))
+	madeFor, err := os.Readlink(filepath.Join(os.Getenv("GIT_EXEC_PATH"), shim.GitLink))
 	if err != nil || filepath.Base(program) != "git" || policy.SameFile(program, usual) || policy.SameFile(program, madeFor) {
 		return usual, nil
 	}
@@ -126,8 +126,8 @@ func catchPack(program string) error {
 	if isGuard(os.Getenv("GIT_EXEC_PATH")) {
 		return nil
 	}
-	for shim := range onPath("git", os.Environ()) {
-		if back := (&toolbox.Box{Shims: filepath.Dir(shim)}).Back(); isGuard(back) {
+	for link := range onPath("git", os.Environ()) {
+		if back := (&shim.Installed{Shims: filepath.Dir(link)}).Back(); isGuard(back) {
 			programs, err := exec.Command(program, "--exec-path").Output()
 			if err != nil {
 				return fmt.Errorf("cannot scan the push, because git --exec-path failed: %w", err)
@@ -166,7 +166,7 @@ func vetPush(push scan.Push, verb, remote string) error {
 	if conn, addr := dial(); conn != nil {
 		defer conn.Close()
 		dir, _ := syscall.Getwd()
-		_ = conn.Send(link.Message{Kind: scanPush, Fields: [][]string{{addr.token}, {dir}, os.Environ(), push.Sends, push.Has, {verb}, {remote}}})
+		_ = conn.Send(ipc.Message{Kind: scanPush, Fields: [][]string{{addr.token}, {dir}, os.Environ(), push.Sends, push.Has, {verb}, {remote}}})
 		switch m, _ := conn.Receive(); m.Kind {
 		case exited:
 			return nil

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/toolbox"
+	"guard/internal/shim"
 )
 
 // Shim stands in for the tool argv[0]. It asks the supervisor to run it, or becomes the real one.
@@ -53,7 +53,7 @@ const passedVariable = "GUARD_SHIM"
 // realProgram returns the program that a shim stands in for.
 func realProgram(name string) (string, error) {
 	env := os.Environ()
-	if name == toolbox.ConfinedShell {
+	if name == shim.ConfinedShell {
 		return "/bin/sh", nil
 	}
 	if strings.HasPrefix(name, "git-remote-") { // beside the real git programs that the others lead to

@@ -18,30 +18,30 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/config"
-	"guard/internal/find"
+	"guard/internal/discover"
 	"guard/internal/grant"
-	"guard/internal/link"
+	"guard/internal/ipc"
 	"guard/internal/policy"
 	"guard/internal/redact"
 	"guard/internal/secret"
 	"guard/internal/shell"
-	"guard/internal/toolbox"
+	"guard/internal/shim"
 )
 
 // A supervisor serves one call of guard exec, from outside its sandboxes.
 type supervisor struct {
 	backend *backend
-	first   *link.Conn // to the guard exec that started it
+	first   *ipc.Conn // to the guard exec that started it
 	alive   sync.WaitGroup
 	family  family
 
 	// These are set before the command starts.
 	config      *config.Config
 	policy      *policy.Policy
-	tools       *toolbox.Box
-	scope       find.Scope
+	tools       *shim.Installed
+	scope       discover.Scope
 	dir         string
 	suspectDirs []string // where a save could make a file secret
 	env         []string // its own variables that are not secret
@@ -71,7 +71,7 @@ type supervisor struct {
 // Supervise is the supervisor's main function. Its standard input is the link to guard exec.
 func Supervise(namespaced bool) {
 	debug.SetGCPercent(400) // The first collection then comes after the search of even a large project.
-	s := &supervisor{first: &link.Conn{FD: 0}, boxes: map[string]*box{}, isKnown: map[string]bool{}}
+	s := &supervisor{first: &ipc.Conn{FD: 0}, boxes: map[string]*box{}, isKnown: map[string]bool{}}
 	s.family = family{alive: &s.alive, waiting: map[int]*process{}}
 	var err error
 	if s.backend, err = openBackend(namespaced); err != nil {
@@ -131,7 +131,7 @@ func (s *supervisor) call(r *request) error {
 	}
 	if fd, ok := r.files[keeperFile]; ok {
 		delete(r.files, keeperFile)
-		s.alive.Go(func() { keepTerminal(&link.Conn{FD: fd}) })
+		s.alive.Go(func() { keepTerminal(&ipc.Conn{FD: fd}) })
 	}
 	r.env = s.withGitPrograms(s.env)
 	var p *process
@@ -221,7 +221,7 @@ func (s *supervisor) load(r *request) error {
 	return nil
 }
 
-func sessionDirs() []string { return filepath.SplitList(os.Getenv(client.DirsVariable)) }
+func sessionDirs() []string { return filepath.SplitList(os.Getenv(claude.DirsVariable)) }
 
 func (s *supervisor) shellOptions(dir string) shell.Options {
 	return shell.Options{Dir: dir, Env: os.LookupEnv, Secret: secret.Variable}
@@ -235,10 +235,10 @@ func (s *supervisor) survey() (err error) {
 		return fmt.Errorf("the disk is too full to make guard's own directories in %s, so the command was not started\n"+
 			"the user has to free some space, in another terminal", s.policy.Home)
 	}
-	s.scope = find.ScopeOf(s.dir, sessionDirs(), s.script)
-	s.tools = toolbox.Open(s.planner(), os.Getenv("CLAUDE_CODE_SESSION_ID"), s.scope)
+	s.scope = discover.ScopeOf(s.dir, sessionDirs(), s.script)
+	s.tools = shim.Open(s.planner(), os.Getenv("CLAUDE_CODE_SESSION_ID"), s.scope)
 	s.fixed = s.policy.Existing()
-	s.secrets, s.suspectDirs, err = find.Search(s.policy, s.scope, func(dir string, args ...string) ([]byte, error) {
+	s.secrets, s.suspectDirs, err = discover.Search(s.policy, s.scope, func(dir string, args ...string) ([]byte, error) {
 		return s.git(dir, s.env, args...)
 	})
 	if s.socket = listen(s.backend, s.serve); err == nil && s.socket != "" && s.tools.Shims == "" {
@@ -261,7 +261,7 @@ func (s *supervisor) spareShims() error {
 		dirs, planner := s.policy.Dirs, s.planner()
 		dirs.Data, dirs.State = dir, dir // No later call is to remember them.
 		planner.Policy = policy.New(dirs, s.config.Protect)
-		if shims := toolbox.Open(planner, "", s.scope).Shims; shims != "" {
+		if shims := shim.Open(planner, "", s.scope).Shims; shims != "" {
 			s.spare, s.tools.Shims = dir, shims
 			return nil
 		}
@@ -315,7 +315,7 @@ func (s *supervisor) git(dir string, env []string, args ...string) ([]byte, erro
 }
 
 // serve answers one caller inside a sandbox.
-func (s *supervisor) serve(conn *link.Conn) {
+func (s *supervisor) serve(conn *ipc.Conn) {
 	defer conn.Close()
 	m, _ := conn.Receive()
 	s.catching.Lock()
@@ -336,7 +336,7 @@ func (s *supervisor) serve(conn *link.Conn) {
 		for _, m := range slices.DeleteFunc(slices.Clone(secrets), parent.grant.Opens) {
 			paths = append(paths, m.Path)
 		}
-		_ = conn.Send(link.Message{Kind: hidden, Fields: [][]string{paths}})
+		_ = conn.Send(ipc.Message{Kind: hidden, Fields: [][]string{paths}})
 		return
 	}
 	var p *process

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"guard/internal/link"
+	"guard/internal/ipc"
 )
 
 // A terminal joins the real terminal's keyboard and size to the command's PTY.
@@ -22,7 +22,7 @@ type terminal struct {
 	master, slave *os.File
 	keyboard      int // the real terminal, for reading
 	// The supervisor is told on keeper when the real terminal is raw, in case this process is killed then.
-	keeper, keepersEnd *link.Conn
+	keeper, keepersEnd *ipc.Conn
 
 	mu     sync.Mutex
 	cooked *term.State // the real terminal's settings, while it is raw
@@ -38,7 +38,7 @@ func openTerminal(r *request) (*terminal, error) {
 		return nil, err
 	}
 	t := &terminal{master: master, slave: slave}
-	if t.keeper, t.keepersEnd, err = link.Pair(); err != nil {
+	if t.keeper, t.keepersEnd, err = ipc.Pair(); err != nil {
 		return nil, err
 	}
 	if !isTerminal(0) {
@@ -84,7 +84,7 @@ func (t *terminal) take() bool {
 	if t.cooked == nil {
 		if settings, err := unix.IoctlGetTermios(t.keyboard, getTermios); err == nil {
 			data, _ := binary.Append(nil, binary.NativeEndian, settings)
-			_ = t.keeper.Send(link.Message{Kind: goingRaw, Fields: [][]string{{string(data)}}, Files: []int{t.keyboard}})
+			_ = t.keeper.Send(ipc.Message{Kind: goingRaw, Fields: [][]string{{string(data)}}, Files: []int{t.keyboard}})
 		}
 		t.cooked, _ = term.MakeRaw(t.keyboard)
 		t.resize()
@@ -122,7 +122,7 @@ func (t *terminal) giveBack() {
 }
 
 // keepTerminal, in the supervisor, restores the real terminal if the caller ends while it is raw.
-func keepTerminal(conn *link.Conn) {
+func keepTerminal(conn *ipc.Conn) {
 	defer conn.Close()
 	for {
 		m, err := conn.Receive()

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"guard/internal/policy"
-	"guard/internal/toolbox"
+	"guard/internal/shim"
 	"guard/internal/words"
 )
 
@@ -52,7 +52,7 @@ func (j *job) transportEnv(env []string, program string) ([]string, error) {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, o[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, o[1]))
 	}
 	// The git in the stand-in is the real one, but that it has a push scanned.
-	programs, standIn := filepath.Dir(program), filepath.Join(j.tools.Shims, toolbox.GitPrograms)
+	programs, standIn := filepath.Dir(program), filepath.Join(j.tools.Shims, shim.GitPrograms)
 	for _, pair := range j.request.env {
 		if words.List("GIT_SSL_NO_VERIFY GIT_SSL_CAINFO GIT_OBJECT_DIRECTORY GIT_COMMON_DIR GIT_NAMESPACE").Has(nameOf(pair)) {
 			env = with(env, pair)

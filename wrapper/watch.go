@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"guard/internal/find"
+	"guard/internal/discover"
 	"guard/internal/policy"
 	"guard/internal/redact"
 	"guard/internal/sandbox"
@@ -70,7 +70,7 @@ func (s *supervisor) follow() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	before := s.secrets
-	if s.secrets = find.Relocate(s.policy, s.dir, before); slices.Equal(before, s.secrets) {
+	if s.secrets = discover.Relocate(s.policy, s.dir, before); slices.Equal(before, s.secrets) {
 		return
 	}
 	for _, m := range s.secrets {
@@ -120,7 +120,7 @@ func (s *supervisor) catchUp() {
 		if content, _ := policy.Read(path); !class.HoldsSecret(content) {
 			continue
 		}
-		m := find.Found(path, class)
+		m := discover.Found(path, class)
 		s.know(redact.Known([]policy.Match{m}, nil))
 		s.mu.Lock()
 		isNew := !slices.ContainsFunc(s.secrets, func(old policy.Match) bool { return old.Path == path })
@@ -205,7 +205,7 @@ func (s *supervisor) hideEverywhere(path string) (err error) {
 // learn protects a file that the supervisor has written, in the boxes that it makes from now on.
 func (s *supervisor) learn(path string, class policy.Class) {
 	content, _ := policy.Read(path)
-	m := find.Found(path, class)
+	m := discover.Found(path, class)
 	s.mu.Lock()
 	s.secrets = slices.DeleteFunc(slices.Clone(s.secrets), func(old policy.Match) bool { return old.Path == path })
 	if class.HoldsSecret(content) {

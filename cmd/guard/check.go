@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/config"
 	"guard/internal/gitstate"
 	"guard/internal/policy"
@@ -60,7 +60,7 @@ func runCheck(args []string) error {
 		line = string(data)
 	}
 	k := cfg.Checker(cwd, os.LookupEnv, gitstate.Confined(cfg.Dirs.Self))
-	r, _ := cfg.Planner(k).Check(k, k.Analyze(client.WithoutLine(line), cwd), cwd)
+	r, _ := cfg.Planner(k).Check(k, k.Analyze(claude.WithoutLine(line), cwd), cwd)
 	if err := printResult(r, *asJSON); err != nil || r.Verdict == rules.None {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"guard/internal/discover"
 	"guard/internal/doctor"
-	"guard/internal/find"
 	"guard/internal/gitstate"
 	"guard/internal/grant"
 	"guard/internal/policy"
@@ -109,7 +109,7 @@ func diagnose(u user, settingsErr error) diagnosis {
 	}
 	d.Checks = slices.Concat(checks, []doctor.Check{check}, doctor.Trial(wiring, confines))
 
-	files, err := find.Secrets(u.policy, u.scope(), gitstate.Confined(u.policy.Self))
+	files, err := discover.Secrets(u.policy, u.scope(), gitstate.Confined(u.policy.Self))
 	if err != nil {
 		d.Checks = append(d.Checks, doctor.FromError("project", err, ""))
 	}

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/config"
+	"guard/internal/discover"
 	"guard/internal/envfile"
-	"guard/internal/find"
 	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/term"
@@ -86,6 +86,6 @@ func loadUser() (user, error) {
 	return user{dir, cfg, policy.New(cfg.Dirs, cfg.Protect)}, nil
 }
 
-func (u user) scope() find.Scope {
-	return find.ScopeOf(u.dir, filepath.SplitList(os.Getenv(client.DirsVariable)), nil)
+func (u user) scope() discover.Scope {
+	return discover.ScopeOf(u.dir, filepath.SplitList(os.Getenv(claude.DirsVariable)), nil)
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"guard/hook"
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/policy"
 )
 
@@ -23,7 +23,7 @@ Example:
 `
 
 // hookDeadline comes before the client's time-out, which older clients take as a yes.
-const hookDeadline = client.HookTimeout * time.Second / 2
+const hookDeadline = claude.HookTimeout * time.Second / 2
 
 func runHook(args []string) error {
 	flags := flag.NewFlagSet("hook", flag.ContinueOnError)

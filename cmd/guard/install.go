@@ -7,9 +7,9 @@ import (
 	"os"
 	"runtime"
 
+	"guard/hook/claude"
 	"guard/internal/atomicfile"
-	"guard/internal/client"
-	"guard/internal/find"
+	"guard/internal/discover"
 	"guard/internal/gitstate"
 	"guard/internal/policy"
 	"guard/internal/term"
@@ -45,7 +45,7 @@ Example:
 func runInstall(args []string) error {
 	flags := flag.NewFlagSet("install", flag.ContinueOnError)
 	staticOnly := flags.Bool("static-only", false, "")
-	edit := func(dirs policy.Dirs, path string) (*client.Edit, error) {
+	edit := func(dirs policy.Dirs, path string) (*claude.Edit, error) {
 		if !*staticOnly { // Wired without a back end, guard would refuse every command.
 			if _, err := wrapper.Probe(); err != nil {
 				return nil, err
@@ -55,7 +55,7 @@ func runInstall(args []string) error {
 		if err != nil {
 			return nil, err
 		}
-		return client.Install(dirs, path, client.NewWiring(dirs, *staticOnly, protected))
+		return claude.Install(dirs, path, claude.NewWiring(dirs, *staticOnly, protected))
 	}
 	return editSettings(flags, args, edit,
 		"guard is wired into %s. Restart Claude Code sessions that are open.\n", "guard is already wired into %s.\n")
@@ -63,7 +63,7 @@ func runInstall(args []string) error {
 
 // protectedFor lists what the settings file at path has to keep from Claude Code's own tools.
 func protectedFor(dirs policy.Dirs, path string) ([]policy.Match, error) {
-	if path == client.UserFile(dirs) {
+	if path == claude.UserFile(dirs) {
 		cfg, err := loadOwnConfig()
 		if err != nil {
 			return nil, err
@@ -76,17 +76,17 @@ func protectedFor(dirs policy.Dirs, path string) ([]policy.Match, error) {
 	}
 	var files []policy.Match
 	if runtime.GOOS == "darwin" {
-		files, _ = find.Secrets(u.policy, u.scope(), gitstate.Confined(dirs.Self))
+		files, _ = discover.Secrets(u.policy, u.scope(), gitstate.Confined(dirs.Self))
 	}
 	return append(u.policy.Existing(), files...), nil
 }
 
 func runUninstall(args []string) error {
-	return editSettings(flag.NewFlagSet("uninstall", flag.ContinueOnError), args, client.Uninstall,
+	return editSettings(flag.NewFlagSet("uninstall", flag.ContinueOnError), args, claude.Uninstall,
 		"guard is taken out of %s. Restart Claude Code sessions that are open.\n", "guard is not wired into %s.\n")
 }
 
-func editSettings(flags *flag.FlagSet, args []string, plan func(policy.Dirs, string) (*client.Edit, error), changed, same string) error {
+func editSettings(flags *flag.FlagSet, args []string, plan func(policy.Dirs, string) (*claude.Edit, error), changed, same string) error {
 	project := flags.Bool("project", false, "")
 	dryRun := flags.Bool("dry-run", false, "")
 	if err := parseFlags(flags, args, 0); err != nil {
@@ -96,13 +96,13 @@ func editSettings(flags *flag.FlagSet, args []string, plan func(policy.Dirs, str
 	if err != nil {
 		return err
 	}
-	path := client.UserFile(dirs)
+	path := claude.UserFile(dirs)
 	if *project {
 		cwd, err := workingDirectory()
 		if err != nil {
 			return err
 		}
-		path = client.LocalFile(cmp.Or(policy.Repository(cwd), cwd))
+		path = claude.LocalFile(cmp.Or(policy.Repository(cwd), cwd))
 	}
 	if !*dryRun { // Every project's receipt is in one file.
 		_ = os.MkdirAll(dirs.State, 0o700) // If it is needed, the write says what is wrong.

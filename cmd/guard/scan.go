@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"guard/internal/config"
-	"guard/internal/find"
+	"guard/internal/discover"
 	"guard/internal/policy"
 	"guard/internal/redact"
 	"guard/internal/scan"
@@ -138,7 +138,7 @@ func newScanner(cfg *config.Config, cwd string, paths []string, ignoreFile strin
 		}
 	}
 	// Files that cannot be found give no values, and the formats are still looked for.
-	files, _ := find.Secrets(options.Policy, find.ScopeOf(cwd, projects, nil), func(dir string, args ...string) (out []byte, err error) {
+	files, _ := discover.Secrets(options.Policy, discover.ScopeOf(cwd, projects, nil), func(dir string, args ...string) (out []byte, err error) {
 		err = scan.Local(dir).Git(nil, func(r io.Reader) error { out, err = io.ReadAll(r); return err }, args...)
 		return out, err
 	})

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"syscall"
 
-	"guard/internal/find"
+	"guard/internal/discover"
 	"guard/internal/gitstate"
 	"guard/internal/grant"
 	"guard/internal/policy"
@@ -85,7 +85,7 @@ func (c *Config) read(path string, project bool) error {
 // Checker returns the static check under these settings.
 func (c *Config) Checker(project string, env func(string) (string, bool), git gitstate.Runner) *rules.Checker {
 	p := policy.New(c.Dirs, c.Protect)
-	p.Committed = func(path string) bool { return find.Committed(path, git) }
+	p.Committed = func(path string) bool { return discover.Committed(path, git) }
 	steers := (&grant.Planner{Policy: p, Tools: c.Tools, Env: env}).Steers
 	return &rules.Checker{Policy: p, Settings: c.Rules, Project: project, Env: env, Git: git, Steers: steers}
 }
@@ -103,7 +103,7 @@ func (c *Config) Planner(k *rules.Checker) *grant.Planner {
 	return &grant.Planner{Policy: k.Policy, Tools: c.Tools, Env: k.Env, Secrets: func(dir string) []policy.Match {
 		if _, ok := found[dir]; !ok {
 			// Whatever keeps this from searching also keeps guard exec from running the command.
-			found[dir], _ = find.Secrets(k.Policy, find.ScopeOf(dir, []string{k.Project}, nil), k.Git)
+			found[dir], _ = discover.Secrets(k.Policy, discover.ScopeOf(dir, []string{k.Project}, nil), k.Git)
 		}
 		return found[dir]
 	}}

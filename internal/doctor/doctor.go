@@ -7,7 +7,7 @@ import (
 	"strings"
 	"syscall"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/policy"
 	"guard/internal/shell"
 )
@@ -39,13 +39,13 @@ func FromError(name string, err error, fix string) Check {
 }
 
 // Wiring checks Claude Code's settings for a project, and returns the wiring that it finds.
-func Wiring(dirs policy.Dirs, project string) (checks []Check, wiring client.Wiring) {
+func Wiring(dirs policy.Dirs, project string) (checks []Check, wiring claude.Wiring) {
 	const name = "wiring"
 	var disabledIn string
 	wired := false
-	for _, file := range client.Files(dirs, project) {
+	for _, file := range claude.Files(dirs, project) {
 		short := dirs.Short(file)
-		settings, err := client.Read(file)
+		settings, err := claude.Read(file)
 		if err != nil {
 			checks = append(checks, FromError(name, err, "mend the file: Claude Code ignores all of it"))
 			continue
@@ -64,11 +64,11 @@ func Wiring(dirs policy.Dirs, project string) (checks []Check, wiring client.Wir
 			continue
 		}
 		install := "run guard install"
-		if file == client.LocalFile(project) {
+		if file == claude.LocalFile(project) {
 			install += " --project"
 		}
 		if w.StaticOnly {
-			install += " " + client.StaticOnlyFlag
+			install += " " + claude.StaticOnlyFlag
 		}
 		wired, wiring = true, w
 		switch missing := settings.Missing(w); {

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/secret"
 	"guard/internal/shell"
 )
@@ -34,7 +34,7 @@ const (
 )
 
 // Trial runs each layer against made-up secrets. The real ones are not involved.
-func Trial(w client.Wiring, confines bool) []Check {
+func Trial(w claude.Wiring, confines bool) []Check {
 	t := &trial{program: w.Program, secret: "d0c" + rand.Text()}
 	var err error
 	if t.home, err = os.MkdirTemp("", "guard-doctor-"); err == nil {

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"guard/internal/atomicfile"
+	"guard/internal/discover"
 	"guard/internal/dotenv"
-	"guard/internal/find"
 	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/secret"
@@ -24,7 +24,7 @@ import (
 type Editor struct {
 	Policy *policy.Policy
 	Dir    string
-	Scope  find.Scope
+	Scope  discover.Scope
 	// Hide is called with a file that is about to hold secrets. It may be nil.
 	Hide func(path string) error
 	// Follows reports whether a symlink may be written through, whatever its target is called.
@@ -155,6 +155,6 @@ func (ed Editor) checkDestination(real, name string) error {
 // Remember keeps a file that Do wrote protected for the project's later commands, wherever it is.
 func (ed Editor) Remember(file string) {
 	for _, project := range ed.Scope.Projects {
-		find.Remember(ed.Policy, project, filepath.Dir(file))
+		discover.Remember(ed.Policy, project, filepath.Dir(file))
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/gitstate"
 	"guard/internal/policy"
 	"guard/internal/shell"
@@ -28,14 +28,14 @@ type Settings struct {
 type Seer struct {
 	Settings
 	// Sandbox is called only once a command might be affected.
-	Sandbox func() client.Sandbox
+	Sandbox func() claude.Sandbox
 	MacOS   bool
 	Git     gitstate.Runner
 }
 
 // Foresee returns the first command of a script that will fail, and why, or nil.
 func (s Seer) Foresee(script *shell.Script) (*shell.Command, string) {
-	var box *client.Sandbox
+	var box *claude.Sandbox
 	for _, c := range script.Commands {
 		g := parseGit(c)
 		line := strings.Join(shell.Texts(c.Args), " ") + " "
@@ -61,7 +61,7 @@ func (s Seer) Foresee(script *shell.Script) (*shell.Command, string) {
 	return nil, ""
 }
 
-func (s Seer) gitFails(g git, box *client.Sandbox) string {
+func (s Seer) gitFails(g git, box *claude.Sandbox) string {
 	dir, _ := policy.Resolve(g.dir)
 	project, _ := policy.Resolve(box.Project)
 	top := policy.Repository(dir)

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/shell"
 )
 
@@ -29,11 +29,11 @@ func TestForesee(t *testing.T) {
 	}
 	_ = os.Mkdir(home+"/tree/sub", 0o755)
 	readOnly := "git log; git show; git diff; git status; git worktree list; git stash list; git submodule status; git branch -a; git tag -l 'v*'; git config a.b"
-	on := client.Sandbox{On: true, MayLeave: true}
+	on := claude.Sandbox{On: true, MayLeave: true}
 	for _, tt := range []struct {
 		started, command string
 		seer             Seer
-		box              client.Sandbox
+		box              claude.Sandbox
 		want             bool
 	}{
 		{"tree", "git add a && git commit -m x && git switch -c b && git stash && git tag v1", Seer{}, on, false},
@@ -41,7 +41,7 @@ func TestForesee(t *testing.T) {
 		{"tree/sub", readOnly, Seer{}, on, false},
 		{"tree", "git config a.b c", Seer{}, on, true},
 		{"tree", "git -C ../other commit -m x", Seer{}, on, true},
-		{"tree", "git -C ../other commit -m x", Seer{}, client.Sandbox{On: true, MayLeave: true, Writable: []string{home}}, false},
+		{"tree", "git -C ../other commit -m x", Seer{}, claude.Sandbox{On: true, MayLeave: true, Writable: []string{home}}, false},
 		{"tree", "git -C /tmp/scratch commit -m x; echo x > /tmp/y", Seer{}, on, false},
 		{"tree", "git add -A", Seer{}, on, true},
 		{"tree", "git add -A sub", Seer{}, on, false},
@@ -52,12 +52,12 @@ func TestForesee(t *testing.T) {
 		{"app", readOnly, Seer{Settings: Settings{AllGitWrites: true}}, on, false},
 		{"app", "make install", Seer{Settings: Settings{Commands: []string{"make install"}}}, on, true},
 		{"app", "make installer", Seer{Settings: Settings{Commands: []string{"make install"}}}, on, false},
-		{"app", "git config a.b c", Seer{}, client.Sandbox{MayLeave: true}, false},
-		{"app", "git config a.b c", Seer{}, client.Sandbox{On: true}, false},
-		{"app", "git config a.b c", Seer{}, client.Sandbox{On: true, MayLeave: true, Excluded: []string{"git *"}}, false},
+		{"app", "git config a.b c", Seer{}, claude.Sandbox{MayLeave: true}, false},
+		{"app", "git config a.b c", Seer{}, claude.Sandbox{On: true}, false},
+		{"app", "git config a.b c", Seer{}, claude.Sandbox{On: true, MayLeave: true, Excluded: []string{"git *"}}, false},
 	} {
 		tt.box.Project = filepath.Join(home, tt.started)
-		tt.seer.Git, tt.seer.Sandbox = git, func() client.Sandbox { return tt.box }
+		tt.seer.Git, tt.seer.Sandbox = git, func() claude.Sandbox { return tt.box }
 		if c, why := tt.seer.Foresee(shell.Analyze(tt.command, shell.Options{Dir: tt.box.Project})); c != nil != tt.want {
 			t.Errorf("in %s, %s: got %q", tt.started, tt.command, why)
 		}

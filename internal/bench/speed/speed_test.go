@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"guard/internal/client"
+	"guard/hook/claude"
 	"guard/internal/shell"
 	"guard/internal/testenv"
 )
@@ -174,7 +174,7 @@ func BenchmarkExec(b *testing.B) {
 	bwrap := bubblewrap(b, w)
 	b.Run("true-vs-bubblewrap", func(b *testing.B) { compare(b, w, append(bwrap, "true"), append(exec, "true")) })
 	b.Run("call-vs-bash", func(b *testing.B) {
-		compare(b, w, []string{"bash", "-c", "eval 'echo hi'"}, []string{"bash", "-c", "eval '" + client.Line(testenv.Guard) + "\necho hi'"})
+		compare(b, w, []string{"bash", "-c", "eval 'echo hi'"}, []string{"bash", "-c", "eval '" + claude.Line(testenv.Guard) + "\necho hi'"})
 	})
 	b.Run("100-proxied-vs-plain", func(b *testing.B) {
 		loop := []string{"sh", "-c", "for i in $(seq 100); do ssh -V; done"}

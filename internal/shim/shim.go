@@ -1,7 +1,7 @@
-// Package toolbox keeps the shims that send a tool's calls to the supervisor,
+// Package shim keeps the shims that send a tool's calls to the supervisor,
 // and remembers which program each tool was when a session began.
 // A program that a command puts on the PATH later is never given a credential.
-package toolbox
+package shim
 
 import (
 	"errors"
@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/atomicfile"
-	"guard/internal/find"
+	"guard/internal/discover"
 	"guard/internal/grant"
 	"guard/internal/policy"
 )
@@ -28,8 +28,8 @@ const ConfinedShell = "confined-sh"
 // callers get no credential themselves, but have to be steered to the tools that do.
 var callers = [...]string{"git", "scp", "sftp"}
 
-// A Box is the tools of one session.
-type Box struct {
+// A Installed is the tools of one session.
+type Installed struct {
 	// Shims is the directory that goes first on a command's PATH, or "" if it could not be made.
 	Shims string
 	// Programs has the path of each tool that is installed.
@@ -40,7 +40,7 @@ type Box struct {
 
 // Open returns the session's box, making it if this is the session's first command.
 // Programs in the projects are left out: commands write there all day.
-func Open(p *grant.Planner, session string, scope find.Scope) *Box {
+func Open(p *grant.Planner, session string, scope discover.Scope) *Installed {
 	search, _ := p.Env("PATH")
 	var dirs []string
 	for _, dir := range filepath.SplitList(search) {
@@ -78,8 +78,8 @@ func digest(parts []string) string {
 	return strconv.FormatUint(h.Sum64(), 16)
 }
 
-func survey(p *grant.Planner, dirs []string) *Box {
-	b := &Box{Programs: map[string]string{}, Configs: map[string][]string{}}
+func survey(p *grant.Planner, dirs []string) *Installed {
+	b := &Installed{Programs: map[string]string{}, Configs: map[string][]string{}}
 	names := append(strings.Fields(string(grant.Shimmed)), callers[:]...)
 	for _, t := range p.Proxied() {
 		names = append(names, t.Name)
@@ -116,7 +116,7 @@ func survey(p *grant.Planner, dirs []string) *Box {
 }
 
 // Back is the directory of shims that a tool with a credential gets, so that the git it runs has none.
-func (b *Box) Back() string { return filepath.Join(b.Shims, "back") }
+func (b *Installed) Back() string { return filepath.Join(b.Shims, "back") }
 
 // GitPrograms is the directory below the shims that stands in for git's own.
 // git looks there before it looks on the PATH.
@@ -128,7 +128,7 @@ const GitLink = ".made-for"
 // appleTools is where the git is that /usr/bin/git on macOS starts.
 const appleTools = "/Library/Developer/CommandLineTools/usr"
 
-func (b *Box) addGitPrograms(links map[string]string, self string) {
+func (b *Installed) addGitPrograms(links map[string]string, self string) {
 	if b.Programs["git"] == "" {
 		return
 	}
@@ -227,13 +227,13 @@ func appendConfig(paths []string, path, home string) []string {
 }
 
 // A box is stored as its Shims and then a kind, a name and a path for each entry, each ending in a NUL.
-func load(file string) *Box {
+func load(file string) *Installed {
 	data, _ := policy.Read(file)
 	fields := strings.Split(data, "\x00")
 	if _, err := os.Stat(fields[0]); err != nil || len(fields)%3 != 2 {
 		return nil
 	}
-	b := &Box{Shims: fields[0], Programs: map[string]string{}, Configs: map[string][]string{}}
+	b := &Installed{Shims: fields[0], Programs: map[string]string{}, Configs: map[string][]string{}}
 	for entry := range slices.Chunk(fields[1:len(fields)-1], 3) {
 		if kind, name, path := entry[0], entry[1], entry[2]; kind == "program" {
 			b.Programs[name] = path
@@ -245,7 +245,7 @@ func load(file string) *Box {
 }
 
 // save is best effort, like every write to a cache.
-func (b *Box) save(file string) {
+func (b *Installed) save(file string) {
 	const keep = 30 * 24 * time.Hour
 	data := []byte(b.Shims + "\x00")
 	for name, path := range b.Programs {

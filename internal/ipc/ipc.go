@@ -1,5 +1,5 @@
-// Package link carries messages and open files between guard's processes, over a Unix socket.
-package link
+// Package ipc carries messages and open files between guard's processes, over a Unix socket.
+package ipc
 
 import (
 	"encoding/binary"

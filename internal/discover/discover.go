@@ -1,9 +1,9 @@
-// Package find finds a project's secret files, fast enough to do so before every command.
+// Package discover finds a project's secret files, fast enough to do so before every command.
 //
 // A directory is listed again only when its change time differs from the last look,
 // and a file is read again only when its own does. Unlike the modification time,
 // no program can set that back.
-package find
+package discover
 
 import (
 	"fmt"

@@ -1,5 +1,5 @@
-// Package client knows Claude Code's settings, and guard's wiring in them.
-package client
+// Package claude knows Claude Code's settings, and guard's wiring in them.
+package claude
 
 import (
 	"bytes"

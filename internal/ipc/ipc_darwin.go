@@ -1,4 +1,4 @@
-package link
+package ipc
 
 import "golang.org/x/sys/unix"
 

@@ -1,4 +1,4 @@
-package client
+package claude
 
 import (
 	"path/filepath"
