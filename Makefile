@@ -1,6 +1,9 @@
 BINDIR ?= $(HOME)/.local/bin
 # The client that the end-to-end tests drive, and where their own copy of it is kept.
-CLIENT_VERSION := 2.1.328
+CLIENT_VERSION ?= 2.1.328
+# A client that is too old for guard, which has to say so.
+OLD_CLIENT_VERSION := 2.1.119
+NPM_PLATFORM = $(shell node -p 'process.platform + "-" + process.arch')
 CACHE ?= $(CURDIR)/.cache
 
 export CGO_ENABLED := 0
@@ -8,7 +11,7 @@ export CGO_ENABLED := 0
 BUILD := go build -trimpath -ldflags='-s -w'
 PLATFORMS := darwin-amd64 darwin-arm64 linux-amd64 linux-arm64
 
-.PHONY: build dist install uninstall test e2e e2e-tools bench lint cross
+.PHONY: build dist install uninstall test e2e e2e-newest e2e-tools bench lint cross
 
 build:
 	$(BUILD) -o bin/guard ./cmd/guard
@@ -22,7 +25,7 @@ dist-%:
 	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) $(BUILD) -o dist/guard-$*/guard ./cmd/guard
 	cp -R README.md CHANGELOG.md LICENSE docs dist/guard-$*
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Dir}}{{end}}{{end}}' ./cmd/guard | sort -u | while read -r dir; do \
-		cat "$$dir"/LICENSE* > "dist/guard-$*/licenses/$$(basename "$$(dirname "$$dir")")-$${dir##*/}" || exit; done
+		cat "$$dir"/[Ll][Ii][Cc][Ee][Nn][CcSs][Ee]* > "dist/guard-$*/licenses/$$(basename "$$(dirname "$$dir")")-$${dir##*/}" || exit; done
 	tar -C dist -czf dist/guard-$*.tar.gz guard-$* && rm -r dist/guard-$*
 
 # A rename, so that sessions that are open never meet half a program.
@@ -46,10 +49,14 @@ e2e-tools: $(CACHE)/e2e-$(CLIENT_VERSION)
 e2e: $(CACHE)/e2e-$(CLIENT_VERSION)
 	GUARD_E2E_MODULES="$</node_modules" go test -count=1 -tags e2e ./internal/e2e
 
+# The client changes every few days, and much that guard relies on is not a documented contract.
+e2e-newest:
+	$(MAKE) e2e CLIENT_VERSION=$$(npm view @anthropic-ai/claude-code version)
+
 $(CACHE)/e2e-$(CLIENT_VERSION):
 	mkdir -p "$@.new"
 	npm install --prefix "$@.new" --ignore-scripts --no-audit --no-fund --loglevel=error \
-		@anthropic-ai/claude-code@$(CLIENT_VERSION) vite@7 vitest@3
+		@anthropic-ai/claude-code@$(CLIENT_VERSION) old-client@npm:@anthropic-ai/claude-code-$(NPM_PLATFORM)@$(OLD_CLIENT_VERSION) vite@7 vitest@3
 	mv "$@.new" "$@"
 
 bench:

@@ -6,6 +6,7 @@ import (
 
 	"guard/internal/audit"
 	"guard/internal/config"
+	"guard/internal/engine"
 	"guard/internal/gitstate"
 	"guard/internal/rules"
 	"guard/internal/term"
@@ -33,7 +34,7 @@ func (h *Hook) withCheck(e *event, respond func(*check) (*answer, error)) (*answ
 		value := h.Getenv(name)
 		return value, value != ""
 	}
-	return respond(&check{h, e, cfg, cfg.Checker(h.project(e), env, git)})
+	return respond(&check{h, e, cfg, engine.Checker(cfg, h.project(e), env, git)})
 }
 
 func stricter(a, b rules.Result) rules.Result {

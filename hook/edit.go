@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/rules"
 )
 
@@ -36,7 +36,7 @@ func (c *check) verifyEdit() (*answer, error) {
 	}
 	path := c.rules.Abs(in.FilePath, c.event.Cwd)
 	problem := "the file cannot be read"
-	if text, err := policy.ReadUpTo(path, math.MaxInt64); err == nil {
+	if text, err := fsys.ReadUpTo(path, math.MaxInt64); err == nil {
 		problem = editProblem(in, done.Original, text)
 	}
 	if problem == "" {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/rules"
 	"guard/internal/words"
 )
@@ -50,7 +50,7 @@ func mentions(text string) iter.Seq[string] {
 
 func (c *check) prompt() (*answer, error) {
 	for name := range mentions(c.event.Prompt) {
-		if path := c.rules.Abs(name, c.event.Cwd); policy.IsFile(path) {
+		if path := c.rules.Abs(name, c.event.Cwd); fsys.IsFile(path) {
 			if r := c.rules.Attach(path, "the prompt", "Name it without the @. The agent can then use `guard env` on a file of settings."); r.Verdict != rules.None {
 				return c.block(r), nil
 			}
@@ -71,14 +71,14 @@ func (c *check) prompt() (*answer, error) {
 // nestedInstructions checks the instructions that the client loads along with a file below the project.
 func (c *check) nestedInstructions(path string) (r rules.Result) {
 	seen := map[string]bool{}
-	for dir := filepath.Dir(filepath.Clean(path)); dir != c.rules.Project && dir != "/" && policy.Within(dir, c.rules.Project); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(filepath.Clean(path)); dir != c.rules.Project && dir != "/" && fsys.Within(dir, c.rules.Project); dir = filepath.Dir(dir) {
 		r = stricter(r, c.instructionsIn(dir, seen))
 	}
 	return r
 }
 
 func (c *check) instructionsIn(dir string, seen map[string]bool) (r rules.Result) {
-	hasOwn := policy.IsDir(filepath.Join(dir, ".claude"))
+	hasOwn := fsys.IsDir(filepath.Join(dir, ".claude"))
 	for name := range strings.FieldsSeq(string(instructionFiles)) {
 		if hasOwn || !strings.HasPrefix(name, ".claude/") {
 			r = stricter(r, c.imports(filepath.Join(dir, name), 0, seen))
@@ -100,7 +100,7 @@ const removeImport = "Remove the @ from that import, in an editor or with a shel
 
 // imports checks a file of instructions and all that it imports.
 func (c *check) imports(path string, depth int, seen map[string]bool) rules.Result {
-	if path = filepath.Clean(path); seen[path] || depth > maxImportDepth || !policy.IsFile(path) {
+	if path = filepath.Clean(path); seen[path] || depth > maxImportDepth || !fsys.IsFile(path) {
 		return rules.Result{}
 	}
 	seen[path] = true
@@ -109,13 +109,13 @@ func (c *check) imports(path string, depth int, seen map[string]bool) rules.Resu
 			return r
 		}
 	}
-	text, _ := policy.Read(path)
+	text, _ := fsys.Read(path)
 	return c.importsOf(path, text, depth, seen)
 }
 
 func (c *check) importsOf(file, text string, depth int, seen map[string]bool) (r rules.Result) {
 	for name := range mentions(withoutCode(text)) {
-		if path := c.rules.Abs(name, filepath.Dir(file)); r.Verdict == rules.None && policy.IsFile(path) {
+		if path := c.rules.Abs(name, filepath.Dir(file)); r.Verdict == rules.None && fsys.IsFile(path) {
 			r = stricter(c.rules.Attach(path, "an import in "+c.Dirs.Short(file), removeImport), c.imports(path, depth+1, seen))
 		}
 	}

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/consent"
 	"guard/internal/discover"
 	"guard/internal/redact"
 	"guard/internal/rules"
 	"guard/internal/scan"
 	"guard/internal/secret"
-	"guard/internal/waiver"
 )
 
 // taskNotice starts what the client sends in the user's name when a background task has news.
@@ -29,7 +29,7 @@ func (c *check) promptSecrets() rules.Result {
 	}
 	found := scan.New(options).Text(text)
 	if len(found) > 0 {
-		allowed, _ := waiver.Store(c.Dirs).Allowed() // Without them more is blocked, not less.
+		allowed, _ := consent.FindingStore(c.Dirs).Allowed() // Without them more is blocked, not less.
 		found = slices.DeleteFunc(found, func(f scan.Finding) bool { _, ok := allowed[f.ID]; return ok })
 	}
 	if len(found) == 0 {

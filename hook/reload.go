@@ -12,8 +12,7 @@ import (
 	"strings"
 
 	"guard/hook/claude"
-	"guard/internal/atomicfile"
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/rules"
 	"guard/internal/term"
 	"guard/internal/words"
@@ -59,7 +58,7 @@ func canonical(raw []byte) string {
 }
 
 func readSettings(file string) map[string]json.RawMessage {
-	text, _ := policy.ReadUpTo(file, math.MaxInt64)
+	text, _ := fsys.ReadUpTo(file, math.MaxInt64)
 	return object([]byte(strings.TrimPrefix(text, "\ufeff")))
 }
 
@@ -117,7 +116,7 @@ func projectFiles(project string) []string {
 }
 
 func (h *Hook) acceptedFile(project string) string {
-	real, _ := policy.Resolve(project)
+	real, _ := fsys.Resolve(project)
 	return filepath.Join(h.Dirs.State, "accepted", fmt.Sprintf("%x", sha256.Sum256([]byte(real))))
 }
 
@@ -144,7 +143,7 @@ func (h *Hook) acceptSettings(e *event) string {
 		if len(digests) == 0 {
 			_ = os.Remove(path)
 		} else if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
-			_ = atomicfile.WriteCache(path, []byte(strings.Join(digests, "\n")))
+			_ = fsys.WriteCache(path, []byte(strings.Join(digests, "\n")))
 		}
 	}
 	if len(warnings) == 0 {
@@ -160,7 +159,7 @@ func (c *check) configChange() (*answer, error) {
 	if c.event.Source != "project_settings" && c.event.Source != "local_settings" || file == claude.UserFile(c.Dirs) {
 		return nil, nil
 	}
-	accepted, _ := policy.Read(c.acceptedFile(c.rules.Project))
+	accepted, _ := fsys.Read(c.acceptedFile(c.rules.Project))
 	change := ""
 	if strings.Contains(accepted, power{what: guardWired}.digest(file)) && !c.wiredIn(file) {
 		change = "no longer runs guard"

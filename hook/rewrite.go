@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"guard/hook/claude"
-	"guard/internal/approval"
+	"guard/internal/consent"
 	"guard/internal/proc"
 )
 
@@ -44,7 +44,7 @@ func parseShellCall(e *event) (*shellCall, error) {
 func (c *check) confine(call *shellCall, ask string, approves bool) (a *answer, err error) {
 	e, command := c.event, call.Command
 	if approves {
-		nonce, err := approval.Issue(c.Dirs.State, command)
+		nonce, err := consent.Issue(c.Dirs.State, command)
 		if err != nil {
 			return nil, fmt.Errorf("cannot record an approval: %w", err)
 		}

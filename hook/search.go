@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"guard/internal/discover"
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/rules"
 )
@@ -42,7 +43,7 @@ func (c *check) grep() (*answer, error) {
 	if info, err := os.Stat(root); r.Verdict != rules.None || err != nil || !info.IsDir() {
 		return c.decide(r), nil
 	}
-	root, _ = policy.Resolve(root)
+	root, _ = fsys.Resolve(root)
 	hidden, err := c.unreadableUnder(root)
 	if len(hidden) == 0 || err != nil {
 		return nil, err
@@ -63,23 +64,23 @@ func (c *check) grep() (*answer, error) {
 // unreadableUnder lists what a search of root must leave out, each by the end of its path.
 func (c *check) unreadableUnder(root string) ([]string, error) {
 	p := c.rules.Policy
-	scope, _ := policy.Resolve(c.rules.Project)
-	if !policy.Within(root, scope) || policy.Within(p.Home, scope) {
+	scope, _ := fsys.Resolve(c.rules.Project)
+	if !fsys.Within(root, scope) || fsys.Within(p.Home, scope) {
 		scope = root
 	}
 	matches, err := discover.Secrets(p, discover.Scope{Projects: []string{scope}}, c.rules.Git)
 	var hidden []string
 	for _, m := range append(matches, p.Existing()...) {
-		real, _ := policy.Resolve(m.Path)
+		real, _ := fsys.Resolve(m.Path)
 		switch rel := strings.TrimPrefix(strings.TrimPrefix(real, root), "/"); {
-		case !m.Kind.Unreadable() || !policy.Within(real, root) || rel == "":
+		case !m.Kind.Unreadable() || !fsys.Within(real, root) || rel == "":
 		case m.Class == policy.Dotenv && real == m.Path && len(p.Extra().Exempt) == 0:
 			hidden = append(hidden, filepath.Base(rel)) // one pattern, however many there are
 		default:
 			hidden = append(hidden, rel)
 		}
 	}
-	if root == "/" || policy.Within(root, "/proc") {
+	if root == "/" || fsys.Within(root, "/proc") {
 		hidden = append(hidden, "environ")
 	}
 	slices.Sort(hidden)

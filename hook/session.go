@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"guard/hook/claude"
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/proc"
 	"guard/internal/shell"
 )
@@ -41,7 +41,7 @@ func (h *Hook) addBackstop(e *event) error {
 	dirs := strings.Join(h.sessionDirs(e), string(filepath.ListSeparator))
 	// The client joins this text to what follows with &&, hence the closing colon.
 	text := fmt.Sprintf("export %s=%s\n%s\n:\n", claude.DirsVariable, shell.Quote(dirs), claude.Line(h.Dirs.Self))
-	old, _ := policy.Read(path)
+	old, _ := fsys.Read(path)
 	if strings.Contains(old, text) {
 		return nil // a resumed or compacted session
 	}
@@ -67,7 +67,7 @@ func (h *Hook) hasBackstop(e *event) bool {
 	dir := filepath.Join(h.Dirs.Claude, "session-env", e.Session)
 	entries, _ := os.ReadDir(dir)
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		text, _ := policy.Read(filepath.Join(dir, entry.Name()))
+		text, _ := fsys.Read(filepath.Join(dir, entry.Name()))
 		return strings.Contains("\n"+text, "\n"+claude.Line(h.Dirs.Self)+"\n")
 	})
 }

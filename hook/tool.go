@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"guard/hook/claude"
-	"guard/internal/retry"
+	"guard/internal/engine"
 	"guard/internal/rules"
 	"guard/internal/shell"
 )
@@ -67,7 +67,7 @@ func (c *check) shell() (*answer, error) {
 	if c.StaticOnly { // Nothing is withheld, so there is nothing to grant.
 		r = c.rules.Script(script, c.event.Cwd)
 	} else {
-		r, approves = c.config.Planner(c.rules).Check(c.rules, script, c.event.Cwd)
+		r, approves = engine.Planner(c.config, c.rules).Check(c.rules, script, c.event.Cwd)
 	}
 	if r.Verdict != rules.Deny && c.event.Tool == "Bash" && string(call.fields["dangerouslyDisableSandbox"]) != "true" {
 		r = stricter(r, c.foresee(script))
@@ -80,17 +80,17 @@ func (c *check) shell() (*answer, error) {
 
 // foresee stops a command that would fail in Claude Code's own sandbox.
 func (c *check) foresee(script *shell.Script) rules.Result {
-	seer := retry.Seer{Settings: c.config.Retry, MacOS: runtime.GOOS == "darwin", Git: c.rules.Git, Sandbox: func() claude.Sandbox {
+	seer := claude.Predictor{Sandbox: c.config.Sandbox, MacOS: runtime.GOOS == "darwin", Git: c.rules.Git, Read: func() claude.Sandbox {
 		box := claude.ReadSandbox(c.Dirs, c.project(c.event))
 		box.Writable = append(box.Writable, c.sessionDirs(c.event)...)
 		return box
 	}}
-	command, why := seer.Foresee(script)
+	command, why := seer.PredictSandboxFailure(script)
 	if command == nil {
 		return rules.Result{}
 	}
-	return c.rules.Finding(rules.SandboxRetry, command.Source, "`"+strings.Join(shell.Texts(command.Args[:min(3, len(command.Args))]), " ")+
-		"` would fail in Claude Code's sandbox: "+why)
+	return c.rules.Advise(rules.SandboxRetry, command.Source, "`"+strings.Join(shell.Texts(command.Args[:min(3, len(command.Args))]), " ")+
+		"` would fail in Claude Code's sandbox: "+why, claude.RetryAdvice)
 }
 
 // powerShell checks a command as far as it reads like a POSIX one. guard's line cannot confine it.

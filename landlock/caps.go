@@ -5,7 +5,7 @@ package landlock
 import (
 	"os"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 
 	"golang.org/x/sys/unix"
 )
@@ -43,7 +43,7 @@ func disks() (paths []string) {
 	if os.Geteuid() != 0 {
 		return nil
 	}
-	entries, _ := policy.List("/dev", -1)
+	entries, _ := fsys.List("/dev", -1)
 	for _, e := range entries {
 		if e.Type() == os.ModeDevice {
 			paths = append(paths, "/dev/"+e.Name())

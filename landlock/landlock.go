@@ -23,7 +23,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/sandbox"
 )
 
@@ -49,10 +49,10 @@ func Ways() []syscall.SysProcAttr {
 
 // RestrictedByAppArmor reports whether this program lacks the profile that Ubuntu demands for a user namespace.
 func RestrictedByAppArmor() bool {
-	if on, _ := policy.Read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"); on != "1\n" {
+	if on, _ := fsys.Read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"); on != "1\n" {
 		return false
 	}
-	label, _ := policy.Read("/proc/self/attr/current")
+	label, _ := fsys.Read("/proc/self/attr/current")
 	return label == "unconfined\n"
 }
 
@@ -116,7 +116,7 @@ func Open(namespaced bool) (*Backend, error) {
 
 // mayReadChildren checks that the broker could read the paths in a command's memory.
 func mayReadChildren() error {
-	if scope, _ := policy.Read("/proc/sys/kernel/yama/ptrace_scope"); scope >= "2" {
+	if scope, _ := fsys.Read("/proc/sys/kernel/yama/ptrace_scope"); scope >= "2" {
 		return errors.New("kernel.yama.ptrace_scope is above 1")
 	}
 	b := make([]byte, 1)

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/sandbox"
 )
 
@@ -110,7 +110,7 @@ func pin(paths []string) (err error) {
 	slices.Sort(paths)
 	for _, path := range slices.Backward(paths) { // children before the parents that cover them
 		var st unix.Stat_t
-		if policy.Uninterrupted(func() error { return unix.Lstat(tree+path, &st) }) != nil {
+		if fsys.Uninterrupted(func() error { return unix.Lstat(tree+path, &st) }) != nil {
 			continue
 		}
 		if st.Mode&unix.S_IFMT == unix.S_IFDIR {
@@ -193,7 +193,7 @@ func create(path, content string) error {
 }
 
 func openPath(path string) (int, error) {
-	fd, err := policy.Open(path, unix.O_PATH|unix.O_NOFOLLOW)
+	fd, err := fsys.Open(path, unix.O_PATH|unix.O_NOFOLLOW)
 	return fd, os.NewSyscallError("open "+path, err)
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/words"
 )
 
@@ -41,7 +41,7 @@ func (b *broker) fileSystem(o *object) int64 {
 	kind, known := b.kinds[o.Dev]
 	if !known {
 		fs := unix.Statfs_t{Type: unix.PROC_SUPER_MAGIC}
-		_ = policy.Uninterrupted(func() error { return unix.Fstatfs(o.fd, &fs) })
+		_ = fsys.Uninterrupted(func() error { return unix.Fstatfs(o.fd, &fs) })
 		kind, b.kinds[o.Dev] = fs.Type, fs.Type
 	}
 	return kind

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/sandbox"
 )
 
@@ -124,7 +124,7 @@ func denyByRules(plan *sandbox.Plan, abi int) error {
 	kept, split, except := map[string]rights{"/": onDirs}, map[string]bool{"/": true}, map[inode]bool{}
 	limit := func(path string, to rights) {
 		var st unix.Stat_t
-		if policy.Uninterrupted(func() error { return unix.Lstat(path, &st) }) == nil {
+		if fsys.Uninterrupted(func() error { return unix.Lstat(path, &st) }) == nil {
 			except[inode{st.Dev, st.Ino}] = true
 		}
 		for ; ; path = filepath.Dir(path) {

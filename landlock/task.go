@@ -11,9 +11,9 @@ import (
 	"sync"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
+	"guard/internal/fsys"
 
-	"guard/internal/policy"
+	"golang.org/x/sys/unix"
 )
 
 // A task is a thread that waits for the broker to do its call.
@@ -184,7 +184,7 @@ func (t *task) text(address uint64) (string, error) {
 // field returns the words of one line of the task's status.
 func (t *task) field(name string) []string {
 	if t.status == "" {
-		t.status, _ = policy.Read("/proc/" + t.number() + "/status")
+		t.status, _ = fsys.Read("/proc/" + t.number() + "/status")
 	}
 	return statusField(t.status, name)
 }
@@ -236,7 +236,7 @@ func (t *task) related(pid string) bool {
 	founder := func(pid string) string {
 		const deepest = 1000
 		for range deepest {
-			status, _ := policy.Read("/proc/" + pid + "/status")
+			status, _ := fsys.Read("/proc/" + pid + "/status")
 			parent, group := statusField(status, "PPid"), statusField(status, "Tgid")
 			if len(parent) != 1 || len(group) != 1 {
 				break
@@ -273,7 +273,7 @@ func ticks() uint64 {
 
 // statField returns a number from a process's stat file, counting from 0 after its name.
 func statField(pid string, field int) (uint64, error) {
-	stat, _ := policy.Read("/proc/" + pid + "/stat")
+	stat, _ := fsys.Read("/proc/" + pid + "/stat")
 	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
 	return last(fields[:min(len(fields), field+1)], 10)
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"guard/internal/discover"
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/sandbox"
 )
@@ -95,7 +96,7 @@ func (filter expression) matches(path string) bool {
 	case "literal":
 		return path == argument
 	case "subpath":
-		return policy.Within(path, argument)
+		return fsys.Within(path, argument)
 	case "regex":
 		return regexp.MustCompile(argument).MatchString(path)
 	}
@@ -121,7 +122,7 @@ func TestGolden(t *testing.T) {
 
 // The profile gives the same answers as the policy, for every file of a home directory.
 func TestSameAsPolicy(t *testing.T) {
-	home, _ := policy.Resolve(t.TempDir())
+	home, _ := fsys.Resolve(t.TempDir())
 	for _, name := range []string{
 		".ssh/id_ed25519", ".ssh/id_ed25519.pub", ".ssh/config", ".aws/credentials", ".aws/sso/cache/a.json", ".awsome/x", ".config/gh/hosts.yml",
 		".config/gh/config.yml", ".config/guard/config.toml", ".claude/settings.json", ".local/state/guard/trust.json", "app/.env", "app/.env.example",

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/fsys"
 	"guard/internal/ipc"
-	"guard/internal/policy"
 	"guard/internal/sandbox"
 	"guard/landlock"
 )
@@ -40,7 +40,7 @@ func openBackend(namespaced bool) (*backend, error) {
 
 // adopted returns the children of the first thread, which is the one that the kernel gives orphans to.
 func adopted() (pids []int, err error) {
-	list, err := policy.Read("/proc/self/task/" + strconv.Itoa(os.Getpid()) + "/children")
+	list, err := fsys.Read("/proc/self/task/" + strconv.Itoa(os.Getpid()) + "/children")
 	for field := range strings.FieldsSeq(list) {
 		pid, _ := strconv.Atoi(field)
 		pids = append(pids, pid)

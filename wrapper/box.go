@@ -13,12 +13,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/hook/claude"
+	"guard/internal/consent"
 	"guard/internal/dotenv"
+	"guard/internal/fsys"
 	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/sandbox"
 	"guard/internal/secret"
-	"guard/internal/trust"
 )
 
 // A box is one sandbox.
@@ -28,8 +29,8 @@ type box struct {
 	handsOn grant.Grant
 	// callerPath is the PATH of the tool's caller. It is set if the box holds a credential that is not handed on.
 	callerPath string
-	script     *trust.Script   // shown as it was checked
-	keep       map[string]bool // files that stay hidden whatever the grant says
+	script     *consent.TrustedScript // shown as it was checked
+	keep       map[string]bool        // files that stay hidden whatever the grant says
 
 	plan *sandbox.Plan
 	cell *cell
@@ -81,7 +82,7 @@ func (s *supervisor) start(r *request, b *box) (p *process, err error) {
 func (s *supervisor) checkHidden(b *box) error {
 	for _, m := range s.secrets {
 		dir := filepath.Dir(m.Path)
-		if !confinesThreads || m.Dir == (policy.Inode{}) || b.opens(m) || b.plan.Covered(m.Path) || grant.IsRC(m) && !s.backend.Views() || slices.ContainsFunc(s.scope.Projects, func(top string) bool { return policy.Within(top, dir) }) {
+		if !confinesThreads || m.Dir == (fsys.Inode{}) || b.opens(m) || b.plan.Covered(m.Path) || grant.IsRC(m) && !s.backend.Views() || slices.ContainsFunc(s.scope.Projects, func(top string) bool { return fsys.Within(top, dir) }) {
 			continue
 		}
 		if !hiddenIn(dir, m) {
@@ -138,7 +139,7 @@ func (s *supervisor) variables(b *box) (env []string) {
 	}
 	if s.backend.Name() == "broker" && os.Geteuid() == 0 {
 		// In a container root may not read another user's memory, so the broker could not serve apt's downloader.
-		if conf := filepath.Join(s.policy.Data, "apt.conf"); policy.IsFile(conf) || os.WriteFile(conf, []byte("APT::Sandbox::User \"root\";\n"), 0o644) == nil {
+		if conf := filepath.Join(s.policy.Data, "apt.conf"); fsys.IsFile(conf) || os.WriteFile(conf, []byte("APT::Sandbox::User \"root\";\n"), 0o644) == nil {
 			env = append(env, "APT_CONFIG="+conf)
 		}
 	}
@@ -155,7 +156,7 @@ func (s *supervisor) rcVariables(g grant.Grant) (names []string) {
 	}
 	for _, dir := range append([]string{s.policy.Home}, s.scope.Projects...) {
 		for _, name := range [...]string{".npmrc", ".yarnrc.yml"} {
-			content, _ := policy.Read(filepath.Join(dir, name))
+			content, _ := fsys.Read(filepath.Join(dir, name))
 			names = append(names, grant.RCVariables(grant.RC(content, g.Registries))...)
 		}
 	}
@@ -166,10 +167,10 @@ func (s *supervisor) rcVariables(g grant.Grant) (names []string) {
 func (s *supervisor) maskedAsVariables(b *box) []string {
 	env := []string{"PYTHON_DOTENV_DISABLED=1"}
 	for _, m := range s.protected() {
-		if filepath.Base(m.Path) != ".env" || !policy.Within(s.dir, filepath.Dir(m.Path)) || b.opens(m) {
+		if filepath.Base(m.Path) != ".env" || !fsys.Within(s.dir, filepath.Dir(m.Path)) || b.opens(m) {
 			continue
 		}
-		content, _ := policy.Read(m.Path)
+		content, _ := fsys.Read(m.Path)
 		for _, e := range dotenv.Parse(maskedView(content)) {
 			if e.Key != "" {
 				env = with(env, e.Key+"="+e.Value)
@@ -204,11 +205,11 @@ func (s *supervisor) view(b *box, m policy.Match) (string, bool) {
 	if !isMasked && !isRC || !s.backend.Views() {
 		return "", false
 	}
-	content, err := policy.Read(m.Path)
+	content, err := fsys.Read(m.Path)
 	if isRC {
 		return grant.RC(content, b.grant.Registries), err == nil
 	}
-	return maskedView(content), err == nil && len(content) <= policy.MaxFile
+	return maskedView(content), err == nil && len(content) <= fsys.MaxFile
 }
 
 // planFor says what a box restricts. It is called with s.mu held.
@@ -235,7 +236,7 @@ func (s *supervisor) planFor(b *box) *sandbox.Plan {
 		}
 		// With guard install --project, guard's own wiring is in there.
 		if local := claude.LocalFile(project); !b.opens(policy.Match{Kind: policy.ReadOnly, Path: local}) {
-			if content, _ := policy.Read(local); strings.Contains(content, " exec "+claude.CallerFlag) {
+			if content, _ := fsys.Read(local); strings.Contains(content, " exec "+claude.CallerFlag) {
 				plan.Freeze(local)
 			}
 		}
@@ -263,15 +264,15 @@ func (s *supervisor) freezeTools(plan *sandbox.Plan, b *box) {
 		}
 		for _, path := range append([]string{program}, s.tools.Configs[t.Name]...) {
 			// A tool keeps its sockets, locks and known hosts beside its config.
-			own := policy.IsDir(path) && slices.ContainsFunc(b.grant.Tools, t.Uses.Has)
+			own := fsys.IsDir(path) && slices.ContainsFunc(b.grant.Tools, t.Uses.Has)
 			if own || slices.Contains(b.grant.Paths, path) || !changeable(path) {
 				continue
 			}
 			plan.Freeze(path)
-			if hosts := filepath.Join(path, "known_hosts"); t.Name == "ssh" && policy.IsDir(path) {
+			if hosts := filepath.Join(path, "known_hosts"); t.Name == "ssh" && fsys.IsDir(path) {
 				if fd, err := syscall.Open(hosts, syscall.O_RDONLY|syscall.O_CREAT|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0o600); err == nil {
 					syscall.Close(fd)
-					real, _ := policy.Resolve(hosts)
+					real, _ := fsys.Resolve(hosts)
 					plan.Writable = append(plan.Writable, real)
 				}
 			}
@@ -281,13 +282,13 @@ func (s *supervisor) freezeTools(plan *sandbox.Plan, b *box) {
 
 // changeable reports whether this user could change a path: anything not installed by root for everyone.
 func changeable(path string) bool {
-	return os.Geteuid() == 0 || !policy.Within(path, "/usr/bin") && !policy.Within(path, "/usr/lib") && !policy.Within(path, "/usr/libexec")
+	return os.Geteuid() == 0 || !fsys.Within(path, "/usr/bin") && !fsys.Within(path, "/usr/lib") && !fsys.Within(path, "/usr/libexec")
 }
 
 // showSSHIncludes shows the files that ssh's system config includes as the user's own.
 // In a user namespace root's files belong to nobody, and ssh refuses to start with those.
 func showSSHIncludes(plan *sandbox.Plan, config string) {
-	content, _ := policy.Read(config)
+	content, _ := fsys.Read(config)
 	for line := range strings.Lines(content) {
 		if line = strings.TrimSpace(line); len(line) < len("include ") || !strings.EqualFold(line[:len("include")], "include") {
 			continue
@@ -298,7 +299,7 @@ func showSSHIncludes(plan *sandbox.Plan, config string) {
 			}
 			paths, _ := filepath.Glob(pattern)
 			for _, path := range paths {
-				included, err := policy.Read(path)
+				included, err := fsys.Read(path)
 				if before := len(plan.Views); err == nil {
 					if plan.Show(path, included, false); len(plan.Views) > before {
 						showSSHIncludes(plan, path)

@@ -12,7 +12,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"guard/hook/claude"
-	"guard/internal/approval"
+	"guard/internal/consent"
 	"guard/internal/secret"
 	"guard/internal/shell"
 )
@@ -191,7 +191,7 @@ func (s *supervisor) readCaller(r *request, given []string) (*callerScript, erro
 	}
 	s.withheld = with(s.withheld, c.assigned...)
 	s.script = shell.Analyze(c.command, s.shellOptions(s.dir))
-	s.approved = c.nonce != "" && approval.Redeem(s.policy.State, c.nonce, c.command)
+	s.approved = c.nonce != "" && consent.Redeem(s.policy.State, c.nonce, c.command)
 	return c, nil
 }
 

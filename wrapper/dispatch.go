@@ -8,13 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/cmdline"
+	"guard/internal/consent"
+	"guard/internal/fsys"
 	"guard/internal/grant"
 	"guard/internal/ipc"
 	"guard/internal/policy"
 	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/internal/shim"
-	"guard/internal/waiver"
 	"guard/internal/words"
 )
 
@@ -40,7 +42,7 @@ func (s *supervisor) dispatch(conn *ipc.Conn, r *request, parent *box) (*process
 		return j.guardCommand()
 	}
 	for r.argv[0] == "guard" && len(r.argv) > 1 && r.argv[1] == "exec" {
-		e, err := grant.ParseExec(r.argv[2:])
+		e, err := cmdline.ParseExec(r.argv[2:])
 		if err != nil || e.Caller {
 			return nil, errors.Join(err, errors.New("cannot run these arguments of guard exec"))
 		}
@@ -186,7 +188,7 @@ func (s *supervisor) hasRegistryLogin(b *box) bool {
 			if !grant.IsRC(m) {
 				return false
 			}
-			content, _ := policy.Read(m.Path)
+			content, _ := fsys.Read(m.Path)
 			return grant.RC(content, true) != grant.RC(content, false)
 		})
 }
@@ -233,8 +235,8 @@ func (s *supervisor) trustedPath() string {
 	var system, user []string
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		switch {
-		case !filepath.IsAbs(dir), policy.Within(dir, s.policy.Data), s.scope.InProject(dir, s.policy.Home):
-		case policy.Within(dir, s.policy.Home):
+		case !filepath.IsAbs(dir), fsys.Within(dir, s.policy.Data), s.scope.InProject(dir, s.policy.Home):
+		case fsys.Within(dir, s.policy.Home):
 			user = append(user, dir)
 		default:
 			system = append(system, dir)
@@ -283,7 +285,7 @@ func (j *job) guardCommand() (*process, error) {
 	switch verb := r.argv[1]; {
 	case verb == "env":
 		return nil, j.envCommand()
-	case words.List("trust log doctor check").Has(verb), verb == "scan" && len(r.argv) > 2 && r.argv[2] == waiver.Flag:
+	case words.List("trust log doctor check").Has(verb), verb == "scan" && len(r.argv) > 2 && r.argv[2] == consent.AllowFlag:
 		r.program, r.env = j.policy.Self, j.env
 		return j.outside(r)
 	}

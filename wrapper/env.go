@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"guard/internal/cmdline"
 	"guard/internal/envfile"
-	"guard/internal/grant"
 	"guard/internal/policy"
 )
 
@@ -13,7 +13,7 @@ import (
 // .env files and nothing else, so that no symlink can lead it to a store or to guard's settings.
 // On macOS, where a thread cannot be confined, the editor's own checks have to do.
 func (j *job) envCommand() error {
-	e, err := grant.ParseEnv(j.request.argv[2:])
+	e, err := cmdline.ParseEnv(j.request.argv[2:])
 	if err != nil {
 		return err
 	}

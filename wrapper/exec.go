@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/grant"
+	"guard/internal/cmdline"
 	"guard/internal/ipc"
 	"guard/internal/proc"
 )
@@ -23,7 +23,7 @@ import (
 const SuperviseCommand = "__supervise"
 
 // Exec runs guard exec with args, which parsed as e, and returns the exit status.
-func Exec(args []string, e grant.Exec) (int, error) {
+func Exec(args []string, e cmdline.Exec) (int, error) {
 	argv := append([]string{"guard", "exec"}, args...)
 	if !e.Caller {
 		if status, asked, err := Ask(argv, e.Argv); asked {

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/ipc"
-	"guard/internal/policy"
 	"guard/internal/shell"
 	"guard/internal/shim"
 	"guard/internal/term"
@@ -64,10 +65,10 @@ func steerGit(program string, argv []string) ([]string, error) {
 		return argv, nil
 	}
 	g.program = program
-	g.dir, _ = policy.Resolve(g.dir)
-	g.top = policy.Repository(g.dir)
+	g.dir, _ = fsys.Resolve(g.dir)
+	g.top = git.WorkTree(g.dir)
 	for _, path := range hiddenFiles() {
-		if g.top != "" && policy.Repository(filepath.Dir(path)) == g.top {
+		if g.top != "" && git.WorkTree(filepath.Dir(path)) == g.top {
 			g.secrets = append(g.secrets, strings.TrimPrefix(path, g.top+"/"))
 		}
 	}
@@ -198,7 +199,7 @@ func (g *gitCall) cleaned() (hit []string) {
 	for line := range strings.Lines(g.output(append([]string{"-c", "core.quotePath=false", "clean", "-n"}, rest...))) {
 		path, ok := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "Would remove ")
 		for _, file := range g.secrets {
-			if ok && policy.Within(filepath.Join(g.top, file), filepath.Join(g.dir, path)) {
+			if ok && fsys.Within(filepath.Join(g.top, file), filepath.Join(g.dir, path)) {
 				hit = append(hit, file)
 			}
 		}

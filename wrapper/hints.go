@@ -9,7 +9,6 @@ import (
 
 	"guard/hook/claude"
 	"guard/internal/policy"
-	"guard/internal/retry"
 	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/internal/words"
@@ -84,7 +83,7 @@ func (s *supervisor) clientSandboxHint(tail string) string {
 	for line := range strings.Lines(strings.ToLower(tail)) {
 		inTemp := words.List("'/tmp/ \"/tmp/ ‘/tmp/ `/tmp/").Any(line, strings.Contains) || strings.Contains(" "+line, " /tmp/") // Its fix is $TMPDIR.
 		if !inTemp && slices.ContainsFunc(signs[:], func(sign string) bool { return strings.Contains(line, sign) }) && s.mayLeaveClientSandbox() {
-			return "Claude Code's sandbox probably caused this\n" + retry.Advice
+			return "Claude Code's sandbox probably caused this\n" + claude.RetryAdvice
 		}
 	}
 	return ""
@@ -164,7 +163,7 @@ func (s *supervisor) deniedPath(line string) string {
 		program = filepath.Base(program)
 		switch {
 		case m.Tool != "" && !confinesThreads && s.mayLeaveClientSandbox():
-			return fmt.Sprintf("%s cannot be given its credential inside Claude Code's sandbox\n%s", m.Tool, retry.Advice)
+			return fmt.Sprintf("%s cannot be given its credential inside Claude Code's sandbox\n%s", m.Tool, claude.RetryAdvice)
 		case m.Kind == policy.State || m.Kind == policy.ReadOnly:
 			return fmt.Sprintf("%s is %s, which no command may change\nthe user can, in another terminal", name, m.What)
 		case m.Kind == policy.Project && (strings.Contains(line, "checking context") || strings.Contains(line, "error from sender")):

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/fsys"
 	"guard/internal/ipc"
-	"guard/internal/policy"
 )
 
 // The guard exec that the user or the client starts, and every shim or guard exec inside its sandbox,
@@ -92,7 +92,7 @@ func newRequest(argv []string) (*request, error) {
 	r.umask = syscall.Umask(0o077)
 	syscall.Umask(r.umask)
 	r.dir, _ = syscall.Getwd() // Empty if it has been deleted.
-	open, err := policy.List("/dev/fd", -1)
+	open, err := fsys.List("/dev/fd", -1)
 	for _, entry := range open {
 		fd, _ := strconv.Atoi(entry.Name())
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {

@@ -12,12 +12,13 @@ import (
 
 	"guard/internal/audit"
 	"guard/internal/config"
+	"guard/internal/consent"
+	"guard/internal/engine"
+	"guard/internal/git"
 	"guard/internal/ipc"
-	"guard/internal/policy"
 	"guard/internal/rules"
 	"guard/internal/scan"
 	"guard/internal/term"
-	"guard/internal/waiver"
 	"guard/internal/words"
 )
 
@@ -33,7 +34,7 @@ func (s *supervisor) answerPush(conn *ipc.Conn, m ipc.Message, parent *box) {
 		env = with(env, "PATH="+parent.callerPath)
 	}
 	env = with(without(env, supervisorVariable), "GIT_EXEC_PATH="+getenv(m.List(2), "GIT_EXEC_PATH"), gitVariable+"=fetch")
-	repo := scan.Repository{Top: cmp.Or(policy.Repository(dir), dir), Git: s.streamingGit(dir, env)}
+	repo := scan.Repository{Top: cmp.Or(git.WorkTree(dir), dir), Git: s.streamingGit(dir, env)}
 	if err := s.vetPush(repo, scan.Push{Sends: m.List(3), Has: m.List(4)}, m.Text(5), m.Text(6)); err != nil {
 		tellFailure(conn, err)
 	} else {
@@ -49,7 +50,7 @@ func (s *supervisor) vetPush(repo scan.Repository, push scan.Push, verb, remote 
 	if v, set := cfg.Rules.Verdicts[rules.SecretPush]; set && v == rules.None {
 		return nil
 	}
-	options, err := cfg.ScanOptions()
+	options, err := engine.ScanOptions(cfg)
 	if err != nil {
 		return err
 	}
@@ -72,7 +73,7 @@ func (s *supervisor) vetPush(repo scan.Repository, push scan.Push, verb, remote 
 		return nil
 	}
 	// Neither a log nor a description that cannot be written changes the verdict.
-	_ = waiver.Store(s.policy.Dirs).Stopped(scan.Described(found[:min(len(found), scan.MostShown)]))
+	_ = consent.FindingStore(s.policy.Dirs).Stopped(scan.Described(found[:min(len(found), scan.MostShown)]))
 	if cfg.Log != "" {
 		_ = audit.Append(cfg.Log, audit.Entry{
 			Time: time.Now().UTC().Truncate(time.Millisecond), Session: os.Getenv("CLAUDE_CODE_SESSION_ID"), Tool: "git push", Verdict: rules.Deny.String(),

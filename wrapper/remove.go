@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"guard/internal/atomicfile"
 	"guard/internal/discover"
+	"guard/internal/fsys"
 	"guard/internal/policy"
 )
 
@@ -56,7 +56,7 @@ func (s *supervisor) removing(paths []string, r *request, b *box) (*process, err
 			if e.status != 0 && s.putBack(saved) != nil {
 				e.status = StatusFailed
 			}
-			gone := slices.DeleteFunc(removed, func(m policy.Match) bool { return policy.IsDir(filepath.Dir(m.Path)) || e.status != 0 })
+			gone := slices.DeleteFunc(removed, func(m policy.Match) bool { return fsys.IsDir(filepath.Dir(m.Path)) || e.status != 0 })
 			for _, project := range s.scope.Projects {
 				discover.Forget(s.policy, project, gone)
 			}
@@ -85,11 +85,11 @@ func saveAndRemove(path string) (f savedFile, err error) {
 func (s *supervisor) putBack(saved []savedFile) (err error) {
 	for _, f := range saved {
 		switch {
-		case !policy.IsDir(filepath.Dir(f.path)):
+		case !fsys.IsDir(filepath.Dir(f.path)):
 		case f.link != "":
 			err = errors.Join(err, os.Symlink(f.link, f.path))
 		default:
-			err = errors.Join(err, atomicfile.WriteSecret(f.path, f.content, f.mode, s.hideEverywhere))
+			err = errors.Join(err, fsys.WriteSecret(f.path, f.content, f.mode, s.hideEverywhere))
 		}
 		s.learn(f.path, s.policy.Classify(filepath.Base(f.path)))
 	}

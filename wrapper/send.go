@@ -13,8 +13,8 @@ import (
 	"strings"
 	"syscall"
 
+	"guard/internal/fsys"
 	"guard/internal/ipc"
-	"guard/internal/policy"
 	"guard/internal/proc"
 	"guard/internal/scan"
 	"guard/internal/shell"
@@ -103,7 +103,7 @@ func adoptParent(usual string) (string, error) {
 	}
 	parseGit(args).announce()
 	madeFor, err := os.Readlink(filepath.Join(os.Getenv("GIT_EXEC_PATH"), shim.GitLink))
-	if err != nil || filepath.Base(program) != "git" || policy.SameFile(program, usual) || policy.SameFile(program, madeFor) {
+	if err != nil || filepath.Base(program) != "git" || fsys.SameFile(program, usual) || fsys.SameFile(program, madeFor) {
 		return usual, nil
 	}
 	os.Unsetenv("GIT_EXEC_PATH")
@@ -122,7 +122,7 @@ func (g *gitCall) announce() {
 
 // catchPack sees to it that a push is scanned although there is no stand-in for the programs of this git.
 func catchPack(program string) error {
-	isGuard := func(dir string) bool { return dir != "" && policy.SameFile(filepath.Join(dir, "git"), selfProgram()) }
+	isGuard := func(dir string) bool { return dir != "" && fsys.SameFile(filepath.Join(dir, "git"), selfProgram()) }
 	if isGuard(os.Getenv("GIT_EXEC_PATH")) {
 		return nil
 	}

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 )
 
 // hasServer reports whether a process below the supervisor listens on a TCP port.
@@ -13,7 +13,7 @@ func hasServer() bool {
 	const stateColumn, inodeColumn, listening = 3, 9, "0A"
 	sockets := map[string]bool{}
 	for _, table := range [...]string{"/proc/net/tcp", "/proc/net/tcp6"} {
-		text, _ := policy.Read(table)
+		text, _ := fsys.Read(table)
 		for line := range strings.Lines(text) {
 			if columns := strings.Fields(line); len(columns) > inodeColumn && columns[stateColumn] == listening {
 				sockets["socket:["+columns[inodeColumn]+"]"] = true
@@ -21,15 +21,15 @@ func hasServer() bool {
 		}
 	}
 	children := map[string][]string{}
-	processes, _ := policy.List("/proc", -1)
+	processes, _ := fsys.List("/proc", -1)
 	for _, p := range processes {
-		stat, _ := policy.Read("/proc/" + p.Name() + "/stat")
+		stat, _ := fsys.Read("/proc/" + p.Name() + "/stat")
 		if fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:]); len(fields) > 1 {
 			children[fields[1]] = append(children[fields[1]], p.Name())
 		}
 	}
 	for queue := children[strconv.Itoa(os.Getpid())]; len(queue) > 0; queue = append(queue[1:], children[queue[0]]...) {
-		files, _ := policy.List("/proc/"+queue[0]+"/fd", -1)
+		files, _ := fsys.List("/proc/"+queue[0]+"/fd", -1)
 		for _, f := range files {
 			if target, _ := os.Readlink("/proc/" + queue[0] + "/fd/" + f.Name()); sockets[target] {
 				return true

@@ -19,8 +19,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/hook/claude"
+	"guard/internal/cmdline"
 	"guard/internal/config"
 	"guard/internal/discover"
+	"guard/internal/fsys"
 	"guard/internal/grant"
 	"guard/internal/ipc"
 	"guard/internal/policy"
@@ -107,7 +109,7 @@ func (s *supervisor) clearUp() {
 
 // call runs the first caller's command to its end.
 func (s *supervisor) call(r *request) error {
-	e, err := grant.ParseExec(r.argv[2:])
+	e, err := cmdline.ParseExec(r.argv[2:])
 	if err != nil {
 		return err
 	}
@@ -209,10 +211,10 @@ func (s *supervisor) load(r *request) error {
 	if !filepath.IsAbs(s.dir) {
 		return errDeletedDir
 	}
-	for !policy.IsDir(s.dir) {
+	for !fsys.IsDir(s.dir) {
 		s.dir = filepath.Dir(s.dir)
 	}
-	s.dir, _ = policy.Resolve(s.dir)
+	s.dir, _ = fsys.Resolve(s.dir)
 	if s.config, err = config.Load(dirs, append(sessionDirs(), s.dir)...); err != nil {
 		return err
 	}

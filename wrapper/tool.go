@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/engine"
+	"guard/internal/fsys"
 	"guard/internal/grant"
-	"guard/internal/policy"
 	"guard/internal/rules"
 	"guard/internal/sshagent"
 )
@@ -79,8 +80,8 @@ func (j *job) vetProgram(t *grant.Tool, program string) error {
 	if !filepath.IsAbs(meant) {
 		meant = filepath.Join(r.dir, meant)
 	}
-	a, _ := policy.Resolve(meant)
-	if b, _ := policy.Resolve(program); program == "" || a != b && t.Name != "git-remote-https" {
+	a, _ := fsys.Resolve(meant)
+	if b, _ := fsys.Resolve(program); program == "" || a != b && t.Name != "git-remote-https" {
 		return fmt.Errorf("%s is not the %s that was installed when the session began", j.policy.Short(meant), t.Name)
 	}
 	if c := j.approval(); c != nil && c.Piped {
@@ -91,7 +92,7 @@ func (j *job) vetProgram(t *grant.Tool, program string) error {
 	}
 	// The user's own deny patterns hold for scripts too. What a call may read is up to its box.
 	noState := func(string, ...string) ([]byte, error) { return nil, errors.ErrUnsupported }
-	if v := j.config.Checker(j.dir, os.LookupEnv, noState).Args(r.argv, r.dir); v.Verdict == rules.Deny && !strings.HasPrefix(string(v.Rule), "secret.") {
+	if v := engine.Checker(j.config, j.dir, os.LookupEnv, noState).Args(r.argv, r.dir); v.Verdict == rules.Deny && !strings.HasPrefix(string(v.Rule), "secret.") {
 		return errors.New(v.Reason)
 	}
 	return nil

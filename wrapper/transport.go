@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/shim"
 	"guard/internal/words"
 )
@@ -80,9 +80,9 @@ func (j *job) gitSettings(env []string, file ...string) (settings []gitSetting, 
 		if !hasValue {
 			value = "true"
 		}
-		origin, _ := policy.Resolve(strings.TrimPrefix(f[1], "file:"))
+		origin, _ := fsys.Resolve(strings.TrimPrefix(f[1], "file:"))
 		frozen := slices.ContainsFunc(j.tools.Configs["git-remote-https"], func(path string) bool {
-			real, _ := policy.Resolve(path)
+			real, _ := fsys.Resolve(path)
 			return real == origin
 		})
 		fromUser := f[0] == "command" && len(j.changed(given)) == 0
@@ -95,7 +95,7 @@ func (j *job) gitSettings(env []string, file ...string) (settings []gitSetting, 
 func (s *supervisor) plainHelper(helper string) bool {
 	program, isLogin := strings.CutSuffix(strings.NewReplacer(`"`, "", "'", "").Replace(helper), " auth git-credential")
 	for _, name := range [...]string{"gh", "glab"} {
-		real, _ := policy.Resolve(s.tools.Programs[name])
+		real, _ := fsys.Resolve(s.tools.Programs[name])
 		if isLogin && s.tools.Programs[name] != "" && slices.Contains([]string{"!" + s.tools.Programs[name], "!" + real}, program) {
 			return true
 		}

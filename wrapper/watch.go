@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"guard/internal/discover"
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/redact"
 	"guard/internal/sandbox"
@@ -87,7 +88,7 @@ func (s *supervisor) follow() {
 func (s *supervisor) watchedDirs() []string {
 	dirs := slices.Concat([]string{s.dir}, s.scope.Projects, s.suspectDirs)
 	for _, m := range s.protected() {
-		real, _ := policy.Resolve(m.Path)
+		real, _ := fsys.Resolve(m.Path)
 		dirs = append(dirs, filepath.Dir(real))
 	}
 	slices.Sort(dirs)
@@ -117,7 +118,7 @@ func (s *supervisor) catchUp() {
 		if !class.IsDotenv() || s.policy.Exempt(path) {
 			continue
 		}
-		if content, _ := policy.Read(path); !class.HoldsSecret(content) {
+		if content, _ := fsys.Read(path); !class.HoldsSecret(content) {
 			continue
 		}
 		m := discover.Found(path, class)
@@ -204,7 +205,7 @@ func (s *supervisor) hideEverywhere(path string) (err error) {
 
 // learn protects a file that the supervisor has written, in the boxes that it makes from now on.
 func (s *supervisor) learn(path string, class policy.Class) {
-	content, _ := policy.Read(path)
+	content, _ := fsys.Read(path)
 	m := discover.Found(path, class)
 	s.mu.Lock()
 	s.secrets = slices.DeleteFunc(slices.Clone(s.secrets), func(old policy.Match) bool { return old.Path == path })

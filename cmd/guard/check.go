@@ -10,6 +10,7 @@ import (
 
 	"guard/hook/claude"
 	"guard/internal/config"
+	"guard/internal/engine"
 	"guard/internal/gitstate"
 	"guard/internal/policy"
 	"guard/internal/rules"
@@ -59,8 +60,8 @@ func runCheck(args []string) error {
 		}
 		line = string(data)
 	}
-	k := cfg.Checker(cwd, os.LookupEnv, gitstate.Confined(cfg.Dirs.Self))
-	r, _ := cfg.Planner(k).Check(k, k.Analyze(claude.WithoutLine(line), cwd), cwd)
+	k := engine.Checker(cfg, cwd, os.LookupEnv, gitstate.Confined(cfg.Dirs.Self))
+	r, _ := engine.Planner(cfg, k).Check(k, k.Analyze(claude.WithoutLine(line), cwd), cwd)
 	if err := printResult(r, *asJSON); err != nil || r.Verdict == rules.None {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"guard/internal/discover"
 	"guard/internal/doctor"
+	"guard/internal/git"
 	"guard/internal/gitstate"
 	"guard/internal/grant"
 	"guard/internal/policy"
@@ -77,7 +78,7 @@ func runDoctor(args []string) error {
 
 func diagnose(u user, settingsErr error) diagnosis {
 	d := diagnosis{Backend: "none", Protected: []protected{}, Variables: []string{}}
-	checks, wiring := doctor.Wiring(u.policy.Dirs, cmp.Or(policy.Repository(u.dir), u.dir))
+	checks, wiring := doctor.Wiring(u.policy.Dirs, cmp.Or(git.WorkTree(u.dir), u.dir))
 	if settingsErr != nil {
 		checks = append(checks, doctor.FromError("settings", settingsErr, "mend the file"))
 	}

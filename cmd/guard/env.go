@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	"guard/hook/claude"
+	"guard/internal/cmdline"
 	"guard/internal/config"
 	"guard/internal/discover"
 	"guard/internal/envfile"
-	"guard/internal/grant"
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/term"
 	"guard/wrapper"
@@ -36,7 +37,7 @@ Examples:
 `
 
 func runEnv(args []string) error {
-	e, err := grant.ParseEnv(args)
+	e, err := cmdline.ParseEnv(args)
 	if err != nil {
 		return usageError(err.Error())
 	} else if e.Help {
@@ -82,7 +83,7 @@ func loadUser() (user, error) {
 	if err != nil {
 		return user{}, err
 	}
-	dir, _ = policy.Resolve(dir)
+	dir, _ = fsys.Resolve(dir)
 	return user{dir, cfg, policy.New(cfg.Dirs, cfg.Protect)}, nil
 }
 

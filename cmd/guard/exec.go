@@ -4,7 +4,7 @@ import (
 	"errors"
 	"flag"
 
-	"guard/internal/grant"
+	"guard/internal/cmdline"
 	"guard/wrapper"
 )
 
@@ -27,7 +27,7 @@ Examples:
 `
 
 func runExec(args []string) error {
-	e, err := grant.ParseExec(args)
+	e, err := cmdline.ParseExec(args)
 	if errors.Is(err, flag.ErrHelp) {
 		return err
 	} else if err != nil {

@@ -8,8 +8,9 @@ import (
 	"runtime"
 
 	"guard/hook/claude"
-	"guard/internal/atomicfile"
 	"guard/internal/discover"
+	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/gitstate"
 	"guard/internal/policy"
 	"guard/internal/term"
@@ -102,11 +103,11 @@ func editSettings(flags *flag.FlagSet, args []string, plan func(policy.Dirs, str
 		if err != nil {
 			return err
 		}
-		path = claude.LocalFile(cmp.Or(policy.Repository(cwd), cwd))
+		path = claude.LocalFile(cmp.Or(git.WorkTree(cwd), cwd))
 	}
 	if !*dryRun { // Every project's receipt is in one file.
 		_ = os.MkdirAll(dirs.State, 0o700) // If it is needed, the write says what is wrong.
-		unlock, err := atomicfile.Lock(dirs.State)
+		unlock, err := fsys.Lock(dirs.State)
 		if err != nil {
 			return err
 		}

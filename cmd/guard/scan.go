@@ -13,12 +13,14 @@ import (
 	"time"
 
 	"guard/internal/config"
+	"guard/internal/consent"
 	"guard/internal/discover"
+	"guard/internal/engine"
+	"guard/internal/git"
 	"guard/internal/policy"
 	"guard/internal/redact"
 	"guard/internal/scan"
 	"guard/internal/term"
-	"guard/internal/waiver"
 	"guard/wrapper"
 )
 
@@ -45,7 +47,7 @@ Examples:
 `
 
 func runScan(args []string) error {
-	if len(args) > 0 && args[0] == waiver.Flag {
+	if len(args) > 0 && args[0] == consent.AllowFlag {
 		return allowFindings(args)
 	}
 	flags := flag.NewFlagSet("scan", flag.ContinueOnError)
@@ -115,7 +117,7 @@ func parseMixed(flags *flag.FlagSet, args []string) (operands []string, err erro
 }
 
 func newScanner(cfg *config.Config, cwd string, paths []string, ignoreFile string) (*scan.Scanner, error) {
-	options, err := cfg.ScanOptions()
+	options, err := engine.ScanOptions(cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +126,7 @@ func newScanner(cfg *config.Config, cwd string, paths []string, ignoreFile strin
 		if err != nil {
 			return nil, err
 		}
-		ignored, err := waiver.Parse(string(text))
+		ignored, err := consent.ParseFindings(string(text))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", ignoreFile, err)
 		}
@@ -133,8 +135,8 @@ func newScanner(cfg *config.Config, cwd string, paths []string, ignoreFile strin
 	}
 	var projects []string
 	for _, path := range paths {
-		if abs, err := filepath.Abs(path); err == nil && policy.Repository(abs) != "" {
-			projects = append(projects, policy.Repository(abs))
+		if abs, err := filepath.Abs(path); err == nil && git.WorkTree(abs) != "" {
+			projects = append(projects, git.WorkTree(abs))
 		}
 	}
 	// Files that cannot be found give no values, and the formats are still looked for.
@@ -225,7 +227,7 @@ func allowFindings(args []string) error {
 	if err != nil {
 		return err
 	}
-	store := waiver.Store(dirs)
+	store := consent.FindingStore(dirs)
 	list, err := store.Describe(args[1:])
 	if err != nil {
 		return usageError(err.Error())

@@ -9,11 +9,14 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"guard/internal/cmdline"
+	"guard/internal/consent"
+	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/shell"
 	"guard/internal/term"
-	"guard/internal/trust"
 )
 
 const trustUsage = `Usage: guard trust SCRIPT|'COMMAND' [--with NAME|PATH]...
@@ -36,7 +39,7 @@ Examples:
 `
 
 func runTrust(args []string) error {
-	t, err := grant.ParseTrust(args)
+	t, err := cmdline.ParseTrust(args)
 	if err != nil {
 		return usageError(err.Error())
 	} else if t.Help {
@@ -53,7 +56,7 @@ func runTrust(args []string) error {
 	if err != nil {
 		return err
 	}
-	replaced, err := trust.Update(u.policy.State, entry)
+	replaced, err := consent.UpdateTrust(u.policy.State, entry)
 	switch subject := term.Safe(entry.Subject()); {
 	case err != nil:
 		return err
@@ -68,23 +71,23 @@ func runTrust(args []string) error {
 	return nil
 }
 
-func trustEntry(u user, t grant.Trust) (e trust.Entry, err error) {
-	top, repository := trust.Locate(u.dir)
+func trustEntry(u user, t cmdline.Trust) (e consent.TrustEntry, err error) {
+	top, repository := git.Locate(u.dir)
 	e.Repository = repository
 	script := t.Subject
 	if !filepath.IsAbs(script) {
 		script = u.dir + "/" + script
 	}
-	script, _ = policy.Resolve(script)
-	content, _ := policy.Read(script)
+	script, _ = fsys.Resolve(script)
+	content, _ := fsys.Read(script)
 	commands := shell.Analyze(t.Subject, shell.Options{}).Commands
 	looksLikePath := strings.Contains(t.Subject, "/") && !strings.Contains(t.Subject, " ")
 	switch {
-	case content != "" && (len(content) > policy.MaxFile || !policy.Within(script, top)):
+	case content != "" && (len(content) > fsys.MaxFile || !fsys.Within(script, top)):
 		return e, fmt.Errorf("%s is not a script in %s", t.Subject, u.policy.Short(top))
 	case content != "", looksLikePath && t.Remove:
 		e.Script, _ = filepath.Rel(top, script)
-		e.SHA256 = trust.Sum(content)
+		e.SHA256 = consent.ScriptSum(content)
 	case looksLikePath:
 		return e, fmt.Errorf("there is no script %s", t.Subject)
 	case len(commands) == 0 || commands[0].Source != strings.TrimSpace(t.Subject) || len(commands[0].Env)+len(commands[0].Redirects) > 0 ||
@@ -97,7 +100,7 @@ func trustEntry(u user, t grant.Trust) (e trust.Entry, err error) {
 		return e, nil
 	}
 	if len(t.With) == 0 {
-		t.With = []string{trust.DefaultWith}
+		t.With = []string{consent.DefaultWith}
 	}
 	planner := grant.Planner{Policy: u.policy, Env: os.LookupEnv}
 	for _, with := range t.With {
@@ -119,12 +122,12 @@ func listTrust(asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	list, err := trust.Load(dirs.State)
+	list, err := consent.LoadTrust(dirs.State)
 	if err != nil {
 		return err
 	}
 	if asJSON {
-		return term.JSON(os.Stdout, append([]trust.Entry{}, list.Entries...), "")
+		return term.JSON(os.Stdout, append([]consent.TrustEntry{}, list.Entries...), "")
 	}
 	if len(list.Entries) == 0 {
 		fmt.Println("Nothing is trusted.")

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"guard/internal/atomicfile"
+	"guard/internal/fsys"
 	"guard/internal/policy"
 )
 
@@ -245,18 +245,18 @@ func (e *Edit) save(all receipts) error {
 	if err = errors.Join(err, os.MkdirAll(filepath.Dir(e.receiptsPath), 0o700)); err != nil {
 		return err
 	}
-	return atomicfile.Write(e.receiptsPath, append(data, '\n'), 0o600)
+	return fsys.Write(e.receiptsPath, append(data, '\n'), 0o600)
 }
 
 func (e *Edit) write() error {
 	if e.New == nil {
-		real, _ := policy.Resolve(e.Path) // A symlink that led nowhere was the user's.
+		real, _ := fsys.Resolve(e.Path) // A symlink that led nowhere was the user's.
 		return os.Remove(real)
 	}
 	if err := os.MkdirAll(filepath.Dir(e.Path), 0o755); err != nil {
 		return err
 	}
-	err := atomicfile.Write(e.Path, e.New, 0o600)
+	err := fsys.Write(e.Path, e.New, 0o600)
 	if errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("%w\nif another tool manages that file, give it the output of guard install --dry-run", err)
 	}

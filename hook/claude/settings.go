@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 )
 
@@ -77,7 +78,7 @@ const bom = "\ufeff"
 
 // readFile returns a file's content, or nothing if it is missing.
 func readFile(path string) ([]byte, error) {
-	text, err := policy.ReadUpTo(path, math.MaxInt64)
+	text, err := fsys.ReadUpTo(path, math.MaxInt64)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -118,7 +119,7 @@ func decode(path string, data []byte) (Settings, error) {
 // MatchesWholeCommands reports whether the settings in a file may match on a command's whole text,
 // which any rewrite would stop them from doing.
 func MatchesWholeCommands(path string) bool {
-	text, _ := policy.Read(path)
+	text, _ := fsys.Read(path)
 	if !strings.Contains(text, `"excludedCommands"`) && !HasCompoundRule(text) {
 		return false // nearly always, and without decoding
 	}

@@ -8,26 +8,21 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
 
-	"guard/internal/discover"
-	"guard/internal/gitstate"
+	"guard/internal/fsys"
 	"guard/internal/grant"
 	"guard/internal/policy"
-	"guard/internal/retry"
 	"guard/internal/rules"
-	"guard/internal/scan"
-	"guard/internal/waiver"
 )
 
 // Config is the user's settings, tightened by a project's.
 type Config struct {
 	Protect policy.Extra
 	Rules   rules.Settings
-	Retry   retry.Settings
+	Sandbox Sandbox
 	Tools   []grant.Tool
 	// Identity has the patterns for what identifies the user, and must not be pushed.
 	Identity []string
@@ -63,14 +58,14 @@ func Load(dirs policy.Dirs, places ...string) (*Config, error) {
 }
 
 func (c *Config) read(path string, project bool) error {
-	text, err := policy.Read(path)
+	text, err := fsys.Read(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return nil
 	case err != nil:
 		return fmt.Errorf("cannot read guard's settings: %w", err)
-	case len(text) > policy.MaxFile:
-		return fmt.Errorf("%s is larger than %d MB, too large to be guard's settings", path, policy.MaxFile>>20)
+	case len(text) > fsys.MaxFile:
+		return fmt.Errorf("%s is larger than %d MB, too large to be guard's settings", path, fsys.MaxFile>>20)
 	}
 	entries, err := flatten([]byte(text))
 	if err == nil {
@@ -82,29 +77,8 @@ func (c *Config) read(path string, project bool) error {
 	return nil
 }
 
-// Checker returns the static check under these settings.
-func (c *Config) Checker(project string, env func(string) (string, bool), git gitstate.Runner) *rules.Checker {
-	p := policy.New(c.Dirs, c.Protect)
-	p.Committed = func(path string) bool { return discover.Committed(path, git) }
-	steers := (&grant.Planner{Policy: p, Tools: c.Tools, Env: env}).Steers
-	return &rules.Checker{Policy: p, Settings: c.Rules, Project: project, Env: env, Git: git, Steers: steers}
-}
-
-// ScanOptions returns what a scan looks for under these settings, but for the user's own values.
-func (c *Config) ScanOptions() (scan.Options, error) {
-	host, _ := os.Hostname() // A computer without a name has none to give away.
-	allowed, err := waiver.Store(c.Dirs).Allowed()
-	return scan.Options{Policy: policy.New(c.Dirs, c.Protect), Identity: c.Identity, Host: host, Allowed: allowed}, err
-}
-
-// Planner returns what works out grants for the same user and project as a static check.
-func (c *Config) Planner(k *rules.Checker) *grant.Planner {
-	found := map[string][]policy.Match{}
-	return &grant.Planner{Policy: k.Policy, Tools: c.Tools, Env: k.Env, Secrets: func(dir string) []policy.Match {
-		if _, ok := found[dir]; !ok {
-			// Whatever keeps this from searching also keeps guard exec from running the command.
-			found[dir], _ = discover.Secrets(k.Policy, discover.ScopeOf(dir, []string{k.Project}, nil), k.Git)
-		}
-		return found[dir]
-	}}
+// Sandbox widens what guard expects to fail in the agent's own sandbox.
+type Sandbox struct {
+	AllGitWrites bool     // for older clients, under which nearly all of them fail
+	Commands     []string // the first words of other commands that fail there
 }

@@ -112,10 +112,10 @@ func (f *file) plain(e entry) error {
 		return err
 	case "sandbox.all_git_writes":
 		text, err := e.one(unstable.Bool, "true or false, without quotes")
-		f.Retry.AllGitWrites = f.Retry.AllGitWrites || text == "true"
+		f.Sandbox.AllGitWrites = f.Sandbox.AllGitWrites || text == "true"
 		return err
 	case "sandbox.commands":
-		return extend(&f.Retry.Commands, func(s string) (string, error) { return strings.Join(strings.Fields(s), " "), nil })
+		return extend(&f.Sandbox.Commands, func(s string) (string, error) { return strings.Join(strings.Fields(s), " "), nil })
 	case "edit.min_length":
 		text, _ := e.one(unstable.Integer, "")
 		n, err := strconv.ParseUint(text, 0, 31)

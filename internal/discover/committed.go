@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 )
 
 // Git runs git in a directory, confined, and returns its standard output.
@@ -21,7 +21,7 @@ type Git = func(dir string, args ...string) ([]byte, error)
 
 // Committed reports whether the file at path is simply its committed version.
 func Committed(path string, git Git) bool {
-	content, err := policy.Read(path)
+	content, err := fsys.Read(path)
 	return err == nil && len(committed([]suspect{{path, content, repositories{}.around(filepath.Dir(path))}}, git)) > 0
 }
 
@@ -49,7 +49,7 @@ func (rs repositories) around(dir string) *repository {
 	case err == nil:
 		gitDir := join(dir, ".git")
 		if !info.IsDir() { // a linked worktree or a submodule
-			link, _ := policy.Read(gitDir)
+			link, _ := fsys.Read(gitDir)
 			if gitDir = strings.TrimSpace(strings.TrimPrefix(link, "gitdir:")); !filepath.IsAbs(gitDir) {
 				gitDir = join(dir, gitDir)
 			}
@@ -77,7 +77,7 @@ func committed(suspects []suspect, git Git) (paths []string) {
 	indexes := map[*repository][]byte{}
 	staged := map[*repository]map[string]string{} // a path from the top, to its object name
 	for _, s := range suspects {
-		if s.repo.index == "" || len(s.content) > policy.MaxFile {
+		if s.repo.index == "" || len(s.content) > fsys.MaxFile {
 			continue
 		}
 		if _, ok := indexes[s.repo]; !ok {
@@ -111,10 +111,10 @@ func committed(suspects []suspect, git Git) (paths []string) {
 
 func readIndex(path string) []byte {
 	var data []byte
-	entries, _ := policy.List(filepath.Dir(path), -1)
+	entries, _ := fsys.List(filepath.Dir(path), -1)
 	for _, e := range entries {
 		if (e.Name() == "index" || strings.HasPrefix(e.Name(), "sharedindex.")) && e.Type().IsRegular() {
-			part, _ := policy.ReadUpTo(join(filepath.Dir(path), e.Name()), math.MaxInt64)
+			part, _ := fsys.ReadUpTo(join(filepath.Dir(path), e.Name()), math.MaxInt64)
 			data = append(data, part...)
 		}
 	}

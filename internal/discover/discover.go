@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/words"
 )
@@ -46,7 +47,7 @@ func Search(p *policy.Policy, scope Scope, git Git) (found []policy.Match, dirs 
 		}
 		// A home directory is no project, though a session may start there.
 		t := &tree{policy: p, root: root, project: i < len(scope.Projects), git: git}
-		t.whole = t.project && !policy.Within(p.Home, root)
+		t.whole = t.project && !fsys.Within(p.Home, root)
 		t.shallow = i >= len(scope.Projects)+len(scope.Others)
 		if !t.project && foreign(root) {
 			continue
@@ -62,7 +63,7 @@ func Search(p *policy.Policy, scope Scope, git Git) (found []policy.Match, dirs 
 		// A search that was cut short, or only passed through, does not stand for one of its own.
 		for _, later := range roots[i+1:] {
 			_, seen := t.new.dirs[later]
-			reached[later] = reached[later] || seen && policy.Within(later, root) && (t.whole || later == root)
+			reached[later] = reached[later] || seen && fsys.Within(later, root) && (t.whole || later == root)
 		}
 	}
 	found = slices.DeleteFunc(found, func(m policy.Match) bool { return p.InStore(m.Path) }) // Its tool has to see it.
@@ -80,8 +81,8 @@ func system(dir string) bool {
 		"/proc", "/sys", "/dev", "/run", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/include",
 		"/usr/share", "/usr/local/bin", "/usr/local/lib", "/usr/local/go", "/snap", "/nix", "/System", "/Library", "/opt/homebrew",
 	} {
-		if policy.Within(dir, top) {
-			return !policy.Within(dir, "/run/media") && !policy.Within(dir, "/dev/shm")
+		if fsys.Within(dir, top) {
+			return !fsys.Within(dir, "/run/media") && !fsys.Within(dir, "/dev/shm")
 		}
 	}
 	return false
@@ -193,7 +194,7 @@ func (t *tree) look(path string) *dir {
 	} else if err == nil && stamp != untrusted && stamp == old.stamp {
 		return old
 	}
-	entries, err := policy.List(path, -1)
+	entries, err := fsys.List(path, -1)
 	if os.IsPermission(err) {
 		// Taking a directory's permissions away must not make guard forget what is in it.
 		return &dir{id: old.id, stamp: untrusted, subdirs: old.subdirs, files: old.files, closed: true}
@@ -219,7 +220,7 @@ func (t *tree) look(path string) *dir {
 	d.subdirs = strings.Join(subdirs, "/")
 	d.files = strings.Join(files, "/")
 	// Busy directories such as /tmp change all the time, and rarely in a way worth saving.
-	d.fresh = d.id != old.id || d.files != old.files || policy.Within(path, t.root) && d != *old
+	d.fresh = d.id != old.id || d.files != old.files || fsys.Within(path, t.root) && d != *old
 	return &d
 }
 

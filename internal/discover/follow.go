@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 )
 
@@ -77,7 +78,7 @@ func chase(lost map[inode]bool, root, home string) (found []string) {
 			delete(lost, id)
 			found = append(found, queue[0])
 		}
-		entries, err := policy.List(queue[0], -1)
+		entries, err := fsys.List(queue[0], -1)
 		if info, _ := os.Stat(queue[0]); info != nil && os.IsPermission(err) && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() {
 			closed = append(closed, queue[0])
 		}

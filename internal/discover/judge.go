@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 )
 
@@ -26,7 +27,7 @@ func (t *tree) judge() []policy.Match {
 			v := t.old.verdicts[path]
 			if now == untrusted || v.stamp != now || v.secret && !repos.unchanged(v, dirPath) {
 				v, t.changed = verdict{stamp: now}, true
-				content, err := policy.Read(path)
+				content, err := fsys.Read(path)
 				class := t.policy.Classify(name)
 				if v.secret = err != nil || content != "" && class.HoldsSecret(content) || class == policy.Listed; v.secret {
 					repo := repos.around(dirPath)
@@ -49,7 +50,7 @@ func (t *tree) judge() []policy.Match {
 			m := policy.ProjectFile(path, t.policy.Classify(name))
 			m.Dir = t.new.dirs[dir].id
 			found = append(found, m)
-			if t.project && !policy.Within(t.root, dir) { // The project and its parents cannot be moved.
+			if t.project && !fsys.Within(t.root, dir) { // The project and its parents cannot be moved.
 				t.new.holders = append(t.new.holders, holder{dir, t.new.dirs[dir].id})
 			}
 		}

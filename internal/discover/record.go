@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"guard/internal/atomicfile"
+	"guard/internal/fsys"
 	"guard/internal/policy"
 )
 
@@ -75,7 +75,7 @@ func edition(p *policy.Policy, root string) string {
 // A record is stored as fields that each end in a NUL: the edition, and then entries
 // that start with a letter. It is only a cache, but holders outlive an edition.
 func load(p *policy.Policy, root string) record {
-	rest, _ := policy.ReadUpTo(recordPath(p, root), math.MaxInt64)
+	rest, _ := fsys.ReadUpTo(recordPath(p, root), math.MaxInt64)
 	text := func() (field string) {
 		field, rest, _ = strings.Cut(rest, "\x00")
 		return field
@@ -120,8 +120,8 @@ func (r record) save(p *policy.Policy, root string) {
 		data = fmt.Appendf(data, "v\x00%s\x00%t\x00%x\x00%s\x00%x\x00", path, v.secret, v.stamp, v.index, v.indexStamp)
 	}
 	path := recordPath(p, root)
-	if _, err := os.Stat(path); err == nil || atomicfile.Prune(filepath.Dir(path), 90*24*time.Hour) == nil {
-		_ = atomicfile.WriteCache(path, append(data, '.'))
+	if _, err := os.Stat(path); err == nil || fsys.Prune(filepath.Dir(path), 90*24*time.Hour) == nil {
+		_ = fsys.WriteCache(path, append(data, '.'))
 	}
 }
 

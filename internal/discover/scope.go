@@ -6,7 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/shell"
 )
 
@@ -21,9 +22,9 @@ type Scope struct {
 // script may be nil.
 func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
 	for _, path := range slices.Compact(append([]string{dir}, sessionDirs...)) {
-		if path, _ = policy.Resolve(path); policy.IsDir(path) && path != "/" || path == dir {
+		if path, _ = fsys.Resolve(path); fsys.IsDir(path) && path != "/" || path == dir {
 			// The search from the top may not get as far as path: the top can be the home directory.
-			s.Projects = append(s.Projects, cmp.Or(policy.Repository(path), path), path)
+			s.Projects = append(s.Projects, cmp.Or(git.WorkTree(path), path), path)
 		}
 	}
 	slices.Sort(s.Projects)
@@ -42,7 +43,7 @@ func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
 			named = append(named, w, value)
 		}
 		for _, w := range named {
-			if path, ok := c.Path(w); ok && !seen[path] && len(w.Text) < policy.MaxPath {
+			if path, ok := c.Path(w); ok && !seen[path] && len(w.Text) < fsys.MaxPath {
 				seen[path] = true
 				s.add(path)
 			}
@@ -59,7 +60,7 @@ func (s *Scope) add(path string) {
 	if err != nil {
 		return
 	}
-	if path, _ = policy.Resolve(path); info.IsDir() {
+	if path, _ = fsys.Resolve(path); info.IsDir() {
 		s.Others = append(s.Others, path)
 	} else {
 		s.Holders = append(s.Holders, filepath.Dir(path))
@@ -68,5 +69,5 @@ func (s *Scope) add(path string) {
 
 // InProject reports whether path is in one of the projects, none of which is the home directory.
 func (s Scope) InProject(path, home string) bool {
-	return slices.ContainsFunc(s.Projects, func(top string) bool { return policy.Within(path, top) && !policy.Within(home, top) })
+	return slices.ContainsFunc(s.Projects, func(top string) bool { return fsys.Within(path, top) && !fsys.Within(home, top) })
 }

@@ -3,12 +3,12 @@ package discover
 import (
 	"time"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 
 	"golang.org/x/sys/unix"
 )
 
-type inode = policy.Inode
+type inode = fsys.Inode
 
 // A stamp changes whenever a file's content or a directory's entries do.
 type stamp uint64
@@ -28,7 +28,7 @@ func (t *tree) identify(path string) (inode, stamp, error) {
 
 func identifyAt(dir int, path string) (inode, stamp, error) {
 	var st unix.Stat_t
-	if err := policy.Uninterrupted(func() error { return unix.Fstatat(dir, path, &st, 0) }); err != nil {
+	if err := fsys.Uninterrupted(func() error { return unix.Fstatat(dir, path, &st, 0) }); err != nil {
 		return inode{}, untrusted, err
 	}
 	id := inode{Dev: uint64(st.Dev), Ino: st.Ino} //nolint:unconvert // Dev is narrower on macOS

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 )
 
 // AppArmorProfile returns the commands that let program make a user namespace, on a machine that restricts those.
 func AppArmorProfile(program string) string {
-	if on, _ := policy.Read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"); on != "1\n" {
+	if on, _ := fsys.Read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"); on != "1\n" {
 		return ""
 	}
-	program, _ = policy.Resolve(program)
+	program, _ = fsys.Resolve(program)
 	return appArmorProfile(program)
 }
 

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"guard/hook/claude"
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/shell"
 )
@@ -76,7 +77,7 @@ func Wiring(dirs policy.Dirs, project string) (checks []Check, wiring claude.Wir
 			checks = append(checks, Check{name, Failed, fmt.Sprintf("%s calls %s, which is not there", short, w.Program), install})
 		case len(missing) > 0:
 			checks = append(checks, Check{name, Failed, fmt.Sprintf("%s lacks %s", short, strings.Join(missing, ", ")), install})
-		case !policy.SameFile(w.Program, dirs.Self):
+		case !fsys.SameFile(w.Program, dirs.Self):
 			checks = append(checks, Check{name, Warning, fmt.Sprintf("%s calls another guard, %s", short, w.Program), install + " to use this one"})
 		default:
 			checks = append(checks, Check{Name: name, Status: OK, Detail: short + " calls " + dirs.Short(w.Program)})

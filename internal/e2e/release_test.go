@@ -26,7 +26,7 @@ func (r *rig) build(script string) {
 	cmd := exec.Command("bash", "-euc", `
 		if [ ! -d "$WORK/origin" ]; then
 			mkdir "$WORK/origin"
-			tar -C .. -c --exclude ./.git --exclude ./.cache --exclude ./bin --exclude ./dist . | tar -C "$WORK/origin" -x --no-same-owner
+			tar -C ../.. -c --exclude ./.git --exclude ./.cache --exclude ./bin --exclude ./dist . | tar -C "$WORK/origin" -x --no-same-owner
 			(cd "$WORK/origin"; git init -q; git add -A; git commit -qm one; git tag v0.1.0)
 		fi
 		cd "$WORK"

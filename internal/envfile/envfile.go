@@ -10,14 +10,14 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/atomicfile"
+	"guard/internal/cmdline"
 	"guard/internal/discover"
 	"guard/internal/dotenv"
-	"guard/internal/grant"
+	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/policy"
 	"guard/internal/secret"
 	"guard/internal/term"
-	"guard/internal/trust"
 )
 
 // An Editor does what guard env is asked, in one directory.
@@ -32,7 +32,7 @@ type Editor struct {
 }
 
 // Do returns what to print, and the file that it changed, if any.
-func (ed Editor) Do(e grant.Env) (out, changed string, err error) {
+func (ed Editor) Do(e cmdline.Env) (out, changed string, err error) {
 	file, from := e.Paths(ed.Dir)
 	e.File, e.From = term.Safe(e.File), term.Safe(e.From) // From here on they are only printed.
 	for _, path := range [...]string{file, from} {
@@ -48,12 +48,12 @@ func (ed Editor) Do(e grant.Env) (out, changed string, err error) {
 		out, err = ed.show(file, e.File)
 		return out, "", err
 	}
-	real, _ := policy.Resolve(file)
+	real, _ := fsys.Resolve(file)
 	named := func(path string) bool { return ed.Policy.Classify(filepath.Base(path)).IsDotenv() }
 	if m := ed.Policy.Judge(file); !named(file) || !named(real) && (e.Verb == "copy" || !ed.Follows(file)) || m.Kind != policy.Project && m.Kind != policy.None {
 		return "", "", fmt.Errorf("%s is not a .env that guard protects\nuse a name such as .env or .env.local", e.File)
 	}
-	unlock, err := atomicfile.Lock(filepath.Dir(real))
+	unlock, err := fsys.Lock(filepath.Dir(real))
 	if err != nil {
 		return "", "", err
 	}
@@ -74,18 +74,18 @@ func (ed Editor) Do(e grant.Env) (out, changed string, err error) {
 	if !dotenv.HasSecret(content) {
 		hide = nil
 	}
-	return term.SafeLines(out), real, atomicfile.WriteSecret(real, []byte(content), 0o600, hide)
+	return term.SafeLines(out), real, fsys.WriteSecret(real, []byte(content), 0o600, hide)
 }
 
 // readsAsDotenv reports whether a protected path is a .env, rather than a symlink by that name to something else that is protected.
 func (ed Editor) readsAsDotenv(path string) bool {
-	real, _ := policy.Resolve(path)
+	real, _ := fsys.Resolve(path)
 	target := ed.Policy.JudgeTarget(real)
 	return ed.Policy.Judge(path).Class.IsDotenv() && (target.Kind == policy.None || target.Class.IsDotenv())
 }
 
 func read(path, name string) (string, error) {
-	content, err := policy.Read(path)
+	content, err := fsys.Read(path)
 	info, _ := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -96,8 +96,8 @@ func read(path, name string) (string, error) {
 		return "", err
 	case info == nil || !info.Mode().IsRegular():
 		return "", fmt.Errorf("%s is not a regular file", name)
-	case len(content) > policy.MaxFile:
-		return "", fmt.Errorf("%s is larger than %d MB, which no .env is", name, policy.MaxFile>>20)
+	case len(content) > fsys.MaxFile:
+		return "", fmt.Errorf("%s is larger than %d MB, which no .env is", name, fsys.MaxFile>>20)
 	case strings.Contains(content, "\x00"):
 		return "", fmt.Errorf("%s is UTF-16 or binary, which few .env loaders read\nsave it as UTF-8", name)
 	}
@@ -114,7 +114,7 @@ func (ed Editor) show(path, name string) (string, error) {
 	return term.SafeLines(masked), err
 }
 
-func edit(path string, e grant.Env) (content, out string, err error) {
+func edit(path string, e cmdline.Env) (content, out string, err error) {
 	content, err = read(path, e.File)
 	if e.Verb == "set" && errors.Is(err, fs.ErrNotExist) {
 		err = nil
@@ -143,8 +143,8 @@ func edit(path string, e grant.Env) (content, out string, err error) {
 // checkDestination allows a copy only where guard will go on protecting it.
 func (ed Editor) checkDestination(real, name string) error {
 	dir := filepath.Dir(real)
-	_, here := trust.Locate(ed.Dir)
-	_, there := trust.Locate(dir)
+	_, here := git.Locate(ed.Dir)
+	_, there := git.Locate(dir)
 	related := ed.Scope.InProject(dir, ed.Policy.Home) || here == there
 	if !related || policy.InDependency(dir) || ed.Policy.Exempt(real) {
 		return fmt.Errorf("guard would not protect a copy at %s\ncopy to a .env in this project or one of its worktrees", name)

@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
+	"guard/internal/git"
 )
 
 // A Runner runs git in dir and returns its standard output.
@@ -65,8 +66,8 @@ func (r Repo) Status(listing Listing, pathspecs ...string) ([]Entry, error) {
 		args = append(args, "--ignored=matching")
 	}
 	out, err := r.git(append(append(args, "--"), pathspecs...)...)
-	real, _ := policy.Resolve(r.Dir)
-	top := policy.Repository(real)
+	real, _ := fsys.Resolve(r.Dir)
+	top := git.WorkTree(real)
 	var entries []Entry
 	for line := range strings.SplitSeq(out, "\x00") {
 		if len(line) > len("XY ") {

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/consent"
+	"guard/internal/fsys"
 	"guard/internal/rules"
 	"guard/internal/shell"
-	"guard/internal/trust"
 )
 
 // Check gives the verdict on a script: the static rules', and the questions that its grants raise.
@@ -41,7 +41,7 @@ func (p *Planner) Check(k *rules.Checker, s *shell.Script, dir string) (r rules.
 			question.Rule = rules.GrantDiscard
 		case q.Offer && shell.AllKnown(q.Command.Args):
 			question.Next = fmt.Sprintf("Approve to allow it once. To allow it for good: guard trust %s%s",
-				shell.Quote(trust.Entry{Command: shell.Texts(q.Command.Args)}.Subject()), p.Retry(q.Need, q.Command.Dir))
+				shell.Quote(consent.TrustEntry{Command: shell.Texts(q.Command.Args)}.Subject()), p.Retry(q.Need, q.Command.Dir))
 		}
 		questions = append(questions, question)
 	}
@@ -57,7 +57,7 @@ func Approves(s *shell.Script, argv []string, dir string) *shell.Command {
 		if len(c.Args) == 0 || !c.Args[0].Known || c.Name == "guard" && !shell.AllKnown(c.Own()) && c.Args[1].Text != "env" {
 			continue
 		}
-		real, _ := policy.Resolve(c.Dir)
+		real, _ := fsys.Resolve(c.Dir)
 		if filepath.Base(c.Args[0].Text) == filepath.Base(argv[0]) && (c.Dir == "" || real == dir) && matches(c.Args[1:], argv[1:]) {
 			return c
 		}

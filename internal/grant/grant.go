@@ -5,14 +5,13 @@
 package grant
 
 import (
-	"errors"
-	"flag"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/policy"
 	"guard/internal/words"
 )
@@ -58,41 +57,8 @@ func (g Grant) Includes(h Grant) bool {
 func (g Grant) Opens(m policy.Match) bool {
 	return m.Kind != policy.State && (m.Tool != "" && slices.Contains(g.Tools, m.Tool) || slices.ContainsFunc(g.Paths, func(path string) bool {
 		// Naming a directory opens what is protected in it, but "/" must not unlock guard itself.
-		return path == m.Path || m.Kind != policy.ReadOnly && policy.Within(m.Path, path)
+		return path == m.Path || m.Kind != policy.ReadOnly && fsys.Within(m.Path, path)
 	}))
-}
-
-// Exec is the arguments of guard exec.
-type Exec struct {
-	Caller     bool
-	Masked     bool
-	Unconfined bool
-	With       []string
-	Argv       []string
-}
-
-// ParseExec reads the arguments that follow "guard exec".
-func ParseExec(args []string) (Exec, error) {
-	var e Exec
-	flags := flag.NewFlagSet("exec", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.BoolVar(&e.Caller, "caller", false, "")
-	flags.BoolVar(&e.Masked, "masked", false, "")
-	flags.BoolVar(&e.Unconfined, "unconfined", false, "")
-	flags.Func("with", "", func(s string) error { e.With = append(e.With, s); return nil })
-	err := flags.Parse(args)
-	e.Argv = flags.Args()
-	switch {
-	case err != nil:
-		return e, err
-	case e.Caller && (flags.NFlag() > 1 || len(e.Argv) > 1):
-		return e, errors.New("--caller is the form that the hook writes, and takes no command")
-	case !e.Caller && len(e.Argv) == 0:
-		return e, errors.New("no command to run")
-	case e.Unconfined && flags.NFlag() > 1:
-		return e, errors.New("--unconfined already gives everything: leave out --with and --masked")
-	}
-	return e, nil
 }
 
 // With resolves the values of --with: each is a path, a tool's name or a variable's name.
@@ -128,7 +94,7 @@ func (p *Planner) asProtected(path string) string {
 	if m := p.Policy.Judge(path); m.Path == path && m.Kind != policy.Project {
 		return path
 	}
-	dir, _ := policy.Resolve(filepath.Dir(path))
+	dir, _ := fsys.Resolve(filepath.Dir(path))
 	return filepath.Join(dir, filepath.Base(path))
 }
 
@@ -146,8 +112,8 @@ func (p *Planner) describe(g Grant, dir string) string {
 
 // Name writes a path as someone in dir would.
 func (p *Planner) Name(path, dir string) string {
-	dir, _ = policy.Resolve(dir)
-	if top := policy.Repository(dir); policy.Within(path, dir) && !policy.Within(p.Policy.Home, dir) || top != "" && policy.Within(path, top) {
+	dir, _ = fsys.Resolve(dir)
+	if top := git.WorkTree(dir); fsys.Within(path, dir) && !fsys.Within(p.Policy.Home, dir) || top != "" && fsys.Within(path, top) {
 		rel, _ := filepath.Rel(dir, path)
 		if !strings.ContainsAny(rel, "/.") {
 			rel = "./" + rel

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/shell"
 	"guard/internal/words"
@@ -89,7 +90,7 @@ func entryFiles(c *shell.Command) []string {
 func loadsDotenv(files []string, dir string) bool {
 	entryDir := filepath.Dir(files[0])
 	for i := 0; i < min(len(files), maxSources); i++ {
-		text, _ := policy.Read(files[i])
+		text, _ := fsys.Read(files[i])
 		if loaderTexts.Any(text, strings.Contains) || namesEnvFile(text) {
 			return true
 		}
@@ -207,7 +208,7 @@ func goFiles(dir string) (files []string) {
 	if dir == "" {
 		return nil
 	}
-	entries, _ := policy.List(dir, -1)
+	entries, _ := fsys.List(dir, -1)
 	for _, e := range entries {
 		if name := e.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
 			files = append(files, filepath.Join(dir, name))
@@ -220,7 +221,7 @@ func goFiles(dir string) (files []string) {
 // goImport returns the files of a package in the same module as dir.
 func goImport(dir, name string) []string {
 	for ; dir != "/"; dir = filepath.Dir(dir) {
-		if text, err := policy.Read(dir + "/go.mod"); err == nil {
+		if text, err := fsys.Read(dir + "/go.mod"); err == nil {
 			_, declared, _ := strings.Cut("\n"+text, "\nmodule ")
 			module, _, _ := strings.Cut(declared, "\n")
 			if below, own := strings.CutPrefix(name+"/", strings.TrimSpace(module)+"/"); own {

@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/cmdline"
+	"guard/internal/consent"
+	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/policy"
 	"guard/internal/shell"
-	"guard/internal/trust"
-	"guard/internal/waiver"
 	"guard/internal/words"
 )
 
@@ -24,7 +26,7 @@ type Planner struct {
 	// Secrets lists the secret files of the project around dir.
 	Secrets func(dir string) []policy.Match
 
-	trusted *trust.List
+	trusted *consent.TrustList
 	proxied []Tool
 	doomed  []string // secret files that the commands so far remove
 }
@@ -45,7 +47,7 @@ type Need struct {
 	// Discards says that the command changes a .env so that a secret is lost.
 	Discards bool
 	// Script is the trusted script that runs, as it was when its trust was checked.
-	Script *trust.Script
+	Script *consent.TrustedScript
 	// Note is for whoever ran the command.
 	Note string
 	// Err says why the command cannot run.
@@ -151,7 +153,7 @@ func (p *Planner) guard(c *shell.Command) (n Need) {
 	args := shell.Texts(c.Args[1:])
 	switch args[0] {
 	case "exec":
-		e, err := ParseExec(args[1:])
+		e, err := cmdline.ParseExec(args[1:])
 		if err != nil || e.Caller {
 			return n // It will say so itself.
 		}
@@ -165,16 +167,16 @@ func (p *Planner) guard(c *shell.Command) (n Need) {
 			n.Ask = "runs outside the sandbox, where every secret is readable"
 		}
 	case "trust":
-		if t, err := ParseTrust(args[1:]); err == nil && !t.List && !t.Remove {
-			n.Ask = fmt.Sprintf("lets it use %s from now on, without asking%s", cmp.Or(strings.Join(t.With, ", "), trust.DefaultWith), seesValues)
+		if t, err := cmdline.ParseTrust(args[1:]); err == nil && !t.List && !t.Remove {
+			n.Ask = fmt.Sprintf("lets it use %s from now on, without asking%s", cmp.Or(strings.Join(t.With, ", "), consent.DefaultWith), seesValues)
 		}
 	case "scan":
-		if len(args) > 1 && args[1] == waiver.Flag {
-			n.Ask = "lets this be pushed from now on: " + waiver.Store(p.Policy.Dirs).Summary(args[2:])
+		if len(args) > 1 && args[1] == consent.AllowFlag {
+			n.Ask = "lets this be pushed from now on: " + consent.FindingStore(p.Policy.Dirs).Summary(args[2:])
 		}
 	case "env":
-		if e, err := ParseEnv(args[1:]); err == nil {
-			loses := e.loses(c.Dir)
+		if e, err := cmdline.ParseEnv(args[1:]); err == nil {
+			loses := lostSecrets(e, c.Dir)
 			n.Ask, n.Discards = cmp.Or(loses, p.steersScript(e, c.Dir)), loses != ""
 		}
 	}
@@ -187,12 +189,12 @@ func (p *Planner) files(dir string, class policy.Class) (paths []string) {
 	if dir == "" {
 		return nil
 	}
-	dir, _ = policy.Resolve(dir)
-	top := policy.Repository(dir)
+	dir, _ = fsys.Resolve(dir)
+	top := git.WorkTree(dir)
 	for _, m := range p.Secrets(dir) {
 		holder := filepath.Dir(m.Path)
-		above := policy.Within(dir, holder) && !policy.Within(p.Policy.Home, holder)
-		if m.Class == class && (above || policy.Within(holder, dir)) && policy.Repository(holder) == top {
+		above := fsys.Within(dir, holder) && !fsys.Within(p.Policy.Home, holder)
+		if m.Class == class && (above || fsys.Within(holder, dir)) && git.WorkTree(holder) == top {
 			paths = append(paths, m.Path)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/secret"
 	"guard/internal/shell"
@@ -68,7 +69,7 @@ func (p *Planner) privateIndex() bool {
 			return true
 		}
 	}
-	content, _ := policy.Read(p.Policy.Home + "/.config/pip/pip.conf")
+	content, _ := fsys.Read(p.Policy.Home + "/.config/pip/pip.conf")
 	return strings.Contains(content, "index-url")
 }
 

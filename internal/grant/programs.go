@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/internal/words"
@@ -197,7 +197,7 @@ func targetRole(c *shell.Command, target string, depth int) role {
 	if depth > maxDepth {
 		return noRole
 	}
-	text, _ := policy.Read(dir + "/Makefile")
+	text, _ := fsys.Read(dir + "/Makefile")
 	var rule, recipe string
 	inRule, includes := false, false
 	for line := range strings.Lines(text) {
@@ -230,7 +230,7 @@ func targetRole(c *shell.Command, target string, depth int) role {
 
 func readManifest(dir string) (m manifest) {
 	for ; filepath.IsAbs(dir); dir = filepath.Dir(dir) {
-		if text, err := policy.Read(filepath.Join(dir, "package.json")); err == nil {
+		if text, err := fsys.Read(filepath.Join(dir, "package.json")); err == nil {
 			m.text = strings.TrimPrefix(text, "\ufeff")
 			_ = json.Unmarshal([]byte(m.text), &m) // npm will say what is wrong with it.
 			return m

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/policy"
 	"guard/internal/shell"
-	"guard/internal/trust"
 )
 
 // removal finds the secret files that c deletes. The sandbox would let it delete everything else and then fail.
@@ -27,7 +28,7 @@ func (p *Planner) removal(c *shell.Command) (n Need) {
 		for _, m := range slices.Concat(p.Secrets(c.Dir), p.Secrets(around)) {
 			if _, err := os.Lstat(m.Path); err != nil || m.Class == policy.Ordinary {
 				continue
-			} else if policy.Within(m.Path, path) {
+			} else if fsys.Within(m.Path, path) {
 				n.Remove = append(n.Remove, m.Path)
 			} else {
 				surviving = append(surviving, m.Path)
@@ -88,11 +89,11 @@ func removes(c *shell.Command) (paths []string) {
 
 // worktree finds a work tree as git does: by the end of its path if only one ends so, and otherwise at path.
 func worktree(dir, name, path string) string {
-	_, repository := trust.Locate(dir)
+	_, repository := git.Locate(dir)
 	var found []string
-	entries, _ := policy.List(repository+"/.git/worktrees", -1)
+	entries, _ := fsys.List(repository+"/.git/worktrees", -1)
 	for _, e := range entries {
-		link, _ := policy.Read(filepath.Join(repository, ".git/worktrees", e.Name(), "gitdir"))
+		link, _ := fsys.Read(filepath.Join(repository, ".git/worktrees", e.Name(), "gitdir"))
 		if top := filepath.Dir(strings.TrimSpace(link)); strings.HasSuffix(top, "/"+name) {
 			found = append(found, top)
 		}
@@ -105,14 +106,14 @@ func worktree(dir, name, path string) string {
 
 // duplicates reports whether other holds all that path does, and will still do so when doomed are gone.
 func duplicates(path, other string, doomed []string) bool {
-	if real, _ := policy.Resolve(other); slices.Contains(doomed, other) || slices.Contains(doomed, real) {
+	if real, _ := fsys.Resolve(other); slices.Contains(doomed, other) || slices.Contains(doomed, real) {
 		return false
 	}
-	a, errA := policy.Read(path)
-	b, errB := policy.Read(other)
-	if real, _ := policy.Resolve(path); real != path {
-		otherReal, _ := policy.Resolve(other)
+	a, errA := fsys.Read(path)
+	b, errB := fsys.Read(other)
+	if real, _ := fsys.Resolve(path); real != path {
+		otherReal, _ := fsys.Resolve(other)
 		return real == otherReal
 	}
-	return errA == nil && errB == nil && a == b && len(a) <= policy.MaxFile
+	return errA == nil && errB == nil && a == b && len(a) <= fsys.MaxFile
 }

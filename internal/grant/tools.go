@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/words"
 )
@@ -182,7 +183,7 @@ func (p *Planner) Steers(path string) string {
 	}
 	for _, t := range p.Proxied() {
 		name := strings.TrimSuffix(t.Name, "-remote-https")
-		if slices.ContainsFunc(t.Config, func(config string) bool { return policy.Within(path, p.Policy.Home+"/"+config) }) {
+		if slices.ContainsFunc(t.Config, func(config string) bool { return fsys.Within(path, p.Policy.Home+"/"+config) }) {
 			return name
 		}
 		if filepath.Base(path) == name {

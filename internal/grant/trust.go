@@ -1,60 +1,19 @@
 package grant
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"guard/internal/consent"
 	"guard/internal/shell"
-	"guard/internal/trust"
 	"guard/internal/words"
 )
-
-// Trust is the arguments of guard trust.
-type Trust struct {
-	Subject      string // a script's path or a command
-	With         []string
-	List, Remove bool
-	JSON         bool
-	Help         bool
-}
-
-// ParseTrust reads the arguments that follow "guard trust". Flags may stand on either side of the subject.
-func ParseTrust(args []string) (Trust, error) {
-	f, err := parse(args, "--with", "--list --remove --json -h --help")
-	t := Trust{f.Operand(0), shell.Texts(f.Values("--with")), f.Has("--list"), f.Has("--remove"), f.Has("--json"), f.Has("-h --help")}
-	switch {
-	case err != nil || t.Help:
-		return t, err
-	case t.List && (t.Remove || t.Subject != "" || len(t.With) > 0):
-		return t, errors.New("--list takes nothing else")
-	case len(f.Operands) > 1:
-		return t, errors.New("put a command of several words in quotes: guard trust 'npm run dev'")
-	case !t.List && strings.TrimSpace(t.Subject) == "":
-		return t, errors.New("no script or command given")
-	}
-	return t, nil
-}
-
-// parse splits arguments whose flags may stand anywhere.
-func parse(args []string, values, switches words.List) (shell.Flags, error) {
-	list := shell.Literals(args)
-	f := shell.Syntax{Values: values}.Parse(list)
-	for _, flag := range f.List {
-		if values.Has(flag.Name) && flag.Value.Text == "" {
-			return f, fmt.Errorf("%s needs a value", flag.Name)
-		} else if !values.Has(flag.Name) && !switches.Has(flag.Name) {
-			return f, fmt.Errorf("unknown flag %s", flag.Name)
-		}
-	}
-	return f, nil
-}
 
 // trust returns what the user has trusted c with.
 func (p *Planner) trust(c *shell.Command) (n Need) {
 	if p.trusted == nil {
-		if p.trusted, n.Err = trust.Load(p.Policy.State); n.Err != nil {
+		if p.trusted, n.Err = consent.LoadTrust(p.Policy.State); n.Err != nil {
 			return n
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/secret"
 	"guard/internal/shell"
@@ -242,12 +243,12 @@ func (p *Planner) namedCredential(t *Tool, arg, dir string) string {
 		if m := p.Policy.Judge(path); m.Kind == policy.Store {
 			return m.Path
 		}
-		if real, _ := policy.Resolve(path); slices.ContainsFunc(t.Config, func(c string) bool { return policy.Within(real, p.Policy.Home+"/"+c) }) &&
+		if real, _ := fsys.Resolve(path); slices.ContainsFunc(t.Config, func(c string) bool { return fsys.Within(real, p.Policy.Home+"/"+c) }) &&
 			!strings.Contains(real, "known_hosts") && !strings.HasSuffix(real, ".pub") {
 			return real
 		}
 		// "/" and "." are too common as plain words to count, unless the caller is in the home directory.
-		if real, _ := policy.Resolve(path); real != "/" && (policy.Within(p.Policy.Home, real) || real == p.Policy.Home+"/.config") {
+		if real, _ := fsys.Resolve(path); real != "/" && (fsys.Within(p.Policy.Home, real) || real == p.Policy.Home+"/.config") {
 			return real
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"guard/internal/dotenv"
+	"guard/internal/fsys"
 	"guard/internal/secret"
 )
 
@@ -18,7 +19,7 @@ func (c Class) HoldsSecret(content string) bool {
 	case Listed:
 		return true
 	case Dotenv, Envrc:
-		return len(content) > MaxFile || dotenv.HasSecret(content)
+		return len(content) > fsys.MaxFile || dotenv.HasSecret(content)
 	case PEM:
 		return strings.Contains(content, "PRIVATE KEY") || secret.HasToken(content)
 	case Settings:
@@ -71,5 +72,5 @@ func prose(value string) bool {
 
 // unreadable reports whether content is raw key bytes, or text in an encoding that hides its secrets.
 func unreadable(content string) bool {
-	return strings.Contains(content, "\x00") || len(content) <= MaxFile && !utf8.ValidString(content)
+	return strings.Contains(content, "\x00") || len(content) <= fsys.MaxFile && !utf8.ValidString(content)
 }

@@ -6,7 +6,8 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
-	"strings"
+
+	"guard/internal/fsys"
 )
 
 // Dirs are the places that the environment decides. All are absolute.
@@ -65,65 +66,8 @@ func (d Dirs) dir(variable, fallback string) string {
 
 // Short writes path as a person would, with ~ for the home directory.
 func (d Dirs) Short(path string) string {
-	if d.Home != "/" && Within(path, d.Home) {
+	if d.Home != "/" && fsys.Within(path, d.Home) {
 		return "~" + path[len(d.Home):]
 	}
 	return path
-}
-
-// Within reports whether path is dir or lies below it. Both are clean.
-func Within(path, dir string) bool {
-	return dir == "/" || len(path) >= len(dir) && path[:len(dir)] == dir && (len(path) == len(dir) || path[len(dir)] == '/')
-}
-
-// Repository returns the top of the git work tree that holds dir, or "".
-func Repository(dir string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
-
-// MaxPath is the longest path that a system call takes.
-const MaxPath = 4096
-
-// Resolve follows every symlink in an absolute path, as far as the path exists.
-// It also returns the symlinks that it passed through.
-func Resolve(path string) (real string, links []string) {
-	const maxLinks = 40
-	if !strings.Contains(path, "..") && hasNoLinks(path) {
-		return filepath.Clean(path), nil
-	}
-	real = "/"
-	for rest := path; rest != ""; {
-		var name string
-		name, rest = cutElement(rest)
-		next := filepath.Join(real, name)
-		if len(next) > MaxPath { // Nothing is there, but a program may clean the path before it uses it.
-			if real, rest = "/", filepath.Join(next, rest); len(rest) > MaxPath {
-				return rest, links
-			}
-			continue
-		}
-		target, err := os.Readlink(next)
-		if err != nil || len(links) == maxLinks {
-			real = next
-			continue
-		}
-		links = append(links, next)
-		if filepath.IsAbs(target) {
-			real = "/"
-		}
-		rest = target + "/" + rest
-	}
-	return real, links
-}
-
-func cutElement(path string) (name, rest string) {
-	name, rest, _ = strings.Cut(strings.TrimLeft(path, "/"), "/")
-	return name, rest
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"guard/internal/fsys"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -35,7 +37,7 @@ func (p *Policy) existing(own bool) []Match {
 // absent reports whether nothing is at path. It remembers missing parents, which most stores share.
 func (p *Policy) absent(path string, missing map[string]bool) bool {
 	parent := path[:max(0, strings.LastIndexByte(path, '/'))]
-	if !Within(p.Home, parent) && Within(parent, p.Home) {
+	if !fsys.Within(p.Home, parent) && fsys.Within(parent, p.Home) {
 		gone, known := missing[parent]
 		if !known {
 			gone = p.absent(parent, missing)
@@ -45,7 +47,7 @@ func (p *Policy) absent(path string, missing map[string]bool) bool {
 			return true
 		}
 	}
-	_, err := typeOf(path)
+	_, err := fsys.TypeOf(path)
 	return err != nil && !os.IsPermission(err)
 }
 
@@ -95,7 +97,7 @@ func (p *Policy) appendEntries(found []Match, pl place, rest string) []Match {
 
 func (p *Policy) exemptsBelow(dir string) bool {
 	for _, pattern := range p.extra.Exempt {
-		if Within(pattern, dir) {
+		if fsys.Within(pattern, dir) {
 			return true
 		}
 	}
@@ -104,17 +106,17 @@ func (p *Policy) exemptsBelow(dir string) bool {
 
 // isSocket finds an agent's socket, which lends a key without showing it.
 func isSocket(path string) bool {
-	kind, _ := typeOf(path)
+	kind, _ := fsys.TypeOf(path)
 	return kind == unix.S_IFSOCK
 }
 
 // StoresUnder lists the existing credential stores in or below dir.
 func (p *Policy) StoresUnder(dir string) []Match {
 	dir = filepath.Clean(dir)
-	real, _ := Resolve(dir)
+	real, _ := fsys.Resolve(dir)
 	var found []Match
 	for _, m := range p.Stores() {
-		if target, _ := Resolve(m.Path); Within(m.Path, dir) || Within(target, real) {
+		if target, _ := fsys.Resolve(m.Path); fsys.Within(m.Path, dir) || fsys.Within(target, real) {
 			found = append(found, m)
 		}
 	}

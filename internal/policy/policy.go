@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
+	"guard/internal/git"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -30,14 +33,11 @@ func (k Kind) Unreadable() bool { return k != None && k != ReadOnly }
 type Match struct {
 	Kind  Kind
 	Path  string
-	What  string // for messages: "AWS credentials"
-	Tool  string // the tool whose credential it is, if any
-	Class Class  // what its name says; guard env can show it if Class.IsDotenv
-	Dir   Inode  // for a project's file that was searched for, the directory that it is in
+	What  string     // for messages: "AWS credentials"
+	Tool  string     // the tool whose credential it is, if any
+	Class Class      // what its name says; guard env can show it if Class.IsDotenv
+	Dir   fsys.Inode // for a project's file that was searched for, the directory that it is in
 }
-
-// An Inode names a file or directory wherever it is moved.
-type Inode struct{ Dev, Ino uint64 }
 
 // Extra is what guard's settings add to the built-in policy.
 type Extra struct {
@@ -115,7 +115,7 @@ func (p *Policy) spell(s *store) []string {
 			paths = append(paths, filepath.Join(dir, rest))
 		}
 	}
-	switch first, rest := cutElement(s.path); first {
+	switch first, rest := fsys.CutElement(s.path); first {
 	case "":
 	case "$CONFIG":
 		under("XDG_CONFIG_HOME", ".config", rest)
@@ -129,7 +129,7 @@ func (p *Policy) spell(s *store) []string {
 	if s.moved[0] != "" {
 		for _, moved := range filepath.SplitList(p.getenv(s.moved[0])) {
 			// People set these to /dev/null to mean "none".
-			if moved = filepath.Join(moved, s.moved[1]); filepath.IsAbs(moved) && !Within(moved, "/dev") && !Within(p.Home, moved) {
+			if moved = filepath.Join(moved, s.moved[1]); filepath.IsAbs(moved) && !fsys.Within(moved, "/dev") && !fsys.Within(p.Home, moved) {
 				paths = append(paths, moved)
 			}
 		}
@@ -140,7 +140,7 @@ func (p *Policy) spell(s *store) []string {
 // Exempt reports whether the user's settings leave path alone.
 func (p *Policy) Exempt(path string) bool {
 	return slices.ContainsFunc(p.extra.Exempt, func(pattern string) bool {
-		return Within(path, pattern) || doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern+"/**", path)
+		return fsys.Within(path, pattern) || doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern+"/**", path)
 	})
 }
 
@@ -148,7 +148,7 @@ func (p *Policy) Exempt(path string) bool {
 // Well-known names are protected whether or not the file exists; others are judged by their content.
 func (p *Policy) Judge(path string) Match {
 	spelled := filepath.Clean(path)
-	real, links := Resolve(path)
+	real, links := fsys.Resolve(path)
 	for _, alias := range slices.Compact(append([]string{spelled, real}, links...)) {
 		// A symlink on the way counts only as another name for the file itself.
 		if alias != spelled && alias != real && !sameTarget(alias, real) {
@@ -170,9 +170,9 @@ func (p *Policy) JudgeTarget(path string) Match {
 	if m := p.Judge(path); m.Kind != None {
 		return m
 	}
-	real, _ := Resolve(path)
+	real, _ := fsys.Resolve(path)
 	for _, m := range p.Existing() {
-		if target, _ := Resolve(m.Path); Within(real, target) && (m.Kind != Store || !p.Exempt(real)) {
+		if target, _ := fsys.Resolve(m.Path); fsys.Within(real, target) && (m.Kind != Store || !p.Exempt(real)) {
 			return m
 		}
 	}
@@ -180,7 +180,7 @@ func (p *Policy) JudgeTarget(path string) Match {
 }
 
 func sameTarget(link, real string) bool {
-	target, _ := Resolve(link)
+	target, _ := fsys.Resolve(link)
 	return target == real
 }
 
@@ -205,7 +205,7 @@ func below(file, pattern string) (rest string, ok bool) {
 		if rest, ok = below(file, dir); !ok {
 			return "", false
 		}
-		_, rest = cutElement(rest)
+		_, rest = fsys.CutElement(rest)
 		return below(rest, inner)
 	}
 	n := len(pattern)
@@ -217,7 +217,7 @@ func below(file, pattern string) (rest string, ok bool) {
 
 // isOpen reports whether rest, a path below the place, holds no secret.
 func (pl *place) isOpen(rest string) bool {
-	first, _ := cutElement(strings.ToLower(rest))
+	first, _ := fsys.CutElement(strings.ToLower(rest))
 	return rest != "" && slices.ContainsFunc(pl.open, func(pattern string) bool {
 		inOpen, _ := path.Match(pattern, first)
 		itself, _ := path.Match(pattern, strings.ToLower(path.Base(rest)))
@@ -244,7 +244,7 @@ func (p *Policy) judgeName(file string) Match {
 func InDependency(dir string) bool {
 	named := func(path string) bool { return slices.ContainsFunc(strings.Split(path, "/"), Dependency) }
 	dir = strings.TrimSuffix(dir, "/"+Vendor)
-	return named(dir) && named(dir[len(Repository(dir)):])
+	return named(dir) && named(dir[len(git.WorkTree(dir)):])
 }
 
 // ProjectFile describes a project's secret file.
@@ -254,6 +254,6 @@ func ProjectFile(path string, class Class) Match {
 
 // holdsSecret counts a file that exists but cannot be read as secret.
 func holdsSecret(file string, class Class) bool {
-	content, err := Read(file)
+	content, err := fsys.Read(file)
 	return os.IsPermission(err) || class.HoldsSecret(content)
 }

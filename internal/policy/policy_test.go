@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"guard/internal/fsys"
 )
 
 func TestClassify(t *testing.T) {
@@ -31,7 +33,7 @@ func TestClassify(t *testing.T) {
 }
 
 func TestJudge(t *testing.T) {
-	home, _ := Resolve(t.TempDir())
+	home, _ := fsys.Resolve(t.TempDir())
 	env := map[string]string{"HOME": home, "XDG_CONFIG_HOME": home + "/xdg", "KUBECONFIG": home + "/a.yaml:/dev/null"}
 	dirs, err := FindDirs(func(name string) string { return env[name] })
 	if err != nil {
@@ -87,11 +89,11 @@ func TestEveryStore(t *testing.T) {
 
 // The client cleans a path before it opens it.
 func TestResolveLongPath(t *testing.T) {
-	dir, _ := Resolve(t.TempDir())
+	dir, _ := fsys.Resolve(t.TempDir())
 	if err := os.Symlink("target", dir+"/link"); err != nil {
 		t.Fatal(err)
 	}
-	if got, _ := Resolve(dir + strings.Repeat("/a", 100_000) + strings.Repeat("/..", 100_000) + "/link"); got != dir+"/target" {
+	if got, _ := fsys.Resolve(dir + strings.Repeat("/a", 100_000) + strings.Repeat("/..", 100_000) + "/link"); got != dir+"/target" {
 		t.Errorf("got %.200s", got)
 	}
 }

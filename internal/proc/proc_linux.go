@@ -6,12 +6,12 @@ import (
 	"strconv"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 )
 
 // Args returns a process's arguments, its own name first.
 func Args(pid int) ([]string, error) {
-	data, err := policy.ReadUpTo("/proc/"+strconv.Itoa(pid)+"/cmdline", math.MaxInt64)
+	data, err := fsys.ReadUpTo("/proc/"+strconv.Itoa(pid)+"/cmdline", math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"guard/internal/dotenv"
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/sandbox"
 	"guard/internal/secret"
@@ -27,7 +28,7 @@ func Known(protected []policy.Match, environ []string) (values []Value) {
 			continue
 		}
 		for _, path := range filesOf(m) {
-			content, _ := policy.Read(path)
+			content, _ := fsys.Read(path)
 			if m.Class.IsDotenv() {
 				for _, e := range dotenv.Parse(content) {
 					if e.Secret() {
@@ -46,7 +47,7 @@ func Known(protected []policy.Match, environ []string) (values []Value) {
 // filesOf lists a store's files, as far as a sandbox lists them.
 // Stores that no tool owns are password databases and browser profiles, which are encrypted.
 func filesOf(m policy.Match) []string {
-	if !policy.IsDir(m.Path) {
+	if !fsys.IsDir(m.Path) {
 		return []string{m.Path}
 	}
 	var plan sandbox.Plan

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
@@ -209,7 +209,7 @@ func copyUses(c *shell.Command) []use {
 		}
 		from, to = from[:len(from)-1], from[len(from)-1]
 		if path, ok := c.Path(to); ok {
-			intoDir = policy.IsDir(path)
+			intoDir = fsys.IsDir(path)
 		}
 	}
 	var list []use

@@ -3,8 +3,6 @@ package rules
 import (
 	"slices"
 	"strings"
-
-	"guard/internal/retry"
 )
 
 // An ID names a rule in messages, the log and the settings.
@@ -136,7 +134,7 @@ var catalog = [...]Rule{
 	{GuardStartup, Ask, "What that file says runs later, outside the sandbox.", "Approve only if you want this change."},
 	{GuardOutside, Ask, "That work runs outside the sandbox, where secrets are readable.", "Run it directly instead, or approve if it should run there."},
 	{GuardReload, Deny, "That would take effect outside the sandbox, so the reload is blocked.", "If you made the change, restart Claude Code to accept it. If not, undo it before the next start."},
-	{SandboxRetry, Deny, "Nothing was run, so nothing is half done.", retry.Advice},
+	{SandboxRetry, Deny, "Nothing was run, so nothing is half done.", "Retry the same call outside the agent's own sandbox. guard's own protection stays on."},
 	{ShellLimit, Ask, "guard did not see all that it would run.", "Split it into smaller commands."},
 	{EditVerify, Deny, "Something else may have changed the file.", "Read the file again before you go on, and repeat the edit if it is needed."},
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/shell"
 	"guard/internal/sql"
 	"guard/internal/words"
@@ -190,7 +190,7 @@ func (x *check) fileText(c *shell.Command, w shell.Word) string {
 	if x.judge(path).Kind.Unreadable() {
 		return ""
 	}
-	if content, _ := policy.ReadUpTo(path, maxScript+1); content != "" {
+	if content, _ := fsys.ReadUpTo(path, maxScript+1); content != "" {
 		if len(content) > maxScript {
 			x.advise(ShellLimit, fmt.Sprintf("%s is larger than %d MB, too large to check", x.short(path), maxScript>>20),
 				"Approve only if the database can take whatever it holds.")

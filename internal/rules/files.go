@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
@@ -88,7 +89,7 @@ func (x *check) device(w shell.Word) bool {
 
 // overwrite checks a write that replaces a file's content.
 func (x *check) overwrite(w shell.Word) {
-	if path, ok := x.cmd.Path(w); ok && !policy.Within(path, "/dev") && exists(path) && !x.scratch(path) {
+	if path, ok := x.cmd.Path(w); ok && !fsys.Within(path, "/dev") && exists(path) && !x.scratch(path) {
 		x.weigh([]string{realParent(path)}, nil, true)
 	}
 }
@@ -113,7 +114,7 @@ func (x *check) rsync() {
 		if !strings.HasSuffix(from.Text, "/") {
 			root = filepath.Join(dest, filepath.Base(from.Text))
 		}
-		if root, _ = policy.Resolve(root); exists(root) && !x.scratch(root) {
+		if root, _ = fsys.Resolve(root); exists(root) && !x.scratch(root) {
 			x.weigh([]string{root}, func(path string, _ bool) bool {
 				return !known || !exists(filepath.Join(source, strings.TrimPrefix(path, root)))
 			}, true)
@@ -123,7 +124,7 @@ func (x *check) rsync() {
 
 // realParent resolves the symlinks above path. A final one is removed itself, not followed.
 func realParent(path string) string {
-	dir, _ := policy.Resolve(filepath.Dir(path))
+	dir, _ := fsys.Resolve(filepath.Dir(path))
 	return filepath.Join(dir, filepath.Base(path))
 }
 
@@ -135,24 +136,24 @@ func systemPath(path string) bool {
 
 // ruinous reports the system's own directories, a home directory, and whatever holds the user's.
 func (x *check) ruinous(path string) bool {
-	home, _ := policy.Resolve(x.Policy.Home)
+	home, _ := fsys.Resolve(x.Policy.Home)
 	parent := filepath.Dir(path)
-	return systemPath(path) || policy.Within(home, path) || policy.Within(x.Policy.Home, path) || parent == "/home" || parent == "/Users"
+	return systemPath(path) || fsys.Within(home, path) || fsys.Within(x.Policy.Home, path) || parent == "/home" || parent == "/Users"
 }
 
 // scratch reports a path in a temporary directory that is no part of the project or the home directory.
 func (x *check) scratch(path string) bool {
 	const shared words.List = "/tmp /var/tmp /private/tmp /private/var/tmp /dev/shm /var/folders /private/var/folders"
 	own := filepath.Clean(x.getenv("TMPDIR"))
-	inOwn := filepath.IsAbs(own) && !shared.Has(own) && !systemPath(own) && policy.Within(path, own)
-	if !inOwn && (shared.Has(path) || !shared.Any(path, policy.Within)) {
+	inOwn := filepath.IsAbs(own) && !shared.Has(own) && !systemPath(own) && fsys.Within(path, own)
+	if !inOwn && (shared.Has(path) || !shared.Any(path, fsys.Within)) {
 		return false
 	}
-	for _, kept := range [...]string{x.project, policy.Repository(x.project), x.Policy.Home} {
+	for _, kept := range [...]string{x.project, git.WorkTree(x.project), x.Policy.Home} {
 		if kept == "" || shared.Has(kept) || kept == "/" {
 			continue
 		}
-		if real, _ := policy.Resolve(kept); policy.Within(real, path) || policy.Within(path, real) && (!inOwn || policy.Within(real, own)) {
+		if real, _ := fsys.Resolve(kept); fsys.Within(real, path) || fsys.Within(path, real) && (!inOwn || fsys.Within(real, own)) {
 			return false
 		}
 	}
@@ -160,9 +161,9 @@ func (x *check) scratch(path string) bool {
 }
 
 func (x *check) inProject(path string) bool {
-	project, _ := policy.Resolve(x.project)
-	top := policy.Repository(project)
-	return policy.Within(path, project) || top != "" && policy.Within(path, top)
+	project, _ := fsys.Resolve(x.project)
+	top := git.WorkTree(project)
+	return fsys.Within(path, project) || top != "" && fsys.Within(path, top)
 }
 
 func (x *check) delete(targets []shell.Word, d deletion) {
@@ -193,7 +194,7 @@ func (x *check) delete(targets []shell.Word, d deletion) {
 func listed(w shell.Word) bool { return len(w.From) > 0 && w.Prefix() == "" && w.Suffix() == "" }
 
 func systemFile(path string) bool {
-	return words.List("/etc /boot /bin /sbin /lib /usr/bin /usr/lib").Any(filepath.Clean(path), policy.Within)
+	return words.List("/etc /boot /bin /sbin /lib /usr/bin /usr/lib").Any(filepath.Clean(path), fsys.Within)
 }
 
 // target judges what w, a word of c, names by where it is. It returns the path if its content must be weighed.
@@ -204,7 +205,7 @@ func (x *check) target(c *shell.Command, w shell.Word, d deletion) (string, bool
 		return "", false
 	}
 	if strings.HasSuffix(w.Text, "/") || filepath.Base(w.Text) == "." {
-		path, _ = policy.Resolve(path)
+		path, _ = fsys.Resolve(path)
 	} else {
 		path = realParent(path)
 	}
@@ -219,14 +220,14 @@ func (x *check) target(c *shell.Command, w shell.Word, d deletion) (string, bool
 	case x.scratch(path):
 	case err != nil:
 		// A missing path far from the user's own files is not what its author thinks it is.
-		home, _ := policy.Resolve(x.Policy.Home)
-		near := x.inProject(path) || policy.Within(path, home) || !filepath.IsAbs(w.Text) && !exists(c.Dir)
+		home, _ := fsys.Resolve(x.Policy.Home)
+		near := x.inProject(path) || fsys.Within(path, home) || !filepath.IsAbs(w.Text) && !exists(c.Dir)
 		if d.recursive && d.force && !near && !generated(path, filepath.Dir(path)) {
 			x.report(FilesUnresolved, x.it()+" would delete "+path+", which is outside the project and not there yet")
 		}
 	case info.Mode()&os.ModeSymlink != 0, info.IsDir() && !d.recursive:
 	case info.IsDir() && d.selects == nil && !x.inProject(path) && x.holdsProtected(path):
-	case policy.Repository(path) == "" && x.generatedOutside(path):
+	case git.WorkTree(path) == "" && x.generatedOutside(path):
 	default:
 		return path, true
 	}
@@ -236,18 +237,18 @@ func (x *check) target(c *shell.Command, w shell.Word, d deletion) (string, bool
 // generatedOutside is [generated] for a path in no repository.
 func (x *check) generatedOutside(path string) bool {
 	for _, root := range [...]string{x.project, x.Policy.Home} {
-		if real, _ := policy.Resolve(root); policy.Within(path, real) {
+		if real, _ := fsys.Resolve(root); fsys.Within(path, real) {
 			return path != real && generated(path, real)
 		}
 	}
-	return words.List("/var/cache /var/lib/apt/lists").Any(path, policy.Within) ||
+	return words.List("/var/cache /var/lib/apt/lists").Any(path, fsys.Within) ||
 		filepath.Dir(path) != "/" && filepath.Dir(path) != "/var" && generated(path, filepath.Dir(path))
 }
 
 // holdsProtected reports a directory that holds a credential store or guard's own files.
 func (x *check) holdsProtected(dir string) bool {
 	for _, m := range x.Policy.Existing() {
-		if policy.Within(realParent(m.Path), dir) {
+		if fsys.Within(realParent(m.Path), dir) {
 			x.change(m, m.Path, "remove")
 			return true
 		}
@@ -297,9 +298,9 @@ func (x *check) deleteFound(find shell.Find, c *shell.Command, recursive bool) {
 	}
 	for _, w := range find.Roots {
 		spelled, _ := c.Path(w)
-		root, _ := policy.Resolve(spelled)
+		root, _ := fsys.Resolve(spelled)
 		selects := func(path string, isDir bool) bool {
-			for ; policy.Within(path, root); path, isDir = filepath.Dir(path), true {
+			for ; fsys.Within(path, root); path, isDir = filepath.Dir(path), true {
 				if find.MayMatch(strings.TrimSuffix(w.Text, "/")+path[len(root):], isDir) {
 					return true
 				}

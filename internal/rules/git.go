@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/gitstate"
-	"guard/internal/policy"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
@@ -286,8 +287,8 @@ func (g gitCall) clean() {
 	}
 	g.inspect(GitClean, func(r gitstate.Repo) (string, error) {
 		entries, err := r.Status(listing, specs...)
-		real, _ := policy.Resolve(r.Dir)
-		top := policy.Repository(real)
+		real, _ := fsys.Resolve(r.Dir)
+		top := git.WorkTree(real)
 		var l loss
 		for _, e := range entries {
 			kept := e.IsDir && listing == gitstate.Directories || slices.ContainsFunc(f.Values("-e --exclude"), func(w shell.Word) bool {
@@ -368,7 +369,7 @@ func (g gitCall) worktree() {
 		}
 		tree.inspect(GitWorktree, func(r gitstate.Repo) (string, error) {
 			entries, err := r.Status(gitstate.Files)
-			top, _ := policy.Resolve(r.Dir)
+			top, _ := fsys.Resolve(r.Dir)
 			var l loss
 			for _, e := range entries {
 				if e.Staged() {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
@@ -67,12 +67,12 @@ const startupDirs words.List = ".config/fish .config/autostart .config/systemd/u
 
 // startupFile checks a write to a file whose content runs later, outside the sandbox.
 func (x *check) startupFile(path, verb string) {
-	real, _ := policy.Resolve(path)
+	real, _ := fsys.Resolve(path)
 	for _, alias := range slices.Compact([]string{filepath.Clean(path), real}) {
 		lower := strings.ToLower(alias)
 		dir, name := filepath.Dir(lower), filepath.Base(lower)
 		home := strings.ToLower(x.Policy.Home)
-		inHome := func(path, sub string) bool { return policy.Within(path, home+"/"+sub) }
+		inHome := func(path, sub string) bool { return fsys.Within(path, home+"/"+sub) }
 		doing := func() string { return x.actor() + " would " + verb + " " + x.short(alias) }
 		switch {
 		case name == ProjectSettings:

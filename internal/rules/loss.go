@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/gitstate"
 	"guard/internal/policy"
 	"guard/internal/words"
@@ -73,7 +75,7 @@ func compiled(path string) bool {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 {
 		return false
 	}
-	start, _ := policy.ReadUpTo(path, int64(len(elf)))
+	start, _ := fsys.ReadUpTo(path, int64(len(elf)))
 	return start == elf || start == machO
 }
 
@@ -159,7 +161,7 @@ func (x *check) assess(paths []string, selects selector, swept bool) (loss, erro
 	var l loss
 	byRepo := map[string][]string{}
 	for _, path := range paths {
-		top := policy.Repository(path)
+		top := git.WorkTree(path)
 		switch gitDir := filepath.Join(top, ".git"); {
 		case !swept && top == "":
 			continue
@@ -171,10 +173,10 @@ func (x *check) assess(paths []string, selects selector, swept bool) (loss, erro
 			if err := x.addHistory(&l, top); err != nil {
 				return l, err
 			}
-		case policy.Within(path, gitDir) && words.List("objects refs logs").Has(strings.Split(path[len(gitDir)+1:], "/")[0]):
+		case fsys.Within(path, gitDir) && words.List("objects refs logs").Has(strings.Split(path[len(gitDir)+1:], "/")[0]):
 			x.addTree(&l, path, selects)
 		}
-		if !policy.Within(path, filepath.Join(top, ".git")) {
+		if !fsys.Within(path, filepath.Join(top, ".git")) {
 			byRepo[top] = append(byRepo[top], ":(literal)"+path)
 		}
 	}
@@ -187,7 +189,7 @@ func (x *check) assess(paths []string, selects selector, swept bool) (loss, erro
 			// git names the whole of an ignored directory, of which only a part may go.
 			parts := []string{e.Path}
 			if e.Ignored() && e.IsDir {
-				if below := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !policy.Within(path, e.Path) }); len(below) > 0 {
+				if below := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !fsys.Within(path, e.Path) }); len(below) > 0 {
 					parts = below
 				}
 			}

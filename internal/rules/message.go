@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/internal/term"
@@ -83,7 +83,7 @@ func (x *check) it() string { return x.quote(x.cmd.Source) }
 
 // short writes a path as the user would: from the project or the home directory.
 func (x *check) short(path string) string {
-	if path != x.project && x.project != "/" && x.project != x.Policy.Home && x.project != "" && policy.Within(path, x.project) {
+	if path != x.project && x.project != "/" && x.project != x.Policy.Home && x.project != "" && fsys.Within(path, x.project) {
 		return path[len(x.project)+1:]
 	}
 	return x.Policy.Short(path)

@@ -139,9 +139,14 @@ func (k *Checker) start(dir string) *check {
 
 // Finding returns the result of a rule that the caller has matched itself.
 func (k *Checker) Finding(id ID, subject, reason string) Result {
+	return k.Advise(id, subject, reason, "")
+}
+
+// Advise is like [Checker.Finding], with a next step that replaces the rule's own unless it is empty.
+func (k *Checker) Advise(id ID, subject, reason, next string) Result {
 	x := k.start("")
 	x.subject = subject
-	x.report(id, reason)
+	x.advise(id, reason, next)
 	return x.result()
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/shell"
 	"guard/internal/words"
@@ -231,7 +232,7 @@ func (x *check) load(m policy.Match, u use) {
 
 // withheld reports whether the sandbox will really keep a project's file from a program.
 func (x *check) withheld(m policy.Match) bool {
-	content, err := policy.Read(m.Path)
+	content, err := fsys.Read(m.Path)
 	return (err != nil || m.Class.HoldsSecret(content)) && (x.Policy.Committed == nil || !x.Policy.Committed(m.Path))
 }
 

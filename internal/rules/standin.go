@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
 	"guard/internal/secret"
 	"guard/internal/shell"
 )
@@ -22,7 +22,7 @@ func (x *check) standIn(path, text string) {
 		return
 	}
 	// A file that has a mark of its own is about guard. One with no secret has none to lose.
-	if old, _ := policy.Read(path); !secret.HasStandIn(old) && (secret.Suspect(old) || strings.Contains(text, secret.RedactionTag+":") && old != "") {
+	if old, _ := fsys.Read(path); !secret.HasStandIn(old) && (secret.Suspect(old) || strings.Contains(text, secret.RedactionTag+":") && old != "") {
 		x.report(SecretStandIn, x.actor()+" would replace a secret in "+x.short(path)+" with guard's mark for it")
 	}
 }

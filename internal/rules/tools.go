@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/sql"
 )
@@ -27,7 +28,7 @@ func (k *Checker) Read(path, dir string) Result {
 	x.subject = path
 	if m := k.Policy.JudgeTarget(path); m.Kind.Unreadable() {
 		x.deny(SecretRead, "read", m)
-	} else if real, _ := policy.Resolve(path); processSecrets(real) {
+	} else if real, _ := fsys.Resolve(path); processSecrets(real) {
 		x.deny(SecretRead, "read", policy.Match{Path: path, What: "a process's variables or memory"})
 	}
 	return x.result()
@@ -45,7 +46,7 @@ func (k *Checker) Attach(path, source, next string) Result {
 
 func processSecrets(path string) bool {
 	name := filepath.Base(path)
-	return policy.Within(path, "/proc") && (name == "environ" || name == "mem")
+	return fsys.Within(path, "/proc") && (name == "environ" || name == "mem")
 }
 
 // Write checks a tool's write of content, all of a file or a part of it, to path.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"syscall"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 )
 
@@ -113,7 +114,7 @@ func (p *Plan) Pin(path string) {
 
 // Covered reports whether path lies below a hidden directory, which leaves nothing to do for it.
 func (p *Plan) Covered(path string) bool {
-	return slices.ContainsFunc(p.Dirs, func(d Dir) bool { return path != d.Path && policy.Within(path, d.Path) })
+	return slices.ContainsFunc(p.Dirs, func(d Dir) bool { return path != d.Path && fsys.Within(path, d.Path) })
 }
 
 // add resolves a path and pins the symlinks on its way.
@@ -145,7 +146,7 @@ type resolution struct {
 	links []string
 }
 
-// resolve is [policy.Resolve], remembering the directories that paths share.
+// resolve is [fsys.Resolve], remembering the directories that paths share.
 func (p *Plan) resolve(path string) (string, []string) {
 	r, ok := p.resolved[path]
 	if ok || path == "/" {
@@ -154,7 +155,7 @@ func (p *Plan) resolve(path string) (string, []string) {
 	dir, links := p.resolve(filepath.Dir(path))
 	r = resolution{filepath.Join(dir, filepath.Base(path)), links}
 	if _, err := os.Readlink(r.real); err == nil {
-		r.real, r.links = policy.Resolve(path)
+		r.real, r.links = fsys.Resolve(path)
 	}
 	if p.resolved == nil {
 		p.resolved = map[string]resolution{}
@@ -184,7 +185,7 @@ func (p *Plan) hideDir(path string) {
 		if entries[i].Type != Sealed {
 			continue
 		}
-		listing, err := policy.List(filepath.Join(path, entries[i].Name), room+1)
+		listing, err := fsys.List(filepath.Join(path, entries[i].Name), room+1)
 		if err == nil && len(listing) <= room {
 			entries[i].Type, room = Listed, room-len(listing)
 		}
@@ -206,7 +207,7 @@ func (p *Plan) hideDir(path string) {
 	p.Dirs = append(p.Dirs, Dir{Path: path, Entries: entries})
 	for _, link := range links {
 		// A link from a store to the system's files, or to a directory around the store, is no credential.
-		if target, _ := policy.Resolve(link); !policy.Within(path, target) && !policy.Within(target, "/usr") {
+		if target, _ := fsys.Resolve(link); !fsys.Within(path, target) && !fsys.Within(target, "/usr") {
 			p.Hide(link, true)
 		}
 	}

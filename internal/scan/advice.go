@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/consent"
 	"guard/internal/shell"
-	"guard/internal/waiver"
 )
 
 // Advice returns the steps that deal with findings, one to a line.
@@ -59,8 +59,8 @@ func AllowCommand(found []Finding) string {
 }
 
 // Described returns findings as the user is asked about them.
-func Described(found []Finding) waiver.List {
-	list := waiver.List{}
+func Described(found []Finding) consent.Findings {
+	list := consent.Findings{}
 	for _, f := range slices.Backward(found) {
 		list[f.ID] = f.What() + " at " + f.Where()
 	}

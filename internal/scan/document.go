@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/secret"
 )
@@ -124,7 +125,7 @@ type suspect struct {
 // suspect returns nil for an ordinary file. name is its path below the top of what is scanned.
 func (s *Scanner) suspect(abs, name string) *suspect {
 	for _, m := range s.stores() {
-		if policy.Within(abs, m.Path) {
+		if fsys.Within(abs, m.Path) {
 			m.Class = policy.Listed
 			return &suspect{Match: m}
 		}
@@ -138,7 +139,7 @@ func (s *Scanner) suspect(abs, name string) *suspect {
 
 func (f *suspect) write(p []byte) {
 	if f != nil {
-		f.content = append(f.content, p[:min(len(p), policy.MaxFile+1-len(f.content))]...)
+		f.content = append(f.content, p[:min(len(p), fsys.MaxFile+1-len(f.content))]...)
 	}
 }
 

@@ -17,13 +17,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/policy"
+	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/term"
 )
 
 // Local returns the repository around dir, with git run as this process is.
 func Local(dir string) Repository {
-	return Repository{policy.Repository(dir), func(input io.Reader, read func(io.Reader) error, args ...string) error {
+	return Repository{git.WorkTree(dir), func(input io.Reader, read func(io.Reader) error, args ...string) error {
 		cmd := exec.Command("git", args...)
 		var said bytes.Buffer
 		cmd.Dir, cmd.Stdin, cmd.Stderr = dir, input, &said
@@ -91,10 +92,10 @@ func (s *Scanner) Paths(paths []string) ([]Finding, error) {
 		case err != nil:
 			w.fail(t, err)
 		case info.IsDir():
-			t.abs, _ = policy.Resolve(abs)
-			w.directory(t, policy.Repository(t.abs) != "" && !ignored(t.abs))
+			t.abs, _ = fsys.Resolve(abs)
+			w.directory(t, git.WorkTree(t.abs) != "" && !ignored(t.abs))
 		case info.Mode().IsRegular():
-			t.abs, _ = policy.Resolve(abs)
+			t.abs, _ = fsys.Resolve(abs)
 			t.name = filepath.Base(abs)
 			w.files <- t
 		default:
@@ -119,12 +120,12 @@ func (w *walk) fail(t target, err error) {
 
 func ignored(dir string) bool {
 	_, err := Local(dir).Lines(nil, "check-ignore", "--quiet", "--no-index", ".")
-	return err == nil && dir != policy.Repository(dir)
+	return err == nil && dir != git.WorkTree(dir)
 }
 
 // directory lists a directory: with git from where there is something to ignore, since only git knows all of its rules.
 func (w *walk) directory(dir target, inRepository bool) {
-	entries, err := policy.List(dir.abs, -1)
+	entries, err := fsys.List(dir.abs, -1)
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	}
@@ -163,7 +164,7 @@ func (w *walk) listed(dir target, options []string) bool {
 // entry takes what git has listed, which may be deleted, a link, or another repository.
 func (w *walk) entry(t target) {
 	var st unix.Stat_t
-	err := policy.Uninterrupted(func() error { return unix.Lstat(t.abs, &st) })
+	err := fsys.Uninterrupted(func() error { return unix.Lstat(t.abs, &st) })
 	switch {
 	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.ENOTDIR):
 	case err == nil && st.Mode&unix.S_IFMT == unix.S_IFDIR:
@@ -187,7 +188,7 @@ func (w *walk) listedWithoutRepository(dir target) bool {
 // scanFile avoids os.File, whose set-up takes more calls than reading most files.
 func (w *walk) scanFile(t target, text *document, buffer []byte) error {
 	at, file := Place{Path: t.shown, Line: 1}, w.suspect(t.abs, t.name)
-	fd, err := policy.Open(t.abs, unix.O_RDONLY|unix.O_NONBLOCK)
+	fd, err := fsys.Open(t.abs, unix.O_RDONLY|unix.O_NONBLOCK)
 	if os.IsPermission(err) && file != nil { // The sandbox has already judged it.
 		w.reportFile(file, at)
 		return nil

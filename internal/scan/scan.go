@@ -13,11 +13,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"guard/internal/consent"
 	"guard/internal/policy"
 	"guard/internal/redact"
 	"guard/internal/secret"
 	"guard/internal/term"
-	"guard/internal/waiver"
 )
 
 // A Type is a reason to report something.
@@ -71,7 +71,7 @@ type Options struct {
 	Known    *redact.Redactor // the user's own values
 	Identity []string
 	Host     string
-	Allowed  waiver.List
+	Allowed  consent.Findings
 }
 
 // A Scanner does one scan.
@@ -148,14 +148,14 @@ func (s *Scanner) report(at Place, of Type, kind, value string) {
 	switch of {
 	case Secret: // A key is the same key wherever it stands, and however its lines end.
 		f.value = strings.Clone(value)
-		f.ID, f.Masked = waiver.ID(strings.Join(strings.Fields(value), "")), secret.Prefix(value)+"****"
+		f.ID, f.Masked = consent.FindingID(strings.Join(strings.Fields(value), "")), secret.Prefix(value)+"****"
 		if secret.Checksummed(value) {
 			f.Kind += " with a valid checksum"
 		}
 	case File:
-		f.ID = waiver.ID(filepath.Base(at.Path), value)
+		f.ID = consent.FindingID(filepath.Base(at.Path), value)
 	default: // A name that is right for one repository is not for every other.
-		f.ID = waiver.ID(s.top, at.Path, strings.ToLower(value))
+		f.ID = consent.FindingID(s.top, at.Path, strings.ToLower(value))
 	}
 	if _, ok := s.Allowed[f.ID]; ok {
 		return

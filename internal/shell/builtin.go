@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"guard/internal/fsys"
+
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
-
-	"guard/internal/policy"
 )
 
 // builtin applies what c does to the shell's own state.
@@ -76,7 +76,7 @@ func (a *analyzer) chdir(args []Word, sc scope) {
 	if sc.state.dir != "" {
 		sc.state.set("OLDPWD", stringVar(sc.state.dir))
 	}
-	if sc.state.dir, _ = resolve(sc.state.dir, target); len(sc.state.dir) > policy.MaxPath {
+	if sc.state.dir, _ = resolve(sc.state.dir, target); len(sc.state.dir) > fsys.MaxPath {
 		sc.state.dir = ""
 	}
 }
@@ -109,7 +109,7 @@ func predict(c *Command) (string, bool) {
 		return "/tmp/tmp.XXXXXXXXXX\n", true
 	case "git":
 		if c.Dir != "" && joinRaw(args) == "rev-parse --show-toplevel" {
-			top := policy.Repository(c.Dir)
+			top := fsys.FindUp(c.Dir, ".git")
 			return top + "\n", top != ""
 		}
 	case "which", "dirname", "basename", "realpath", "readlink":

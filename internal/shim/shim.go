@@ -16,10 +16,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/atomicfile"
 	"guard/internal/discover"
+	"guard/internal/fsys"
 	"guard/internal/grant"
-	"guard/internal/policy"
 )
 
 // ConfinedShell is the shim that a package manager runs scripts with, to keep its token from them.
@@ -44,7 +43,7 @@ func Open(p *grant.Planner, session string, scope discover.Scope) *Installed {
 	search, _ := p.Env("PATH")
 	var dirs []string
 	for _, dir := range filepath.SplitList(search) {
-		if filepath.IsAbs(dir) && !scope.InProject(dir, p.Policy.Home) && !policy.Within(dir, p.Policy.Data) {
+		if filepath.IsAbs(dir) && !scope.InProject(dir, p.Policy.Home) && !fsys.Within(dir, p.Policy.Data) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -88,7 +87,7 @@ func survey(p *grant.Planner, dirs []string) *Installed {
 	for _, name := range names {
 		for _, dir := range dirs {
 			// What runs outside every sandbox has to be the system's own.
-			if t := p.Tool(name); t != nil && t.Outside && policy.Within(dir, p.Policy.Home) {
+			if t := p.Tool(name); t != nil && t.Outside && fsys.Within(dir, p.Policy.Home) {
 				continue
 			}
 			if path := filepath.Join(dir, name); b.Programs[name] == "" && executable(path) {
@@ -132,7 +131,7 @@ func (b *Installed) addGitPrograms(links map[string]string, self string) {
 	if b.Programs["git"] == "" {
 		return
 	}
-	git, _ := policy.Resolve(b.Programs["git"])
+	git, _ := fsys.Resolve(b.Programs["git"])
 	for _, prefix := range [...]string{filepath.Dir(filepath.Dir(git)), "/usr/local", "/usr", appleTools} { // The first may be a wrapper's.
 		for _, dir := range [...]string{prefix + "/libexec/git-core", prefix + "/lib/git-core"} {
 			if !executable(dir + "/git-remote-https") {
@@ -206,7 +205,7 @@ func appendConfig(paths []string, path, home string) []string {
 	if info.IsDir() {
 		return appendConfig(paths, filepath.Join(path, "config"), home)
 	}
-	content, _ := policy.Read(path)
+	content, _ := fsys.Read(path)
 	for line := range strings.Lines(content) {
 		fields := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n=!\"'", r) })
 		if len(fields) < 2 || !slices.Contains([]string{"helper", "askpass", "path", "include", "proxycommand"}, strings.ToLower(fields[0])) {
@@ -228,7 +227,7 @@ func appendConfig(paths []string, path, home string) []string {
 
 // A box is stored as its Shims and then a kind, a name and a path for each entry, each ending in a NUL.
 func load(file string) *Installed {
-	data, _ := policy.Read(file)
+	data, _ := fsys.Read(file)
 	fields := strings.Split(data, "\x00")
 	if _, err := os.Stat(fields[0]); err != nil || len(fields)%3 != 2 {
 		return nil
@@ -256,7 +255,7 @@ func (b *Installed) save(file string) {
 			data = fmt.Appendf(data, "config\x00%s\x00%s\x00", name, path)
 		}
 	}
-	if atomicfile.Prune(filepath.Dir(file), keep) == nil {
-		_ = atomicfile.WriteCache(file, data)
+	if fsys.Prune(filepath.Dir(file), keep) == nil {
+		_ = fsys.WriteCache(file, data)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 )
 
@@ -24,7 +25,7 @@ func Held(socket string, protected []policy.Match) map[string]bool {
 		if m.Tool != "ssh" || listing == nil {
 			continue
 		}
-		public, _ := policy.Read(m.Path + ".pub")
+		public, _ := fsys.Read(m.Path + ".pub")
 		if fields := strings.Fields(public); len(fields) >= 2 {
 			key, err := base64.StdEncoding.DecodeString(fields[1])
 			held[m.Path] = err == nil && bytes.Contains(listing, key)

@@ -21,6 +21,8 @@ import (
 	"strings"
 
 	"guard/internal/config"
+	"guard/internal/engine"
+	"guard/internal/fsys"
 	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/rules"
@@ -178,11 +180,11 @@ func newChecker(home string) (*rules.Checker, *grant.Planner, error) {
 	lookup := func(name string) (string, bool) { value, ok := env[name]; return value, ok }
 	git := func(dir string, args ...string) ([]byte, error) {
 		// A command may name any directory, and git would run the filters of a repository there.
-		if real, _ := policy.Resolve(home); !policy.Within(dir, home) && !policy.Within(dir, real) {
+		if real, _ := fsys.Resolve(home); !fsys.Within(dir, home) && !fsys.Within(dir, real) {
 			return nil, errors.New("it is outside the benchmark's repository")
 		}
 		return command(dir, "git", args...)
 	}
-	k := cfg.Checker(home+"/project", lookup, git)
-	return k, cfg.Planner(k), nil
+	k := engine.Checker(cfg, home+"/project", lookup, git)
+	return k, engine.Planner(cfg, k), nil
 }

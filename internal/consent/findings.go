@@ -1,7 +1,4 @@
-// Package waiver keeps the findings that the user has called false alarms.
-//
-// They are beside guard's settings, which a confined command can read but not change. A finding's ID is a hash, never the value.
-package waiver
+package consent
 
 import (
 	"crypto/sha256"
@@ -15,27 +12,27 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/atomicfile"
+	"guard/internal/fsys"
 	"guard/internal/policy"
 )
 
-// Flag is the first argument of the guard scan that waves findings through.
-const Flag = "--allow"
+// AllowFlag is the first argument of the guard scan that waves findings through.
+const AllowFlag = "--allow"
 
 const idLength = 12
 
-// ID names a finding by what was found.
-func ID(parts ...string) string {
+// FindingID names a finding by what was found.
+func FindingID(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:])[:idLength]
 }
 
-// A List maps the ID of a finding to a description of it.
-type List map[string]string
+// A Findings maps the ID of a finding to a description of it.
+type Findings map[string]string
 
-// Parse reads lines that start with an ID. Blank lines and those that start with # are passed over.
-func Parse(text string) (List, error) {
-	list := List{}
+// ParseFindings reads lines that start with an ID. Blank lines and those that start with # are passed over.
+func ParseFindings(text string) (Findings, error) {
+	list := Findings{}
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
 		fields := strings.Fields(line)
 		if len(fields) == 0 || fields[0][0] == '#' {
@@ -50,7 +47,7 @@ func Parse(text string) (List, error) {
 	return list, nil
 }
 
-func (l List) String() string {
+func (l Findings) String() string {
 	var b strings.Builder
 	for _, id := range slices.Sorted(maps.Keys(l)) {
 		b.WriteString(id + " " + l[id] + "\n")
@@ -58,19 +55,19 @@ func (l List) String() string {
 	return b.String()
 }
 
-// A Store is one user's lists.
-type Store policy.Dirs
+// A FindingStore is one user's lists.
+type FindingStore policy.Dirs
 
-func (s Store) allowed() string { return filepath.Join(s.Config, "allowed-findings") }
-func (s Store) stopped() string { return filepath.Join(s.State, "stopped-findings") }
+func (s FindingStore) allowed() string { return filepath.Join(s.Config, "allowed-findings") }
+func (s FindingStore) stopped() string { return filepath.Join(s.State, "stopped-findings") }
 
-func read(path string) (List, error) {
+func read(path string) (Findings, error) {
 	const largest = 64 << 20
-	text, err := policy.ReadUpTo(path, largest)
+	text, err := fsys.ReadUpTo(path, largest)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	list, err := Parse(text)
+	list, err := ParseFindings(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -78,11 +75,11 @@ func read(path string) (List, error) {
 }
 
 // add adds found to the list that load reads from path.
-func add(path string, found List, load func(string) (List, error)) error {
+func add(path string, found Findings, load func(string) (Findings, error)) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	unlock, err := atomicfile.Lock(filepath.Dir(path))
+	unlock, err := fsys.Lock(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
@@ -92,26 +89,26 @@ func add(path string, found List, load func(string) (List, error)) error {
 		return err
 	}
 	maps.Copy(list, found)
-	return atomicfile.Write(path, []byte(list.String()), 0o600)
+	return fsys.Write(path, []byte(list.String()), 0o600)
 }
 
 // Allowed returns the findings that the user has waved through.
-func (s Store) Allowed() (List, error) { return read(s.allowed()) }
+func (s FindingStore) Allowed() (Findings, error) { return read(s.allowed()) }
 
 // Stopped remembers what a push was stopped for, so that the user can be told what an ID stands for.
-func (s Store) Stopped(found List) error {
+func (s FindingStore) Stopped(found Findings) error {
 	const keep = 1000
-	return add(s.stopped(), found, func(path string) (List, error) {
+	return add(s.stopped(), found, func(path string) (Findings, error) {
 		if list, err := read(path); err == nil && len(list) <= keep {
 			return list, nil
 		}
-		return List{}, nil
+		return Findings{}, nil
 	})
 }
 
 // Describe returns what is known of each of the IDs.
-func (s Store) Describe(ids []string) (List, error) {
-	list, err := Parse(strings.Join(ids, "\n"))
+func (s FindingStore) Describe(ids []string) (Findings, error) {
+	list, err := ParseFindings(strings.Join(ids, "\n"))
 	if err != nil || len(list) == 0 {
 		return nil, fmt.Errorf("give the IDs from the report, which are %d hex digits each", idLength)
 	}
@@ -125,7 +122,7 @@ func (s Store) Describe(ids []string) (List, error) {
 }
 
 // Summary says on one line what the IDs stand for. The count comes first, in case the line is cut.
-func (s Store) Summary(ids []string) string {
+func (s FindingStore) Summary(ids []string) string {
 	list, _ := s.Describe(ids)
 	summary := strings.Join(slices.Sorted(maps.Values(list)), "; ")
 	if len(list) != 1 {
@@ -135,4 +132,4 @@ func (s Store) Summary(ids []string) string {
 }
 
 // Allow waves findings through from now on.
-func (s Store) Allow(found List) error { return add(s.allowed(), found, read) }
+func (s FindingStore) Allow(found Findings) error { return add(s.allowed(), found, read) }

@@ -1,5 +1,4 @@
-// Package atomicfile replaces a file so that a reader, or a crash, finds the old or the new one whole.
-package atomicfile
+package fsys
 
 import (
 	"cmp"

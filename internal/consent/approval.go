@@ -1,8 +1,4 @@
-// Package approval carries the user's yes from the hook to guard exec.
-//
-// No event tells guard that the user said no. So the hook stores only a hash of a nonce and the command,
-// and puts the nonce into the line that runs after a yes. After a no, nobody has it.
-package approval
+package consent
 
 import (
 	"crypto/rand"
@@ -12,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"guard/internal/atomicfile"
+	"guard/internal/fsys"
 )
 
 // lifetime is how long a prompt may wait for its answer.
@@ -21,7 +17,7 @@ const lifetime = 7 * 24 * time.Hour
 // Landlock alone cannot keep a command from making empty files here.
 const content = "approved\n"
 
-func path(state, nonce, command string) string {
+func approvalPath(state, nonce, command string) string {
 	sum := sha256.Sum256([]byte(nonce + "\x00" + command))
 	return filepath.Join(state, "approvals", hex.EncodeToString(sum[:]))
 }
@@ -29,8 +25,8 @@ func path(state, nonce, command string) string {
 // Issue returns a nonce with which command may run once as approved.
 func Issue(state, command string) (nonce string, err error) {
 	nonce = rand.Text()
-	file := path(state, nonce, command)
-	if err := atomicfile.Prune(filepath.Dir(file), lifetime); err != nil {
+	file := approvalPath(state, nonce, command)
+	if err := fsys.Prune(filepath.Dir(file), lifetime); err != nil {
 		return "", err
 	}
 	return nonce, os.WriteFile(file, []byte(content), 0o600)
@@ -38,7 +34,7 @@ func Issue(state, command string) (nonce string, err error) {
 
 // Redeem uses a nonce up, and reports whether it was issued for command.
 func Redeem(state, nonce, command string) bool {
-	file := path(state, nonce, command)
+	file := approvalPath(state, nonce, command)
 	data, _ := os.ReadFile(file)
 	return string(data) == content && os.Remove(file) == nil
 }

@@ -1,5 +1,5 @@
 //go:build !linux
 
-package policy
+package fsys
 
 func hasNoLinks(string) bool { return false }

@@ -1,4 +1,4 @@
-package policy
+package fsys
 
 import (
 	"errors"
@@ -65,8 +65,8 @@ func ReadUpTo(path string, limit int64) (string, error) {
 	return unsafe.String(unsafe.SliceData(data), len(data)), nil
 }
 
-// typeOf returns a file's S_IFMT bits. It spares the hook the memory that os.Stat takes for each of a hundred calls.
-func typeOf(path string) (uint32, error) {
+// TypeOf returns a file's S_IFMT bits. It spares the hook the memory that os.Stat takes for each of a hundred calls.
+func TypeOf(path string) (uint32, error) {
 	var st unix.Stat_t
 	err := Uninterrupted(func() error { return unix.Stat(path, &st) })
 	return uint32(st.Mode) & unix.S_IFMT, err //nolint:unconvert // Mode is narrower on macOS
@@ -74,13 +74,13 @@ func typeOf(path string) (uint32, error) {
 
 // IsDir reports whether path leads to a directory.
 func IsDir(path string) bool {
-	kind, _ := typeOf(path)
+	kind, _ := TypeOf(path)
 	return kind == unix.S_IFDIR
 }
 
 // IsFile reports whether path leads to anything but a directory.
 func IsFile(path string) bool {
-	kind, err := typeOf(path)
+	kind, err := TypeOf(path)
 	return err == nil && kind != unix.S_IFDIR
 }
 

@@ -1,5 +1,4 @@
-// Package trust keeps the scripts and commands that the user lets use secrets for good.
-package trust
+package consent
 
 import (
 	"cmp"
@@ -17,8 +16,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/atomicfile"
-	"guard/internal/policy"
+	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/shell"
 )
 
@@ -27,14 +26,14 @@ const DefaultWith = ".env"
 
 const version = 1
 
-// A List is the file trust.json in guard's state.
-type List struct {
-	Version int     `json:"version"`
-	Entries []Entry `json:"entries"`
+// A TrustList is the file trust.json in guard's state.
+type TrustList struct {
+	Version int          `json:"version"`
+	Entries []TrustEntry `json:"entries"`
 }
 
-// An Entry holds in one repository and its worktrees. Relative paths start at a work tree's top.
-type Entry struct {
+// An TrustEntry holds in one repository and its worktrees. Relative paths start at a work tree's top.
+type TrustEntry struct {
 	Repository string   `json:"repository"` // its main work tree, or a plain directory
 	Script     string   `json:"script,omitempty"`
 	SHA256     string   `json:"sha256,omitempty"`
@@ -43,7 +42,7 @@ type Entry struct {
 }
 
 // Subject is the script or command as a person would type it.
-func (e Entry) Subject() string {
+func (e TrustEntry) Subject() string {
 	quoted := make([]string, len(e.Command))
 	for i, word := range e.Command {
 		quoted[i] = shell.Quote(word)
@@ -52,19 +51,19 @@ func (e Entry) Subject() string {
 }
 
 // Flags are the flags of guard trust that give what the entry does.
-func (e Entry) Flags() (flags string) {
+func (e TrustEntry) Flags() (flags string) {
 	for _, with := range e.With {
 		flags += " --with " + shell.QuotePath(with)
 	}
 	return flags
 }
 
-func path(state string) string { return filepath.Join(state, "trust.json") }
+func trustPath(state string) string { return filepath.Join(state, "trust.json") }
 
-// Load reads the list. Where the state cannot be read, as in a sandbox, nothing is trusted.
-func Load(state string) (*List, error) {
-	list := &List{Version: version}
-	data, err := policy.ReadUpTo(path(state), math.MaxInt64)
+// LoadTrust reads the list. Where the state cannot be read, as in a sandbox, nothing is trusted.
+func LoadTrust(state string) (*TrustList, error) {
+	list := &TrustList{Version: version}
+	data, err := fsys.ReadUpTo(trustPath(state), math.MaxInt64)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.ENOTDIR) {
 		return list, nil
 	}
@@ -75,27 +74,27 @@ func Load(state string) (*List, error) {
 		err = errors.New("a newer guard wrote it")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w\nupgrade guard, or remove the file and trust again", path(state), err)
+		return nil, fmt.Errorf("cannot read %s: %w\nupgrade guard, or remove the file and trust again", trustPath(state), err)
 	}
 	return list, nil
 }
 
-// Update takes the entry for the same subject out of the list, adds e if it has a With,
+// UpdateTrust takes the entry for the same subject out of the list, adds e if it has a With,
 // and reports whether one was there.
-func Update(state string, e Entry) (replaced bool, err error) {
+func UpdateTrust(state string, e TrustEntry) (replaced bool, err error) {
 	if err := os.MkdirAll(state, 0o700); err != nil {
 		return false, err
 	}
-	unlock, err := atomicfile.Lock(state)
+	unlock, err := fsys.Lock(state)
 	if err != nil {
 		return false, err
 	}
 	defer unlock()
-	list, err := Load(state)
+	list, err := LoadTrust(state)
 	if err != nil {
 		return false, err
 	}
-	list.Entries = slices.DeleteFunc(list.Entries, func(old Entry) bool {
+	list.Entries = slices.DeleteFunc(list.Entries, func(old TrustEntry) bool {
 		same := old.Repository == e.Repository && old.Script == e.Script && slices.Equal(old.Command, e.Command)
 		replaced = replaced || same
 		return same
@@ -107,62 +106,46 @@ func Update(state string, e Entry) (replaced bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	return replaced, atomicfile.Write(path(state), append(data, '\n'), 0o600)
-}
-
-// Locate returns the work tree around dir, and the main work tree of its repository.
-// Outside a repository both are dir.
-func Locate(dir string) (top, repository string) {
-	dir, _ = policy.Resolve(dir)
-	top = cmp.Or(policy.Repository(dir), dir)
-	link, _ := policy.Read(filepath.Join(top, ".git"))
-	gitDir, linked := strings.CutPrefix(strings.TrimSpace(link), "gitdir: ")
-	if !filepath.IsAbs(gitDir) {
-		gitDir = filepath.Join(top, gitDir)
-	}
-	if gitDir, _ = policy.Resolve(gitDir); linked && filepath.Base(filepath.Dir(gitDir)) == "worktrees" {
-		return top, strings.TrimSuffix(filepath.Dir(filepath.Dir(gitDir)), "/.git")
-	}
-	return top, top
+	return replaced, fsys.Write(trustPath(state), append(data, '\n'), 0o600)
 }
 
 // topFor returns the top of the entry's work tree that holds dir.
-func (e Entry) topFor(dir string) (string, bool) {
-	top, repository := Locate(dir)
+func (e TrustEntry) topFor(dir string) (string, bool) {
+	top, repository := git.Locate(dir)
 	if repository == e.Repository {
 		return top, true
 	}
-	return e.Repository, policy.Repository(top) == "" && policy.Within(top, e.Repository)
+	return e.Repository, git.WorkTree(top) == "" && fsys.Within(top, e.Repository)
 }
 
-// A Script is a trusted script's content at the moment of the check.
-type Script struct{ Top, Path, Content string }
+// A TrustedScript is a trusted script's content at the moment of the check.
+type TrustedScript struct{ Top, Path, Content string }
 
-// Sum is how a script's content is pinned.
-func Sum(content string) string {
+// ScriptSum is how a script's content is pinned.
+func ScriptSum(content string) string {
 	sum := sha256.Sum256([]byte(content))
 	return hex.EncodeToString(sum[:])
 }
 
 // Script finds the entry for the script at path. The script is nil if it has changed since.
-func (l *List) Script(path string) (Entry, *Script, bool) {
-	path, _ = policy.Resolve(path)
+func (l *TrustList) Script(path string) (TrustEntry, *TrustedScript, bool) {
+	path, _ = fsys.Resolve(path)
 	for _, e := range l.Entries {
 		if e.Script == "" || filepath.Base(e.Script) != filepath.Base(path) {
 			continue
 		}
 		if top, ok := e.topFor(filepath.Dir(path)); ok && filepath.Join(top, e.Script) == path {
-			if content, _ := policy.Read(path); Sum(content) == e.SHA256 {
-				return e, &Script{top, path, content}, true
+			if content, _ := fsys.Read(path); ScriptSum(content) == e.SHA256 {
+				return e, &TrustedScript{top, path, content}, true
 			}
 			return e, nil, true
 		}
 	}
-	return Entry{}, nil, false
+	return TrustEntry{}, nil, false
 }
 
 // Command finds an entry whose words start argv, and the top of the work tree around dir.
-func (l *List) Command(argv []string, dir string) (Entry, string, bool) {
+func (l *TrustList) Command(argv []string, dir string) (TrustEntry, string, bool) {
 	for _, e := range l.Entries {
 		if n := len(e.Command); n > 0 && n <= len(argv) && slices.Equal(e.Command, argv[:n]) {
 			if top, ok := e.topFor(dir); ok {
@@ -170,5 +153,5 @@ func (l *List) Command(argv []string, dir string) (Entry, string, bool) {
 			}
 		}
 	}
-	return Entry{}, "", false
+	return TrustEntry{}, "", false
 }

@@ -1,0 +1,42 @@
+// Package cmdline parses guard's own arguments. The program, the static check and the supervisor
+// all use it, so they cannot disagree about what a call of guard means.
+package cmdline
+
+import (
+	"errors"
+	"flag"
+	"io"
+)
+
+// Exec is the arguments of guard exec.
+type Exec struct {
+	Caller     bool
+	Masked     bool
+	Unconfined bool
+	With       []string
+	Argv       []string
+}
+
+// ParseExec reads the arguments that follow "guard exec".
+func ParseExec(args []string) (Exec, error) {
+	var e Exec
+	flags := flag.NewFlagSet("exec", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.BoolVar(&e.Caller, "caller", false, "")
+	flags.BoolVar(&e.Masked, "masked", false, "")
+	flags.BoolVar(&e.Unconfined, "unconfined", false, "")
+	flags.Func("with", "", func(s string) error { e.With = append(e.With, s); return nil })
+	err := flags.Parse(args)
+	e.Argv = flags.Args()
+	switch {
+	case err != nil:
+		return e, err
+	case e.Caller && (flags.NFlag() > 1 || len(e.Argv) > 1):
+		return e, errors.New("--caller is the form that the hook writes, and takes no command")
+	case !e.Caller && len(e.Argv) == 0:
+		return e, errors.New("no command to run")
+	case e.Unconfined && flags.NFlag() > 1:
+		return e, errors.New("--unconfined already gives everything: leave out --with and --masked")
+	}
+	return e, nil
+}

@@ -1,0 +1,7 @@
+// Package consent keeps what the user has agreed to.
+//
+//   - An approval carries one Yes from the hook to guard exec.
+//   - Trust lets a script or a command use secrets for good.
+//   - Allowed findings are the scanner's false alarms. They are beside guard's settings, which a confined
+//     command can read but not change. A finding's ID is a hash, never the value.
+package consent
