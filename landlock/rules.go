@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"unsafe"
 
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
 	"guard/internal/fsys"
@@ -22,18 +22,18 @@ const (
 )
 
 func abiVersion() (int, error) {
-	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	switch errno {
-	case 0:
-		return int(abi), nil
-	case unix.EOPNOTSUPP:
+	abi, err := ll.LandlockGetABIVersion()
+	switch {
+	case err == nil:
+		return abi, nil
+	case errors.Is(err, unix.EOPNOTSUPP):
 		return 0, errors.New("this kernel has Landlock switched off (see its lsm= boot option)")
-	case unix.ENOSYS:
+	case errors.Is(err, unix.ENOSYS):
 		if listenerTaken() { // The broker's filter hides Landlock.
 			return 0, errors.New("this process is already inside a sandbox that has a seccomp listener, such as guard's own")
 		}
 	}
-	return 0, fmt.Errorf("this kernel or container offers no Landlock (%w)", errno)
+	return 0, fmt.Errorf("this kernel or container offers no Landlock (%w)", err)
 }
 
 // rights is a set of Landlock's file system rights.
@@ -58,21 +58,19 @@ type ruleset struct {
 
 // restrict confines this thread to what grant allows of the handled rights.
 func restrict(handled rights, grant func(ruleset) error) error {
-	attr := unix.LandlockRulesetAttr{Handled_access_fs: uint64(handled)}
-	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr.Handled_access_fs), 0)
-	if errno != 0 {
-		return os.NewSyscallError("landlock_create_ruleset", errno)
+	fd, err := ll.LandlockCreateRuleset(&ll.RulesetAttr{HandledAccessFS: uint64(handled)}, 0)
+	if err != nil {
+		return os.NewSyscallError("landlock_create_ruleset", err)
 	}
-	defer unix.Close(int(fd))
-	if err := grant(ruleset{int(fd), handled}); err != nil {
+	defer unix.Close(fd)
+	if err := grant(ruleset{fd, handled}); err != nil {
 		return err
 	}
-	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno == unix.E2BIG {
+	err = ll.LandlockRestrictSelf(fd, 0)
+	if errors.Is(err, unix.E2BIG) {
 		return errors.New("landlock_restrict_self: too many sandboxes inside each other")
-	} else if errno != 0 {
-		return os.NewSyscallError("landlock_restrict_self", errno)
 	}
-	return nil
+	return os.NewSyscallError("landlock_restrict_self", err)
 }
 
 // grant allows rights on path and below, unless its inode is in except.
@@ -90,10 +88,9 @@ func (r ruleset) grant(path string, allowed rights, except map[inode]bool) error
 	if st.Mode&unix.S_IFMT != unix.S_IFDIR {
 		allowed &= onFiles
 	}
-	attr := unix.LandlockPathBeneathAttr{Allowed_access: uint64(allowed & r.handled), Parent_fd: int32(fd)}
-	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(r.fd), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&attr)), 0, 0, 0)
-	if errno != 0 && errno != unix.EBADFD { // EBADFD: a file system that Landlock does not govern
-		return os.NewSyscallError("landlock_add_rule "+path, errno)
+	err = ll.LandlockAddPathBeneathRule(r.fd, &ll.PathBeneathAttr{AllowedAccess: uint64(allowed & r.handled), ParentFd: fd}, 0)
+	if err != nil && !errors.Is(err, unix.EBADFD) { // EBADFD: a file system that Landlock does not govern
+		return os.NewSyscallError("landlock_add_rule "+path, err)
 	}
 	return nil
 }
