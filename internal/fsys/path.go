@@ -12,6 +12,23 @@ func Within(path, dir string) bool {
 	return dir == "/" || len(path) >= len(dir) && path[:len(dir)] == dir && (len(path) == len(dir) || path[len(dir)] == '/')
 }
 
+// Abs returns path as an absolute one: a leading "~" or "~/" stands for home, and a relative path starts at dir.
+// The result is not cleaned, because ".." after a symlink leads elsewhere than [filepath.Clean] assumes.
+// Pass it to [Resolve] to learn which file it names.
+func Abs(path, home, dir string) string {
+	switch {
+	case filepath.IsAbs(path):
+		return path
+	case path == "":
+		return dir
+	case path == "~":
+		return home
+	case strings.HasPrefix(path, "~/"):
+		return strings.TrimSuffix(home, "/") + path[1:]
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + path
+}
+
 // MaxPath is the longest path that a system call takes.
 const MaxPath = 4096
 
