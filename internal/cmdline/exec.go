@@ -13,6 +13,7 @@ type Exec struct {
 	Caller     bool
 	Masked     bool
 	Unconfined bool
+	Redact     bool
 	With       []string
 	Argv       []string
 }
@@ -25,6 +26,7 @@ func ParseExec(args []string) (Exec, error) {
 	flags.BoolVar(&e.Caller, "caller", false, "")
 	flags.BoolVar(&e.Masked, "masked", false, "")
 	flags.BoolVar(&e.Unconfined, "unconfined", false, "")
+	flags.BoolVar(&e.Redact, "redact", false, "")
 	flags.Func("with", "", func(s string) error { e.With = append(e.With, s); return nil })
 	err := flags.Parse(args)
 	e.Argv = flags.Args()
@@ -35,7 +37,7 @@ func ParseExec(args []string) (Exec, error) {
 		return e, errors.New("--caller is the form that the hook writes, and takes no command")
 	case !e.Caller && len(e.Argv) == 0:
 		return e, errors.New("no command to run")
-	case e.Unconfined && flags.NFlag() > 1:
+	case e.Unconfined && (e.Masked || len(e.With) > 0):
 		return e, errors.New("--unconfined already gives everything: leave out --with and --masked")
 	}
 	return e, nil

@@ -142,7 +142,7 @@ func (t *trial) unsets() error {
 }
 
 func (t *trial) redacts() error {
-	out, err := t.run(t.secret, t.program, "exec", "--", "cat")
+	out, err := t.run(t.secret, t.program, "exec", "--redact", "--", "cat")
 	if err == nil && (strings.Contains(out, t.secret) || !strings.Contains(out, secret.RedactionTag)) {
 		err = errors.New("a planted value comes through")
 	}
