@@ -7,7 +7,7 @@ import (
 	"guard/internal/audit"
 	"guard/internal/config"
 	"guard/internal/engine"
-	"guard/internal/gitstate"
+	"guard/internal/git"
 	"guard/internal/rules"
 	"guard/internal/term"
 )
@@ -26,15 +26,15 @@ func (h *Hook) withCheck(e *event, respond func(*check) (*answer, error)) (*answ
 	if err != nil {
 		return nil, err
 	}
-	git := gitstate.Confined(h.Dirs.Self)
+	runGit := git.Confined(h.Dirs.Self)
 	if h.StaticOnly {
-		git = gitstate.Unconfined()
+		runGit = git.Unconfined()
 	}
 	env := func(name string) (string, bool) {
 		value := h.Getenv(name)
 		return value, value != ""
 	}
-	return respond(&check{h, e, cfg, engine.Checker(cfg, h.project(e), env, git)})
+	return respond(&check{h, e, cfg, engine.Checker(cfg, h.project(e), env, runGit)})
 }
 
 func stricter(a, b rules.Result) rules.Result {

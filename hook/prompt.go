@@ -46,6 +46,6 @@ func (c *check) promptSecrets() rules.Result {
 func (c *check) known() *redact.Redactor {
 	p := c.rules.Policy
 	// What could be found has to do: the formats are looked for either way.
-	files, _ := discover.Secrets(p, discover.ScopeOf(c.event.Cwd, []string{c.rules.Project}, nil), c.rules.Git)
+	files, _ := discover.Secrets(p, discover.ScopeOf(c.event.Cwd, []string{c.rules.Project}, nil), c.rules.Git.Output)
 	return redact.New(redact.Known(append(p.Stores(), files...), c.Environ()))
 }

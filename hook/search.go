@@ -68,7 +68,7 @@ func (c *check) unreadableUnder(root string) ([]string, error) {
 	if !fsys.Within(root, scope) || fsys.Within(p.Home, scope) {
 		scope = root
 	}
-	matches, err := discover.Secrets(p, discover.Scope{Projects: []string{scope}}, c.rules.Git)
+	matches, err := discover.Secrets(p, discover.Scope{Projects: []string{scope}}, c.rules.Git.Output)
 	var hidden []string
 	for _, m := range append(matches, p.Existing()...) {
 		real, _ := fsys.Resolve(m.Path)

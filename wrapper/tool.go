@@ -10,6 +10,7 @@ import (
 
 	"guard/internal/engine"
 	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/grant"
 	"guard/internal/rules"
 	"guard/internal/sshagent"
@@ -91,7 +92,7 @@ func (j *job) vetProgram(t *grant.Tool, program string) error {
 		return errors.New("it would print a secret")
 	}
 	// The user's own deny patterns hold for scripts too. What a call may read is up to its box.
-	noState := func(string, ...string) ([]byte, error) { return nil, errors.ErrUnsupported }
+	noState := func(git.Request) error { return errors.ErrUnsupported }
 	if v := engine.Checker(j.config, j.dir, os.LookupEnv, noState).Args(r.argv, r.dir); v.Verdict == rules.Deny && !strings.HasPrefix(string(v.Rule), "secret.") {
 		return errors.New(v.Reason)
 	}

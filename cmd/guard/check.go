@@ -11,7 +11,7 @@ import (
 	"guard/hook/claude"
 	"guard/internal/config"
 	"guard/internal/engine"
-	"guard/internal/gitstate"
+	"guard/internal/git"
 	"guard/internal/policy"
 	"guard/internal/rules"
 	"guard/internal/term"
@@ -60,7 +60,7 @@ func runCheck(args []string) error {
 		}
 		line = string(data)
 	}
-	k := engine.Checker(cfg, cwd, os.LookupEnv, gitstate.Confined(cfg.Dirs.Self))
+	k := engine.Checker(cfg, cwd, os.LookupEnv, git.Confined(cfg.Dirs.Self))
 	r, _ := engine.Planner(cfg, k).Check(k, k.Analyze(claude.WithoutLine(line), cwd), cwd)
 	if err := printResult(r, *asJSON); err != nil || r.Verdict == rules.None {
 		return err

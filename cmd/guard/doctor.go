@@ -12,7 +12,6 @@ import (
 	"guard/internal/discover"
 	"guard/internal/doctor"
 	"guard/internal/git"
-	"guard/internal/gitstate"
 	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/secret"
@@ -110,7 +109,7 @@ func diagnose(u user, settingsErr error) diagnosis {
 	}
 	d.Checks = slices.Concat(checks, []doctor.Check{check}, doctor.Trial(wiring, confines))
 
-	files, err := discover.Secrets(u.policy, u.scope(), gitstate.Confined(u.policy.Self))
+	files, err := discover.Secrets(u.policy, u.scope(), git.Confined(u.policy.Self).Output)
 	if err != nil {
 		d.Checks = append(d.Checks, doctor.FromError("project", err, ""))
 	}

@@ -11,7 +11,6 @@ import (
 	"guard/internal/discover"
 	"guard/internal/fsys"
 	"guard/internal/git"
-	"guard/internal/gitstate"
 	"guard/internal/policy"
 	"guard/internal/term"
 	"guard/wrapper"
@@ -77,7 +76,7 @@ func protectedFor(dirs policy.Dirs, path string) ([]policy.Match, error) {
 	}
 	var files []policy.Match
 	if runtime.GOOS == "darwin" {
-		files, _ = discover.Secrets(u.policy, u.scope(), gitstate.Confined(dirs.Self))
+		files, _ = discover.Secrets(u.policy, u.scope(), git.Confined(dirs.Self).Output)
 	}
 	return append(u.policy.Existing(), files...), nil
 }

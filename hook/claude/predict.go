@@ -9,7 +9,6 @@ import (
 	"guard/internal/config"
 	"guard/internal/fsys"
 	"guard/internal/git"
-	"guard/internal/gitstate"
 	"guard/internal/shell"
 )
 
@@ -22,7 +21,7 @@ type Predictor struct {
 	// Read is called only once a command might be affected.
 	Read  func() Sandbox
 	MacOS bool
-	Git   gitstate.Runner
+	Git   git.Runner
 }
 
 // PredictSandboxFailure returns the first command of a script that will fail, and why, or nil.
@@ -110,6 +109,6 @@ func (s Predictor) meetsPlaceholder(g git.Writes, project string) bool {
 	if g.IgnoredToo {
 		return true
 	}
-	ignored, _ := s.Git(project, "check-ignore", placeholder)
+	ignored, _ := s.Git.Output(project, "check-ignore", placeholder)
 	return len(ignored) == 0
 }

@@ -2,11 +2,11 @@ package claude
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"guard/internal/config"
+	"guard/internal/git"
 	"guard/internal/shell"
 )
 
@@ -17,13 +17,9 @@ func TestPredictSandboxFailure(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer os.RemoveAll(home)
-	git := func(dir string, args ...string) ([]byte, error) {
-		cmd := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...)
-		cmd.Dir, cmd.Env = dir, []string{"HOME=" + home}
-		return cmd.Output()
-	}
+	runGit := git.Plain([]string{"HOME=" + home}, "git", "-c", "user.name=t", "-c", "user.email=t@example.com")
 	for _, args := range [][]string{{"init", "app"}, {"-C", "app", "commit", "--allow-empty", "-mx"}, {"-C", "app", "worktree", "add", "../tree"}, {"init", "other"}} {
-		if _, err := git(home, args...); err != nil {
+		if _, err := runGit.Output(home, args...); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -57,7 +53,7 @@ func TestPredictSandboxFailure(t *testing.T) {
 		{"app", "git config a.b c", Predictor{}, Sandbox{On: true, MayLeave: true, Excluded: []string{"git *"}}, false},
 	} {
 		tt.box.Project = filepath.Join(home, tt.started)
-		tt.predictor.Git, tt.predictor.Read = git, func() Sandbox { return tt.box }
+		tt.predictor.Git, tt.predictor.Read = runGit, func() Sandbox { return tt.box }
 		if c, why := tt.predictor.PredictSandboxFailure(shell.Analyze(tt.command, shell.Options{Dir: tt.box.Project})); c != nil != tt.want {
 			t.Errorf("in %s, %s: got %q", tt.started, tt.command, why)
 		}

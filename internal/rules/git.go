@@ -8,7 +8,6 @@ import (
 
 	"guard/internal/fsys"
 	"guard/internal/git"
-	"guard/internal/gitstate"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
@@ -70,7 +69,7 @@ func (g gitCall) parse(values, long words.List) (shell.Flags, bool) {
 }
 
 // inspect asks if look finds a loss in the repository, or if there is no way to look.
-func (g gitCall) inspect(id ID, look func(gitstate.Repo) (string, error)) {
+func (g gitCall) inspect(id ID, look func(git.Repo) (string, error)) {
 	if g.dir == "" {
 		if !throwAway(g.cmd) {
 			g.advise(id, g.it()+" may lose work in a repository that guard cannot look at", "Name a local repository with `git -C DIR`, or approve if the work there can go.")
@@ -111,15 +110,15 @@ func (x *check) stashed(dir string) bool {
 	return stashed
 }
 
-func uncommitted(e gitstate.Entry) bool { return e.Modified() || e.Staged() }
+func uncommitted(e git.Entry) bool { return e.Modified() || e.Staged() }
 
 // discard checks the loss of the changes that lost selects, among pathspecs or everywhere.
-func (g gitCall) discard(pathspecs []string, lost func(gitstate.Entry) bool) {
+func (g gitCall) discard(pathspecs []string, lost func(git.Entry) bool) {
 	if g.stashed(g.dir) {
 		return
 	}
-	g.inspect(GitDiscard, func(r gitstate.Repo) (string, error) {
-		entries, err := r.Status(gitstate.Tracked, pathspecs...)
+	g.inspect(GitDiscard, func(r git.Repo) (string, error) {
+		entries, err := r.Status(git.Tracked, pathspecs...)
 		var l loss
 		for _, e := range entries {
 			if lost(e) {
@@ -149,7 +148,7 @@ func (g gitCall) discardPaths(f shell.Flags, paths []shell.Word, staged, source 
 		specs = nil
 	}
 	resolving := f.Has("--ours --theirs -m --merge")
-	g.discard(specs, func(e gitstate.Entry) bool {
+	g.discard(specs, func(e git.Entry) bool {
 		return (e.Modified() || staged && e.Staged()) && (!resolving || !e.Conflicted())
 	})
 }
@@ -171,7 +170,7 @@ func (g gitCall) orphan(prefix string, names []shell.Word, keep string) {
 	if len(names) == 0 {
 		return
 	}
-	g.inspect(GitBranch, func(r gitstate.Repo) (string, error) {
+	g.inspect(GitBranch, func(r git.Repo) (string, error) {
 		var refs []string
 		for _, w := range names {
 			if !w.Known {
@@ -191,7 +190,7 @@ func (g gitCall) orphan(prefix string, names []shell.Word, keep string) {
 func (g gitCall) reset() {
 	f, ok := g.parse("--pathspec-from-file", "--hard --soft --mixed --merge --keep")
 	if ok && f.Has("--merge") {
-		g.discard(nil, gitstate.Entry.Staged)
+		g.discard(nil, git.Entry.Staged)
 	}
 	if !ok || !f.Has("--hard") {
 		return
@@ -279,19 +278,19 @@ func (g gitCall) clean() {
 		return
 	}
 	specs := pathspecs(f.Operands)
-	listing := gitstate.Files
+	listing := git.Files
 	if len(f.Operands) == 0 {
 		if specs = []string{"."}; !f.Has("-d") {
-			listing = gitstate.Directories
+			listing = git.Directories
 		}
 	}
-	g.inspect(GitClean, func(r gitstate.Repo) (string, error) {
+	g.inspect(GitClean, func(r git.Repo) (string, error) {
 		entries, err := r.Status(listing, specs...)
 		real, _ := fsys.Resolve(r.Dir)
 		top := git.WorkTree(real)
 		var l loss
 		for _, e := range entries {
-			kept := e.IsDir && listing == gitstate.Directories || slices.ContainsFunc(f.Values("-e --exclude"), func(w shell.Word) bool {
+			kept := e.IsDir && listing == git.Directories || slices.ContainsFunc(f.Values("-e --exclude"), func(w shell.Word) bool {
 				pattern := "*/" + strings.Trim(w.Text, "/")
 				return matchWord(pattern, e.Path) || matchWord(pattern+"/*", e.Path)
 			})
@@ -313,7 +312,7 @@ func (g gitCall) stash() {
 	if !ok || verb != "clear" && (verb != "drop" || applied) {
 		return
 	}
-	g.inspect(GitStash, func(r gitstate.Repo) (string, error) {
+	g.inspect(GitStash, func(r git.Repo) (string, error) {
 		n, err := r.Stashes()
 		if g.stashed(g.dir) {
 			n++
@@ -367,8 +366,8 @@ func (g gitCall) worktree() {
 				continue
 			}
 		}
-		tree.inspect(GitWorktree, func(r gitstate.Repo) (string, error) {
-			entries, err := r.Status(gitstate.Files)
+		tree.inspect(GitWorktree, func(r git.Repo) (string, error) {
+			entries, err := r.Status(git.Files)
 			top, _ := fsys.Resolve(r.Dir)
 			var l loss
 			for _, e := range entries {

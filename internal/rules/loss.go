@@ -9,7 +9,6 @@ import (
 
 	"guard/internal/fsys"
 	"guard/internal/git"
-	"guard/internal/gitstate"
 	"guard/internal/policy"
 	"guard/internal/words"
 )
@@ -102,7 +101,7 @@ func generated(path, root string) bool {
 }
 
 // precious reports an ignored path that no build makes again.
-func (x *check) precious(e gitstate.Entry) bool {
+func (x *check) precious(e git.Entry) bool {
 	found := false
 	complete := walk(e.Path, func(path string, d fs.DirEntry) {
 		name := d.Name()
@@ -134,7 +133,7 @@ func (x *check) buildOutput(path, top string) bool {
 }
 
 // addEntry counts a path in the work tree top that is about to be removed.
-func (x *check) addEntry(l *loss, e gitstate.Entry, top string) {
+func (x *check) addEntry(l *loss, e git.Entry, top string) {
 	switch {
 	case e.Modified():
 		x.addChange(l, e.Path)
@@ -181,7 +180,7 @@ func (x *check) assess(paths []string, selects selector, swept bool) (loss, erro
 		}
 	}
 	for top, pathspecs := range byRepo {
-		entries, err := x.repo(top).Status(gitstate.Files, pathspecs...)
+		entries, err := x.repo(top).Status(git.Files, pathspecs...)
 		if err != nil {
 			return l, err
 		}
@@ -203,7 +202,7 @@ func (x *check) assess(paths []string, selects selector, swept bool) (loss, erro
 	return l, nil
 }
 
-func (x *check) repo(dir string) gitstate.Repo { return gitstate.Repo{Dir: dir, Run: x.Git} }
+func (x *check) repo(dir string) git.Repo { return git.Repo{Dir: dir, Run: x.Git} }
 
 // addHistory counts what only the repository at top has. A linked work tree has nothing of its own.
 func (x *check) addHistory(l *loss, top string) error {

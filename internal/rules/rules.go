@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"guard/internal/gitstate"
+	"guard/internal/git"
 	"guard/internal/policy"
 	"guard/internal/secret"
 	"guard/internal/shell"
@@ -44,7 +44,7 @@ type Checker struct {
 	// Env looks up the variables that commands inherit.
 	Env func(name string) (string, bool)
 	// Git runs git, confined.
-	Git gitstate.Runner
+	Git git.Runner
 	// Granted reports that a command will be given the secrets it loads by some means
 	// other than a guard exec on its own command line. It may be nil.
 	Granted func(*shell.Command) bool

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"guard/internal/git"
 	"guard/internal/policy"
 	"guard/internal/shell"
 )
@@ -60,7 +61,7 @@ func newChecker(t testing.TB) (k *Checker, app string) {
 	return &Checker{
 		Policy: policy.New(dirs, policy.Extra{}),
 		Env:    func(name string) (string, bool) { v, ok := env[name]; return v, ok },
-		Git:    func(dir string, args ...string) ([]byte, error) { return run(dir, append([]string{"git"}, args...)...) },
+		Git:    git.Plain([]string{"HOME=" + home, "GIT_CONFIG_NOSYSTEM=1"}, "git"),
 	}, home + "/app"
 }
 
@@ -114,7 +115,7 @@ func TestMessages(t *testing.T) {
 
 func TestOnlyMatchesLookAtState(t *testing.T) {
 	k, app := newChecker(t)
-	k.Git = func(string, ...string) ([]byte, error) { return nil, os.ErrInvalid }
+	k.Git = func(git.Request) error { return os.ErrInvalid }
 	for command, want := range map[string]Verdict{"git reset --hard": Ask, "rm -rf docs": Ask, "git checkout main && rm x; git status": None} {
 		if r := k.Line(command, app); r.Verdict != want {
 			t.Errorf("with a failing git, %s: %v %s", command, r.Verdict, r.Reason)
@@ -177,7 +178,7 @@ func TestEveryRuleIsDocumented(t *testing.T) {
 
 func FuzzLine(f *testing.F) {
 	k, app := newChecker(f)
-	k.Git = func(string, ...string) ([]byte, error) { return nil, nil }
+	k.Git = func(git.Request) error { return nil }
 	for _, line := range []string{
 		"git -C src checkout -fB a -- b; git branch -M a b; git worktree remove -f a", "find . ! -name a -exec rm -rf {} + | xargs -I% rm %",
 		"rsync --delete a b; cp -t a b; jq --arg a b . c; docker cp a:b c", "psql -c 'ALTER TABLE a DROP b; DO $$ DELETE FROM a $$' <a",

@@ -23,6 +23,7 @@ import (
 	"guard/internal/config"
 	"guard/internal/engine"
 	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/rules"
@@ -158,12 +159,13 @@ func newChecker(home string) (*rules.Checker, *grant.Planner, error) {
 	for _, who := range [...]string{"GIT_AUTHOR", "GIT_COMMITTER"} {
 		env[who+"_NAME"], env[who+"_EMAIL"] = "bench", "bench@example.com"
 	}
+	var environ []string
+	for name, value := range env {
+		environ = append(environ, name+"="+value)
+	}
 	command := func(dir, program string, args ...string) ([]byte, error) {
 		cmd := exec.Command(program, args...)
-		cmd.Dir = dir
-		for name, value := range env {
-			cmd.Env = append(cmd.Env, name+"="+value)
-		}
+		cmd.Dir, cmd.Env = dir, environ
 		return cmd.Output()
 	}
 	if out, err := command(home, "sh", "-ec", "exec 2>&1"+fixture); err != nil {
@@ -178,13 +180,13 @@ func newChecker(home string) (*rules.Checker, *grant.Planner, error) {
 		return nil, nil, err
 	}
 	lookup := func(name string) (string, bool) { value, ok := env[name]; return value, ok }
-	git := func(dir string, args ...string) ([]byte, error) {
+	runGit := func(r git.Request) error {
 		// A command may name any directory, and git would run the filters of a repository there.
-		if real, _ := fsys.Resolve(home); !fsys.Within(dir, home) && !fsys.Within(dir, real) {
-			return nil, errors.New("it is outside the benchmark's repository")
+		if real, _ := fsys.Resolve(home); !fsys.Within(r.Dir, home) && !fsys.Within(r.Dir, real) {
+			return errors.New("it is outside the benchmark's repository")
 		}
-		return command(dir, "git", args...)
+		return git.Plain(environ, "git")(r)
 	}
-	k := engine.Checker(cfg, home+"/project", lookup, git)
+	k := engine.Checker(cfg, home+"/project", lookup, runGit)
 	return k, engine.Planner(cfg, k), nil
 }

@@ -1,5 +1,4 @@
-// Package gitstate asks git what a repository holds that exists nowhere else.
-package gitstate
+package git
 
 import (
 	"path/filepath"
@@ -7,12 +6,7 @@ import (
 	"strings"
 
 	"guard/internal/fsys"
-	"guard/internal/git"
 )
-
-// A Runner runs git in dir and returns its standard output.
-// It must confine git, which runs a repository's filters even for a status.
-type Runner func(dir string, args ...string) ([]byte, error)
 
 // A Repo is a directory in a work tree.
 type Repo struct {
@@ -55,7 +49,7 @@ const (
 )
 
 func (r Repo) git(args ...string) (string, error) {
-	out, err := r.Run(r.Dir, append([]string{"--no-optional-locks", "-c", "core.fsmonitor=false"}, args...)...)
+	out, err := r.Run.Output(r.Dir, append([]string{"--no-optional-locks", "-c", "core.fsmonitor=false"}, args...)...)
 	return string(out), err
 }
 
@@ -67,7 +61,7 @@ func (r Repo) Status(listing Listing, pathspecs ...string) ([]Entry, error) {
 	}
 	out, err := r.git(append(append(args, "--"), pathspecs...)...)
 	real, _ := fsys.Resolve(r.Dir)
-	top := git.WorkTree(real)
+	top := WorkTree(real)
 	var entries []Entry
 	for line := range strings.SplitSeq(out, "\x00") {
 		if len(line) > len("XY ") {
