@@ -12,13 +12,14 @@ import (
 	"guard/internal/fsys"
 	"guard/internal/git"
 	"guard/internal/grant"
+	"guard/internal/programs"
 	"guard/internal/rules"
 	"guard/internal/sshagent"
 )
 
 // tool runs a tool with its own credential added to caller, the box that it would run in otherwise.
 // It returns nothing if the tool needs no credential, or may not have it.
-func (j *job) tool(t *grant.Tool, caller *box, masked bool) (*process, error) {
+func (j *job) tool(t *programs.Tool, caller *box, masked bool) (*process, error) {
 	r := j.request
 	program := j.tools.Programs[filepath.Base(r.argv[0])]
 	if slices.Contains(caller.grant.Tools, t.Owns()) {
@@ -72,7 +73,7 @@ func (s *supervisor) changed(env []string) []string {
 }
 
 // vetProgram checks that the caller means the tool that the supervisor knows, and not to print its secret.
-func (j *job) vetProgram(t *grant.Tool, program string) error {
+func (j *job) vetProgram(t *programs.Tool, program string) error {
 	r := j.request
 	meant := r.program
 	if meant == "" {

@@ -13,8 +13,8 @@ import (
 	"syscall"
 
 	"guard/internal/fsys"
-	"guard/internal/grant"
 	"guard/internal/policy"
+	"guard/internal/programs"
 	"guard/internal/rules"
 )
 
@@ -23,7 +23,7 @@ type Config struct {
 	Protect policy.Extra
 	Rules   rules.Settings
 	Sandbox Sandbox
-	Tools   []grant.Tool
+	Tools   []programs.Tool
 	// Identity has the patterns for what identifies the user, and must not be pushed.
 	Identity []string
 	// Log is the audit log's path, or empty if it is switched off.

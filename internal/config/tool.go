@@ -7,14 +7,14 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"guard/internal/grant"
 	"guard/internal/policy"
+	"guard/internal/programs"
 	"guard/internal/words"
 )
 
 // tool applies the entries of one [[tool]] table.
 func (f *file) tool(entries []entry) (err error) {
-	var t grant.Tool
+	var t programs.Tool
 	var paths []string
 	list := func(e entry) (words.List, error) {
 		items, err := e.strings(func(s string) (string, error) {
@@ -36,7 +36,13 @@ func (f *file) tool(entries []entry) (err error) {
 		case "tool.uses":
 			t.Uses, err = list(e)
 		case "tool.unsafe":
-			t.Unsafe, err = list(e)
+			_, err = e.strings(func(s string) (string, error) {
+				if strings.TrimSpace(s) == "" {
+					return "", errors.New("an empty entry would match nothing")
+				}
+				t.Unsafe.Add(strings.TrimSuffix(strings.TrimSpace(s), "*"))
+				return s, nil
+			})
 		case "tool.config":
 			t.Config, err = e.strings(func(s string) (string, error) {
 				rest, ok := strings.CutPrefix(s, "~/")

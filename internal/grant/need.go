@@ -12,6 +12,7 @@ import (
 	"guard/internal/fsys"
 	"guard/internal/git"
 	"guard/internal/policy"
+	"guard/internal/programs"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
@@ -19,7 +20,7 @@ import (
 // A Planner works out what commands need.
 type Planner struct {
 	Policy *policy.Policy
-	Tools  []Tool // the user's own
+	Tools  []programs.Tool // the user's own
 	// Env looks up the variables that guard was started with, and Withheld names the secret ones.
 	Env      func(name string) (string, bool)
 	Withheld []string
@@ -27,7 +28,7 @@ type Planner struct {
 	Secrets func(dir string) []policy.Match
 
 	trusted *consent.TrustList
-	proxied []Tool
+	proxied []programs.Tool
 	doomed  []string // secret files that the commands so far remove
 }
 

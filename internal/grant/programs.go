@@ -30,7 +30,7 @@ type program struct {
 }
 
 // The first row that matches decides.
-var programs = [...]program{
+var roles = [...]program{
 	{"pytest py.test unittest nose2 tox nox behave jest vitest mocha ava tap jasmine karma playwright cypress rspec phpunit pest bats", "", checks},
 	{"eslint biome oxlint stylelint prettier svelte-check knip ruff flake8 pylint mypy pyright rubocop phpstan psalm golangci-lint", "", checks},
 	{"go cargo dotnet mix swift dart flutter deno bun mvn mvnw gradle gradlew rake rails artisan manage.py django-admin " +
@@ -101,7 +101,7 @@ func roleOf(c *shell.Command, depth int) role {
 	case name == "vite" && verb == "":
 		return consumes
 	}
-	for _, row := range programs {
+	for _, row := range roles {
 		if row.names.Has(name) && (row.verbs == "" || row.verbs.Has(verb) || row.role == checks && row.verbs.Has(family(verb))) {
 			return row.role
 		}

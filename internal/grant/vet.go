@@ -10,6 +10,7 @@ import (
 
 	"guard/internal/fsys"
 	"guard/internal/policy"
+	"guard/internal/programs"
 	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/internal/words"
@@ -24,10 +25,10 @@ type Call struct {
 
 // Vet returns what a tool gets for a call, and the caller's variables that it may be given.
 // The error says why it gets no credential. Neither a grant nor an error means that it needs none.
-func (p *Planner) Vet(t *Tool, call Call) (g Grant, env []string, err error) {
+func (p *Planner) Vet(t *programs.Tool, call Call) (g Grant, env []string, err error) {
 	flags, operands := split(t, call.Args)
 	verbs := possibleVerbs(call.Args)
-	if t.Only != "" && !startsWithAny(t.Only, flags, verbs, operands) {
+	if t.NotProxied || !t.Only.Empty() && !startsWithAny(t.Only, flags, verbs, operands) {
 		return g, nil, nil
 	}
 	g = p.toolGrant(t)
@@ -87,7 +88,7 @@ func updatesKubeconfig(flags []shell.Flag, operands []string) bool {
 
 // split finds a call's flags and its operands. Flags of unknown tools may stand anywhere,
 // and a value may be taken for an operand, which only makes the checks stricter.
-func split(t *Tool, args []string) ([]shell.Flag, []string) {
+func split(t *programs.Tool, args []string) ([]shell.Flag, []string) {
 	list := shell.Literals(args)
 	syntax := shell.Syntax{Values: t.Files + " -n --namespace --context --profile --region --project -R --repo -o --output"}
 	switch t.Name {
@@ -128,32 +129,28 @@ func possibleVerbs(args []string) (verbs []string) {
 	return verbs
 }
 
-// startsWithAny reports whether one of the patterns is among the flags or the verbs, or is a run of the operands.
-func startsWithAny(patterns words.List, flags []shell.Flag, verbs, operands []string) bool {
-	return patterns.Any("", func(_, pattern string) bool {
-		parts := strings.Split(pattern, "+")
-		if pattern[0] == '-' {
-			return slices.ContainsFunc(flags, func(f shell.Flag) bool {
-				return f.Name == parts[0] && (len(parts) == 1 || f.Value.Text == parts[1])
-			})
+// startsWithAny reports whether a call is among calls.
+func startsWithAny(calls programs.Calls, flags []shell.Flag, verbs, operands []string) bool {
+	for _, f := range flags {
+		if calls.Flags.Has(f.Name) || slices.Contains(calls.Options, programs.Option{Flag: f.Name, Value: f.Value.Text}) {
+			return true
 		}
-		if len(parts) == 1 {
-			return slices.Contains(verbs, pattern)
-		}
-		for i := 0; i+len(parts) <= len(operands); i++ {
-			if slices.Equal(operands[i:i+len(parts)], parts) {
+	}
+	for _, phrase := range calls.Phrases {
+		for i := 0; i+len(phrase) <= len(operands); i++ {
+			if slices.Equal(operands[i:i+len(phrase)], phrase) {
 				return true
 			}
 		}
-		return false
-	})
+	}
+	return calls.Verbs.HasAny(verbs)
 }
 
 // unsafeFlag also catches a long flag that is cut short, as gpg and aws allow.
-func unsafeFlag(t *Tool, f shell.Flag) bool {
+func unsafeFlag(t *programs.Tool, f shell.Flag) bool {
 	abbreviates := t.Name == "gpg" || t.Name == "aws" || t.Name == "ss"
-	return t.Unsafe.Has(f.Name) || t.Name == "ssh-keygen" && !words.List("-Y -n -f -U -O -y -l -E -R -q -v").Has(f.Name) ||
-		abbreviates && len(f.Name) > len("--") && t.Unsafe.Any(f.Name, func(short, full string) bool { return strings.HasPrefix(full, short) })
+	return t.Unsafe.Flags.Has(f.Name) || t.Name == "ssh-keygen" && !words.List("-Y -n -f -U -O -y -l -E -R -q -v").Has(f.Name) ||
+		abbreviates && len(f.Name) > len("--") && t.Unsafe.Flags.Any(f.Name, func(short, full string) bool { return strings.HasPrefix(full, short) })
 }
 
 const shellSigns = "`$;&|<>(){}'\"\\ \t\n"
@@ -197,7 +194,7 @@ func safeSSHOption(option, value string) bool {
 }
 
 // vetFile checks a flag or variable that names a tool's key or config file.
-func (p *Planner) vetFile(t *Tool, g *Grant, name, value, dir string) error {
+func (p *Planner) vetFile(t *programs.Tool, g *Grant, name, value, dir string) error {
 	for _, path := range filepath.SplitList(value) {
 		path = p.absolute(path, dir)
 		m := p.Policy.Judge(path)
@@ -226,7 +223,7 @@ func (p *Planner) absolute(path, dir string) string {
 }
 
 // namedCredential returns the credential store, the directory around one, or the config of t that an argument names.
-func (p *Planner) namedCredential(t *Tool, arg, dir string) string {
+func (p *Planner) namedCredential(t *programs.Tool, arg, dir string) string {
 	const longestPath = 4096
 	candidates := strings.FieldsFunc(arg[:min(len(arg), longestPath)], func(r rune) bool { return strings.ContainsRune("=@,:", r) })
 	if len(arg) > 2 && arg[0] == '-' && arg[1] != '-' {
@@ -257,7 +254,7 @@ func (p *Planner) namedCredential(t *Tool, arg, dir string) string {
 
 // vetEnv picks the caller's variables that a tool is given.
 // Ignoring one that chooses an account or a cluster would be a wrong result, so that is an error.
-func (p *Planner) vetEnv(t *Tool, call Call) (env []string, err error) {
+func (p *Planner) vetEnv(t *programs.Tool, call Call) (env []string, err error) {
 	const everyday words.List = "LANG LANGUAGE TERM COLORTERM TZ NO_COLOR CLICOLOR CLICOLOR_FORCE FORCE_COLOR COLUMNS LINES CI " +
 		"PWD DEBUG GIT_PROTOCOL GIT_DIR GIT_TERMINAL_PROMPT"
 	prefixes := p.prefixes(t)

@@ -52,3 +52,14 @@ func (l List) Any(s string, match func(s, word string) bool) bool {
 	_, ok := l.Find(s, match)
 	return ok
 }
+
+// With returns the list with one more word at its end.
+func (l List) With(word string) List {
+	if l == "" {
+		return List(word)
+	}
+	return l + " " + List(word)
+}
+
+// Slice returns the words of the list, in order.
+func (l List) Slice() []string { return strings.Fields(string(l)) }
