@@ -25,7 +25,7 @@ func (p *Policy) existing(own bool) []Match {
 			continue
 		}
 		for _, pl.Path = range expand(pl.Path) {
-			if p.absent(pl.Path, missing) || pl.Kind == Store && p.Exempt(pl.Path) || pl.mixed && !holdsSecret(pl.Path, Settings) {
+			if p.absent(pl.Path, missing) || pl.Kind == Store && p.exemptBySettings(pl.Path) || pl.mixed && !holdsSecret(pl.Path, Settings) {
 				continue
 			}
 			found = p.appendEntries(found, pl, "")
@@ -85,7 +85,7 @@ func (p *Policy) appendEntries(found []Match, pl place, rest string) []Match {
 	for _, e := range entries {
 		entry, path := filepath.Join(rest, e.Name()), filepath.Join(m.Path, e.Name())
 		switch {
-		case pl.isOpen(entry), p.Exempt(path), isSocket(path):
+		case pl.isOpen(entry), p.exemptBySettings(path), isSocket(path):
 		case e.IsDir():
 			found = p.appendEntries(found, pl, entry)
 		default:

@@ -143,19 +143,3 @@ func sourceOrProse(ext string) bool {
 	}
 	return false
 }
-
-// Vendor is the one name of a dependency tree that projects also give to their own code.
-// Only what is in its subdirectories is left alone.
-const Vendor = "vendor"
-
-// Dependency reports whether a directory of this name holds other people's code or a cache,
-// in which nothing is protected.
-func Dependency(name string) bool {
-	switch name {
-	case ".git", ".hg", ".svn", "node_modules", "bower_components", Vendor, "Pods", "site-packages", "dist-packages",
-		".venv", ".tox", ".nox", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache",
-		".cache", ".npm", ".pnpm-store", ".yarn", ".turbo", ".gradle", ".m2", ".cargo", ".rustup", ".terraform":
-		return true
-	}
-	return strings.Contains(name, "@v") // a Go module: name@v1.2.3
-}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"guard/internal/fsys"
-	"guard/internal/git"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -137,10 +136,16 @@ func (p *Policy) spell(s *store) []string {
 	return paths
 }
 
-// Exempt reports whether the user's settings leave path alone.
-func (p *Policy) Exempt(path string) bool {
+// Exempt reports whether a search for secret files passes over path:
+// the user's settings leave it alone, or it is the top of a dependency tree.
+func (p *Policy) Exempt(path string) bool { return p.exemptBySettings(path) || DependencyTree(path) }
+
+// exemptBySettings reports whether path, or a directory above it, is in the user's protect.exempt.
+func (p *Policy) exemptBySettings(path string) bool {
 	return slices.ContainsFunc(p.extra.Exempt, func(pattern string) bool {
-		return fsys.Within(path, pattern) || doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern+"/**", path)
+		return fsys.Within(path, pattern) ||
+			doublestar.MatchUnvalidated(pattern, path) ||
+			doublestar.MatchUnvalidated(pattern+"/**", path)
 	})
 }
 
@@ -157,7 +162,7 @@ func (p *Policy) Judge(path string) Match {
 		if m := p.judgePlace(alias); m.Kind != None {
 			return m
 		}
-		if m := p.judgeName(alias); m.Kind != None && !p.Exempt(spelled) && !p.Exempt(real) {
+		if m := p.judgeName(alias); m.Kind != None && !p.exemptBySettings(spelled) && !p.exemptBySettings(real) {
 			return m
 		}
 	}
@@ -172,7 +177,7 @@ func (p *Policy) JudgeTarget(path string) Match {
 	}
 	real, _ := fsys.Resolve(path)
 	for _, m := range p.Existing() {
-		if target, _ := fsys.Resolve(m.Path); fsys.Within(real, target) && (m.Kind != Store || !p.Exempt(real)) {
+		if target, _ := fsys.Resolve(m.Path); fsys.Within(real, target) && (m.Kind != Store || !p.exemptBySettings(real)) {
 			return m
 		}
 	}
@@ -190,7 +195,7 @@ func (p *Policy) InStore(path string) bool { return p.judgePlace(path).Kind == S
 func (p *Policy) judgePlace(file string) Match {
 	for _, pl := range p.allPlaces() {
 		rest, ok := below(file, pl.Path)
-		if !ok || pl.isOpen(rest) || pl.Kind == Store && p.Exempt(file) || pl.mixed && !holdsSecret(file, Settings) {
+		if !ok || pl.isOpen(rest) || pl.Kind == Store && p.exemptBySettings(file) || pl.mixed && !holdsSecret(file, Settings) {
 			continue
 		}
 		pl.Path = file
@@ -237,14 +242,6 @@ func (p *Policy) judgeName(file string) Match {
 		return Match{}
 	}
 	return ProjectFile(file, class)
-}
-
-// InDependency reports whether dir is in a dependency tree. A repository that merely lives
-// below a directory with such a name, as ~/vendor/app does, is not.
-func InDependency(dir string) bool {
-	named := func(path string) bool { return slices.ContainsFunc(strings.Split(path, "/"), Dependency) }
-	dir = strings.TrimSuffix(dir, "/"+Vendor)
-	return named(dir) && named(dir[len(git.WorkTree(dir)):])
 }
 
 // ProjectFile describes a project's secret file.

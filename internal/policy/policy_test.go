@@ -44,6 +44,7 @@ func TestJudge(t *testing.T) {
 		"p/password.json": `{"password": "Passwort", "resetPassword": "Set a new password"}`, "p/tokens.json": `{"token": "color.primary"}`,
 		"p/secret-scan.yml": "uses: a/b@8f4b7f84864484a7bf31766abe9204da3cbe65b3", "p/keys.csv": "id\n3f2b8c1e-9a4d-4e7b-8c2f-1a5d6e9b0c3d\n",
 		"p/keys.json": `{"key": "home.title"}`, "p/secrets.json": `{"password": "abc"}`, "dotfiles/netrc": "x", "vendor/app/.git/HEAD": "",
+		"p/vendor/modules.txt": "", "p/vendor/lib/.env": "",
 	} {
 		_ = os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700)
 		_ = os.WriteFile(filepath.Join(home, name), []byte(content), 0o600)

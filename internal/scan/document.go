@@ -131,7 +131,8 @@ func (s *Scanner) suspect(abs, name string) *suspect {
 		}
 	}
 	class := s.Policy.Classify(path.Base(name))
-	if class == policy.Ordinary || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), policy.Dependency) || s.Policy.Exempt(abs) {
+	top := strings.TrimSuffix(abs, name)
+	if class == policy.Ordinary || policy.InDependencyBelow(top, path.Dir(abs)) || s.Policy.Exempt(abs) {
 		return nil
 	}
 	return &suspect{Match: policy.ProjectFile(abs, class)}
