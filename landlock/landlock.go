@@ -140,8 +140,19 @@ func (b *Backend) Detail() string {
 	return fmt.Sprintf("masks in a mount namespace, locked by Landlock ABI %d", b.abi)
 }
 
+// Capabilities says what the back end can do.
+func (b *Backend) Capabilities() sandbox.Capabilities {
+	switch b.kind {
+	case mounts:
+		return sandbox.Capabilities{Views: true, UnmapsRoot: os.Geteuid() != 0}
+	case brokers:
+		return sandbox.Capabilities{Views: true, ReadsProcessMemory: true, ConnectsByOpen: true, Fallback: true}
+	}
+	return sandbox.Capabilities{DeniesNewSiblings: true, Fallback: true}
+}
+
 // Views reports whether the back end can show a file with other content.
-func (b *Backend) Views() bool { return b.kind != landlock }
+func (b *Backend) Views() bool { return b.Capabilities().Views }
 
 // A Sandbox is a confinement that commands are running in.
 type Sandbox struct {
