@@ -2,75 +2,103 @@ package git
 
 import (
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"guard/internal/fsys"
 )
 
-// A Repo is a directory in a work tree.
+// A Repo asks git about the repository around Dir. Its questions change nothing and take no locks.
 type Repo struct {
-	Dir string
+	Dir string // any directory in the work tree
 	Run Runner
 }
 
 // An Entry is a path that differs from HEAD.
 type Entry struct {
-	Path     string // absolute
-	IsDir    bool   // an ignored or untracked directory, or a repository within this one
-	Index    byte   // git's status letters
-	WorkTree byte
+	Path  string // absolute, with the work tree's symlinks resolved
+	IsDir bool   // an ignored or untracked directory, or a repository within this one
+	// Index and WorkTree are the two status letters of git-status(1), "Short Format".
+	Index, WorkTree byte
 }
 
-// Untracked reports a path that git neither tracks nor ignores.
+// Untracked reports whether git neither tracks nor ignores the path.
 func (e Entry) Untracked() bool { return e.Index == '?' }
 
-// Ignored reports a path that git ignores.
+// Ignored reports whether git ignores the path.
 func (e Entry) Ignored() bool { return e.Index == '!' }
 
-// Modified reports content that is only in the work tree.
+// Modified reports whether the path has content that is only in the work tree.
 func (e Entry) Modified() bool { return strings.IndexByte("MTAU", e.WorkTree) >= 0 }
 
-// Staged reports content that is in the index but not in HEAD.
+// Staged reports whether the path has content that is in the index but not in HEAD.
 func (e Entry) Staged() bool { return strings.IndexByte("MTA", e.Index) >= 0 }
 
-// Conflicted reports a path with an unfinished merge.
+// Uncommitted reports whether the path is modified or staged.
+func (e Entry) Uncommitted() bool { return e.Modified() || e.Staged() }
+
+// Conflicted reports whether the path has an unfinished merge.
 func (e Entry) Conflicted() bool {
-	return e.Index == 'U' || e.WorkTree == 'U' || e.Index == 'A' && e.WorkTree == 'A'
+	bothAdded := e.Index == 'A' && e.WorkTree == 'A'
+	return e.Index == 'U' || e.WorkTree == 'U' || bothAdded
 }
 
 // A Listing says which paths [Repo.Status] lists besides the tracked ones.
 type Listing uint8
 
 const (
-	Tracked     Listing = iota
-	Directories         // untracked and ignored paths, a directory as one entry
-	Files               // the same, but each file of an untracked directory
+	Tracked     Listing = iota // no others
+	Directories                // untracked and ignored paths, a directory as one entry
+	Files                      // the same, but each file of an untracked directory
 )
+
+func (l Listing) options() []string {
+	switch l {
+	case Directories:
+		return []string{"--untracked-files=normal", "--ignored=matching"}
+	case Files:
+		return []string{"--untracked-files=all", "--ignored=matching"}
+	default:
+		return []string{"--untracked-files=no"}
+	}
+}
 
 func (r Repo) git(args ...string) (string, error) {
 	out, err := r.Run.Output(r.Dir, append([]string{"--no-optional-locks", "-c", "core.fsmonitor=false"}, args...)...)
 	return string(out), err
 }
 
-// Status lists what differs from HEAD among the pathspecs, or everywhere if there are none.
-func (r Repo) Status(listing Listing, pathspecs ...string) ([]Entry, error) {
-	args := []string{"status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=" + [...]string{"no", "normal", "all"}[listing]}
-	if listing != Tracked {
-		args = append(args, "--ignored=matching")
-	}
-	out, err := r.git(append(append(args, "--"), pathspecs...)...)
-	real, _ := fsys.Resolve(r.Dir)
-	top := WorkTree(real)
-	var entries []Entry
-	for line := range strings.SplitSeq(out, "\x00") {
-		if len(line) > len("XY ") {
-			entries = append(entries, Entry{filepath.Join(top, line[3:]), strings.HasSuffix(line, "/"), line[0], line[1]})
-		}
-	}
-	return entries, err
+// Top returns the top of the work tree, spelt as in the paths that [Repo.Status] returns.
+func (r Repo) Top() string {
+	dir, _ := fsys.Resolve(r.Dir)
+	return WorkTree(dir)
 }
 
+// Status lists what differs from HEAD among the pathspecs, or everywhere if there are none.
+func (r Repo) Status(listing Listing, pathspecs ...string) ([]Entry, error) {
+	status := []string{"status", "--porcelain=v1", "-z", "--no-renames"}
+	out, err := r.git(slices.Concat(status, listing.options(), []string{"--"}, pathspecs)...)
+	if err != nil {
+		return nil, err
+	}
+	top := r.Top()
+	var entries []Entry
+	for line := range strings.SplitSeq(out, "\x00") {
+		const pathStart = len("XY ")
+		if len(line) > pathStart {
+			entries = append(entries, Entry{
+				Path:     filepath.Join(top, line[pathStart:]),
+				IsDir:    strings.HasSuffix(line, "/"),
+				Index:    line[0],
+				WorkTree: line[1],
+			})
+		}
+	}
+	return entries, nil
+}
+
+// count returns the number of commits that git rev-list lists.
 func (r Repo) count(args ...string) (int, error) {
 	out, err := r.git(append([]string{"rev-list", "--count"}, args...)...)
 	if err != nil {
@@ -87,20 +115,23 @@ func (r Repo) Exists(rev string) bool {
 
 // Head returns the full name of the current branch, or "HEAD" if there is none.
 func (r Repo) Head() string {
-	if out, err := r.git("symbolic-ref", "--quiet", "HEAD"); err == nil {
-		return strings.TrimSpace(out)
+	out, err := r.git("symbolic-ref", "--quiet", "HEAD")
+	if err != nil {
+		return "HEAD"
 	}
-	return "HEAD"
+	return strings.TrimSpace(out)
 }
 
-// Orphans counts the commits that only refs hold, and that keep, if not empty, does not.
-// The refs are full names; those that do not exist hold nothing.
+// Orphans counts the commits that are reachable from refs, but from no other ref and not from the revision keep,
+// which may be empty. The refs are full names; those that do not exist hold nothing.
 func (r Repo) Orphans(refs []string, keep string) (int, error) {
+	// The first --not subtracts every other ref but the stash, and the second ends the subtraction.
 	args := []string{"--ignore-missing", "--not"}
 	for _, ref := range refs {
 		args = append(args, "--exclude="+ref)
 	}
-	args = append(append(args, "--exclude=refs/stash", "--glob=refs/*", "--not", "--end-of-options"), refs...)
+	args = append(args, "--exclude=refs/stash", "--glob=refs/*", "--not", "--end-of-options")
+	args = append(args, refs...)
 	if keep != "" {
 		args = append(args, "^"+keep)
 	}
@@ -119,15 +150,4 @@ func (r Repo) Stashes() (int, error) {
 func (r Repo) Tracks(pathspec string) bool {
 	_, err := r.git("ls-files", "--error-unmatch", "--with-tree=HEAD", "--", pathspec)
 	return err == nil
-}
-
-// WorkTree returns the path of the linked work tree that ends in name, or "".
-func (r Repo) WorkTree(name string) string {
-	out, _ := r.git("worktree", "list", "--porcelain")
-	for line := range strings.SplitSeq(out, "\n") {
-		if path, ok := strings.CutPrefix(line, "worktree "); ok && strings.HasSuffix(path, "/"+name) {
-			return path
-		}
-	}
-	return ""
 }

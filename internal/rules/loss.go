@@ -202,7 +202,6 @@ func (x *check) assess(paths []string, selects selector, swept bool) (loss, erro
 	return l, nil
 }
 
-func (x *check) repo(dir string) git.Repo { return git.Repo{Dir: dir, Run: x.Git} }
 
 // addHistory counts what only the repository at top has. A linked work tree has nothing of its own.
 func (x *check) addHistory(l *loss, top string) error {

@@ -4,32 +4,96 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/words"
+	"guard/internal/git"
 )
 
-// A Git is a git command, split at its subcommand.
-type Git struct {
-	Sub  string
-	Args []Word
-	Dir  string // empty if the repository is not known
+// Git returns c parsed as a git command, or nil if it is another program. The result holds the text
+// of each word; [Command.GitOperands] and [Command.GitValue] lead back to the words themselves.
+// Its Dir is empty unless the repository is known to be the one around that directory, on this machine.
+func (c *Command) Git() *git.Command {
+	if c.Name != "git" {
+		return nil
+	}
+	g := git.Parse(c.Dir, Texts(c.Args[1:]))
+	g.Dir = c.gitDir(g, c.Dir)
+	onOtherMachine := c.Remote && g.Global.Has("-C")
+	if onOtherMachine || g.Relocated() || slices.ContainsFunc(c.Env, relocatesGit) {
+		g.Dir = ""
+	}
+	return g
 }
 
-// Git reads git's own options. It returns false for any other command, and for a request for help.
-func (c *Command) Git() (g Git, ok bool) {
-	if c.Name != "git" {
-		return g, false
+// gitDir applies git's -C options to dir. The result is empty if it depends on something unknown.
+func (c *Command) gitDir(g *git.Command, dir string) string {
+	for _, o := range g.Global.Named("-C") {
+		dir, _ = resolve(dir, c.GitValue(o))
 	}
-	f := GitSyntax().Parse(c.Args[1:])
-	if len(f.Operands) == 0 || f.Has("-h --help --version") {
-		return g, false
-	}
-	at := Command{Dir: c.Dir, Remote: c.Remote}
-	for _, w := range f.Values("-C") {
-		at.Dir, _ = at.Path(w)
-	}
-	moved := func(w Word) bool { return words.List("GIT_DIR= GIT_WORK_TREE=").Any(w.Text, strings.HasPrefix) }
-	if f.Has("--git-dir --work-tree") || slices.ContainsFunc(c.Env, moved) {
-		at.Dir = ""
-	}
-	return Git{f.Operand(0), f.Operands[1:], at.Dir}, true
+	return dir
 }
+
+func relocatesGit(assignment Word) bool {
+	return strings.HasPrefix(assignment.Text, "GIT_DIR=") || strings.HasPrefix(assignment.Text, "GIT_WORK_TREE=")
+}
+
+// GitOperands returns the words of the operands of g, which [Command.Git] returned.
+func (c *Command) GitOperands(g *git.Command) []Word {
+	operands := make([]Word, len(g.OperandIndex))
+	for i, index := range g.OperandIndex {
+		operands[i] = c.Args[1+index]
+	}
+	return operands
+}
+
+// GitValue returns the value of an option that [Command.Git] found, as a word.
+func (c *Command) GitValue(o git.Option) Word {
+	w := c.Args[1+o.Index]
+	if nameLength := len(w.Text) - len(o.Value); nameLength > 0 {
+		return w.with(w.raw[min(nameLength, len(w.raw)):])
+	}
+	return w
+}
+
+// gitExec follows the commands that git runs: an alias given with -c, rebase --exec, bisect run and submodule foreach.
+func (a *analyzer) gitExec(c *Command, sc scope) {
+	g := c.Git()
+	if g.Sub == "" {
+		return
+	}
+	sc = sc.subshell()
+	sc.state.dir = c.gitDir(g, sc.state.dir)
+	a.gitAlias(c, g, sc)
+	hasCommand := len(g.Operands) > 1
+	command := func() []Word { return c.Args[1+g.OperandIndex[1]:] }
+	switch {
+	case g.Sub == "rebase":
+		for _, o := range g.Named("-x --exec") {
+			a.script(c.GitValue(o).raw, sc)
+		}
+	case g.Sub == "bisect" && g.Operand(0) == "run" && hasCommand:
+		a.exec(command(), nil, sc)
+	case g.Sub == "submodule" && g.Operand(0) == "foreach" && hasCommand:
+		sc.state.dir = "" // It runs in each submodule.
+		a.script(joinRaw(command()), sc)
+	}
+}
+
+// gitAlias follows the subcommand if the same command line defines it, as in git -c alias.x='!ls' x.
+func (a *analyzer) gitAlias(c *Command, g *git.Command, sc scope) {
+	for _, setting := range g.Global.Named("-c") {
+		key, value, _ := c.GitValue(setting).Cut("=")
+		if !strings.EqualFold(key.Text, "alias."+g.Sub) {
+			continue
+		}
+		line, isShell := strings.CutPrefix(value.raw, "!")
+		if !isShell {
+			line = "git " + line
+		}
+		for _, w := range c.Args[1+g.SubIndex+1:] {
+			line += " " + quote(w)
+		}
+		a.script(line, sc)
+	}
+}
+
+// GitSyntax reads the options that come before git's subcommand. [Command.Git] reads the whole command.
+func GitSyntax() Syntax { return Syntax{Values: git.GlobalValues, Stop: true} }

@@ -1,0 +1,210 @@
+package git
+
+import (
+	"strings"
+
+	"guard/internal/words"
+)
+
+// GlobalValues are git's own options that can take the next argument as their value.
+// git(1) lists them all but --shallow-file; see handle_options in git.c.
+const GlobalValues words.List = "-C -c --git-dir --work-tree --namespace --config-env --attr-source " +
+	"--super-prefix --shallow-file"
+
+// A syntax says how a subcommand reads its options. TestSyntaxAgainstGit checks each against the installed git.
+type syntax struct {
+	names words.List
+	// flags are long options that take no separate value. Two kinds have to be here: those that guard
+	// asks about, and those that would otherwise pass for an abbreviation of another in the row.
+	flags words.List
+	// values are all the options that need a value, which is attached or else the next argument.
+	values words.List
+	// attached are the short options whose value is optional, and so has to be attached: -uno.
+	attached words.List
+	// exact is set if long options cannot be abbreviated.
+	exact bool
+	// optionsFirst is set if the first operand ends the options, unless it is one of verbs.
+	optionsFirst bool
+	verbs        words.List
+}
+
+// Options with a value that several subcommands share.
+const (
+	patchValues    = "--pathspec-from-file -U --unified --inter-hunk-context"
+	strategyValues = "--strategy -X --strategy-option"
+	refListValues  = "--contains --no-contains --with --without --merged --no-merged --points-at --sort --format"
+	fetchValues    = "--upload-pack --depth --deepen --shallow-since --shallow-exclude --refmap -o --server-option " +
+		"--negotiation-tip --negotiation-restrict --negotiation-include"
+)
+
+// syntaxes has a row for each subcommand whose options guard looks at. It covers git 2.39 to 2.56.
+var syntaxes = [...]syntax{
+	{
+		names:  "add stage",
+		flags:  "--all --update --force --patch --interactive --intent-to-add --dry-run",
+		values: patchValues + " --chmod",
+	},
+	{
+		names:    "am",
+		flags:    "--quiet",
+		values:   "-C -p --whitespace --directory --exclude --include --patch-format --quoted-cr --resolvemsg --empty",
+		attached: "-S",
+	},
+	{
+		names:    "branch",
+		flags:    "--delete --force --move --copy --remotes --list --verbose --track --set-upstream --unset-upstream",
+		values:   refListValues + " -u --set-upstream-to --delete-merged --forked",
+		attached: "-t",
+	},
+	{
+		names:    "checkout",
+		flags:    "--force --patch --track --ours --theirs --merge --detach --ignore-other-worktrees",
+		values:   patchValues + " -b -B --orphan --conflict",
+		attached: "-t",
+	},
+	{names: "checkout-index", flags: "--force", values: "--prefix --stage"},
+	{
+		names:    "cherry-pick revert",
+		flags:    "--edit",
+		values:   strategyValues + " -m --mainline --cleanup --empty",
+		attached: "-S",
+	},
+	{names: "clean", flags: "--force --dry-run --interactive --quiet", values: "-e --exclude"},
+	{
+		names: "commit",
+		flags: "--all --amend --include --only --patch --interactive --dry-run --untracked-files",
+		values: patchValues + " -m --message -F --file -c --reedit-message -C --reuse-message -t --template " +
+			"--author --date --fixup --squash --trailer --cleanup",
+		attached: "-S -u",
+	},
+	{
+		names: "config",
+		flags: "--global --system --list --get --get-all --get-regexp --get-urlmatch --unset --unset-all " +
+			"--remove-section --edit",
+		values:       "-f --file --blob -t --type --default --comment --value --url",
+		optionsFirst: true,
+		verbs:        "get list set unset rename-section remove-section edit",
+	},
+	{
+		names: "diff",
+		values: "-S -G -I -O -l --output --diff-filter --diff-algorithm --anchored --find-object --rotate-to --skip-to " +
+			"--src-prefix --dst-prefix --line-prefix --ignore-matching-lines --inter-hunk-context --max-depth " +
+			"--stat-width --stat-name-width --stat-graph-width --stat-count --word-diff-regex --color-moved-ws " +
+			"--ws-error-highlight --output-indicator-new --output-indicator-old --output-indicator-context",
+		attached: "-U -B -M -C -X",
+		exact:    true,
+	},
+	{
+		names:  "fetch",
+		flags:  "--dry-run --recurse-submodules",
+		values: fetchValues + " -j --jobs --filter --submodule-prefix --recurse-submodules-default",
+	},
+	{names: "filter-repo", flags: "--dry-run --analyze --version --help"},
+	{names: "gc", flags: "--prune", values: "--expire-to --max-cruft-size"},
+	{
+		names:    "merge",
+		values:   strategyValues + " -s -m --message -F --file --into-name --cleanup",
+		attached: "-S",
+	},
+	{names: "mv", flags: "--dry-run"},
+	{names: "notes", values: "--ref -m --message -F --file -c --reedit-message -C --reuse-message"},
+	{
+		names: "pack-objects",
+		flags: "--stdout --revs --thin --non-empty",
+		values: "--index-version --max-pack-size --window --window-memory --depth --threads --keep-pack " +
+			"--compression --filter --missing --uri-protocol --name-hash-version",
+	},
+	{names: "prune", flags: "--dry-run", values: "--expire"},
+	{names: "pull", flags: "--dry-run", values: strategyValues + " " + fetchValues + " -s --cleanup", attached: "-r -S -j"},
+	{
+		names:  "push",
+		flags:  "--force --force-with-lease --force-if-includes --delete --mirror --prune --dry-run",
+		values: "--repo --receive-pack --exec -o --push-option --recurse-submodules",
+	},
+	{
+		names:  "read-tree",
+		flags:  "--reset --sparse-checkout",
+		values: "--prefix --index-output --exclude-per-directory --super-prefix",
+	},
+	{
+		names:    "rebase",
+		values:   strategyValues + " -s -x --exec --onto -C --whitespace --empty --trailer",
+		attached: "-S -r",
+	},
+	{names: "reflog", flags: "--dry-run", values: "--expire --expire-unreachable"},
+	{names: "reset", flags: "--hard --soft --mixed --merge --keep --patch --intent-to-add", values: patchValues},
+	{
+		names:  "restore",
+		flags:  "--staged --worktree --patch --ours --theirs --merge",
+		values: patchValues + " -s --source --conflict",
+	},
+	{names: "rm", flags: "--force --cached --dry-run", values: "--pathspec-from-file"},
+	{names: "send-pack", values: "--receive-pack --exec --remote --push-option"},
+	{names: "stash", flags: "--all --include-untracked --staged --patch", values: patchValues + " -m --message"},
+	{
+		names:  "submodule",
+		flags:  "--force --all --init",
+		values: "-b --branch --name --reference --depth -j --jobs",
+		exact:  true,
+	},
+	{
+		names:    "switch",
+		flags:    "--force --discard-changes --merge --detach --track",
+		values:   "-c --create -C --force-create --orphan --conflict",
+		attached: "-t",
+	},
+	{
+		names:    "tag",
+		flags:    "--delete --force --list --verify",
+		values:   refListValues + " -m --message -F --file -u --local-user --cleanup --trailer",
+		attached: "-n",
+	},
+	{names: "update-ref", values: "-m"},
+	{names: "worktree", flags: "--force --detach --dry-run", values: "-b -B --reason --expire"},
+}
+
+// unknownSyntax is that of a subcommand without a row.
+var unknownSyntax syntax
+
+func syntaxOf(sub string) *syntax {
+	for i := range syntaxes {
+		if syntaxes[i].names.Has(sub) {
+			return &syntaxes[i]
+		}
+	}
+	return &unknownSyntax
+}
+
+// fullName writes out a long option that may be abbreviated, or negated with --no- and abbreviated.
+// A name that it does not know stays as it is.
+func (s *syntax) fullName(name string) string {
+	if s.exact {
+		return name
+	}
+	if full, ok := s.complete(name); ok {
+		return full
+	}
+	if rest, negated := strings.CutPrefix(name, "--no-"); negated {
+		if full, ok := s.complete("--" + rest); ok {
+			return "--no-" + full[len("--"):]
+		}
+	}
+	return name
+}
+
+// complete returns the option of the row that is called name, or else the first that starts with it.
+// git refuses an ambiguous abbreviation, so the choice matters only where a newer git has made one ambiguous.
+// That is why a row lists the older option first.
+func (s *syntax) complete(name string) (string, bool) {
+	if s.flags.Has(name) || s.values.Has(name) {
+		return name, true
+	}
+	if name == "--" {
+		return "", false
+	}
+	abbreviates := func(short, full string) bool { return strings.HasPrefix(full, short) }
+	if full, ok := s.flags.Find(name, abbreviates); ok {
+		return full, true
+	}
+	return s.values.Find(name, abbreviates)
+}
