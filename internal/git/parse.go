@@ -131,7 +131,7 @@ func (c *Command) parseCluster(s *syntax, i int) bool {
 	for j := 1; j < len(arg) && isAlphanumeric(arg[j]); j++ {
 		name, rest := "-"+arg[j:j+1], arg[j+1:]
 		required := s.values.Has(name)
-		if required || s.attached.Has(name) {
+		if required || s.takesAttached(name, rest) {
 			c.Options = append(c.Options, Option{Name: name, Value: rest, Index: i})
 			return required && rest == ""
 		}

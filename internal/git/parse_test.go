@@ -42,6 +42,7 @@ func TestParse(t *testing.T) {
 		{"clean -f -- -n", "clean -f | -n"},
 		{"clean -f --end-of-options -n", "clean -f | -n"},
 		{"checkout - --for", "checkout --force | -"},
+		{"checkout -tf -tdirect a", "checkout -t -f -t=direct | a"},
 		{"switch --force --force-c a", "switch --force --force-create=a |"},
 		{"branch --no-merged main", "branch --no-merged=main |"},
 		{"push --force-w origin", "push --force-with-lease | origin"},

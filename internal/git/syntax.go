@@ -175,6 +175,14 @@ func syntaxOf(sub string) *syntax {
 	return &unknownSyntax
 }
 
+// takesAttached reports whether rest, which follows a short option in its cluster, is that option's optional value.
+func (s *syntax) takesAttached(name, rest string) bool {
+	if name == "-t" && rest != "direct" && rest != "inherit" {
+		return false // -t (--track) has no other values. A git from before it had any reads -tf as -t -f.
+	}
+	return s.attached.Has(name)
+}
+
 // fullName writes out a long option that may be abbreviated, or negated with --no- and abbreviated.
 // A name that it does not know stays as it is.
 func (s *syntax) fullName(name string) string {
