@@ -44,31 +44,45 @@ var dbClients = [...]dbClient{
 // resets empty or drop a database without any SQL on the command line.
 var resets = [...]pattern{
 	{programs: "dropdb dropuser pg_dropcluster"},
-	{programs: "mysqladmin mariadb-admin", sub: "drop"},
+	{programs: "mysqladmin mariadb-admin", sub: []operand{{is: "drop"}}},
 	{programs: "pg_restore", flags: "-c --clean", unless: "-f --file -l --list"},
 	{programs: "mongorestore", flags: "--drop"},
-	{programs: "prisma", sub: "migrate reset"},
-	{programs: "prisma", sub: "db push", flags: "--force-reset --accept-data-loss"},
-	{programs: "rails rake", sub: "db:drop*|db:reset*|db:purge*|db:truncate_all|db:migrate:reset|db:schema:load*|db:seed:replant", unless: "RAILS_ENV=test"},
-	{programs: "manage.py django-admin django", sub: "flush|reset_db|reset_schema"},
-	{programs: "manage.py django-admin django", sub: "migrate * zero"},
-	{programs: "artisan sail", sub: "migrate:fresh|migrate:reset|migrate:refresh|db:wipe"},
-	{programs: "console symfony", sub: "doctrine:database:drop|doctrine:schema:drop|doctrine:fixtures:load", unless: "--append --dump-sql"},
-	{programs: "supabase", sub: "db reset"},
-	{programs: "supabase", sub: "stop", flags: "--no-backup"},
-	{programs: "mix", sub: "ecto.drop|ecto.reset"},
-	{programs: "sequelize sequelize-cli", sub: "db:drop|db:migrate:undo:all"},
-	{programs: "typeorm mikro-orm", sub: "schema:drop|schema:fresh|migration:fresh"},
-	{programs: "knex", sub: "migrate:rollback", flags: "--all"},
-	{programs: "drizzle-kit", sub: "push", flags: "--force"},
-	{programs: "alembic flask", sub: "downgrade base"},
-	{programs: "flyway", sub: "clean"},
-	{programs: "liquibase", sub: "dropAll|drop-all"},
-	{programs: "diesel sqlx", sub: "database|db drop|reset"},
-	{programs: "dbmate migrate goose", sub: "drop|reset"},
-	{programs: "dotnet", sub: "ef database drop"},
-	{programs: "heroku", sub: "pg:reset"},
-	{programs: "npm pnpm yarn bun make just task", sub: "db:reset|db:drop|db:wipe|db-reset|db-drop|reset-db"},
+	{programs: "prisma", sub: []operand{{is: "migrate"}, {is: "reset"}}},
+	{programs: "prisma", sub: []operand{{is: "db"}, {is: "push"}}, flags: "--force-reset --accept-data-loss"},
+	{
+		programs: "rails rake",
+		sub: []operand{{
+			is:         "db:truncate_all db:migrate:reset db:seed:replant",
+			startsWith: "db:drop db:reset db:purge db:schema:load",
+		}},
+		unless: "RAILS_ENV=test",
+	},
+	{programs: "manage.py django-admin django", sub: []operand{{is: "flush reset_db reset_schema"}}},
+	{programs: "manage.py django-admin django", sub: []operand{{is: "migrate"}, {anything: true}, {is: "zero"}}},
+	{programs: "artisan sail", sub: []operand{{is: "migrate:fresh migrate:reset migrate:refresh db:wipe"}}},
+	{
+		programs: "console symfony",
+		sub:      []operand{{is: "doctrine:database:drop doctrine:schema:drop doctrine:fixtures:load"}},
+		unless:   "--append --dump-sql",
+	},
+	{programs: "supabase", sub: []operand{{is: "db"}, {is: "reset"}}},
+	{programs: "supabase", sub: []operand{{is: "stop"}}, flags: "--no-backup"},
+	{programs: "mix", sub: []operand{{is: "ecto.drop ecto.reset"}}},
+	{programs: "sequelize sequelize-cli", sub: []operand{{is: "db:drop db:migrate:undo:all"}}},
+	{programs: "typeorm mikro-orm", sub: []operand{{is: "schema:drop schema:fresh migration:fresh"}}},
+	{programs: "knex", sub: []operand{{is: "migrate:rollback"}}, flags: "--all"},
+	{programs: "drizzle-kit", sub: []operand{{is: "push"}}, flags: "--force"},
+	{programs: "alembic flask", sub: []operand{{is: "downgrade"}, {is: "base"}}},
+	{programs: "flyway", sub: []operand{{is: "clean"}}},
+	{programs: "liquibase", sub: []operand{{is: "dropAll drop-all"}}},
+	{programs: "diesel sqlx", sub: []operand{{is: "database db"}, {is: "drop reset"}}},
+	{programs: "dbmate migrate goose", sub: []operand{{is: "drop reset"}}},
+	{programs: "dotnet", sub: []operand{{is: "ef"}, {is: "database"}, {is: "drop"}}},
+	{programs: "heroku", sub: []operand{{is: "pg:reset"}}},
+	{
+		programs: "npm pnpm yarn bun make just task",
+		sub:      []operand{{is: "db:reset db:drop db:wipe db-reset db-drop reset-db"}},
+	},
 }
 
 func (x *check) database() {
@@ -83,22 +97,6 @@ func (x *check) database() {
 			x.dbClient(client)
 		}
 	}
-}
-
-// hostedTool returns the tool in python manage.py, php artisan or yarn prisma as a command of its own.
-func hostedTool(c *shell.Command) *shell.Command {
-	args := c.Own()
-	if !strings.HasPrefix(c.Name, "python") && !words.List("php ruby node yarn pnpm bun java").Has(c.Name) {
-		return nil
-	}
-	for len(args) > 0 && (strings.HasPrefix(args[0].Text, "-") || args[0].Text == "run") {
-		args = args[1:]
-	}
-	if len(args) == 0 {
-		return nil
-	}
-	name := args[0].Text
-	return &shell.Command{Name: strings.TrimSuffix(name[strings.LastIndexByte(name, '/')+1:], ".jar"), Args: args}
 }
 
 func (x *check) dbClient(client *dbClient) {

@@ -11,39 +11,39 @@ import (
 const kubectlValues words.List = "-n --namespace --context --cluster --kubeconfig --user --as -s --server --token -o --output -l --selector -f --filename -c --container"
 
 var destroys = [...]pattern{
-	{programs: "terraform tofu terragrunt", sub: "destroy", unless: "plan"},
-	{programs: "terraform tofu terragrunt", sub: "apply", flags: "-destroy --destroy"},
-	{programs: "terraform tofu terragrunt", sub: "state rm|push", unless: "-dry-run"},
-	{programs: "terraform tofu terragrunt", sub: "workspace delete"},
-	{programs: "pulumi", sub: "destroy|down"},
-	{programs: "cdk cdktf vagrant helmfile", sub: "destroy"},
-	{programs: "serverless sls sst", sub: "remove"},
-	{programs: "azd", sub: "down"},
+	{programs: "terraform tofu terragrunt", sub: []operand{{is: "destroy"}}, unless: "plan"},
+	{programs: "terraform tofu terragrunt", sub: []operand{{is: "apply"}}, flags: "-destroy --destroy"},
+	{programs: "terraform tofu terragrunt", sub: []operand{{is: "state"}, {is: "rm push"}}, unless: "-dry-run"},
+	{programs: "terraform tofu terragrunt", sub: []operand{{is: "workspace"}, {is: "delete"}}},
+	{programs: "pulumi", sub: []operand{{is: "destroy down"}}},
+	{programs: "cdk cdktf vagrant helmfile", sub: []operand{{is: "destroy"}}},
+	{programs: "serverless sls sst", sub: []operand{{is: "remove"}}},
+	{programs: "azd", sub: []operand{{is: "down"}}},
 }
 
 // syncs make a destination match a source.
 var syncs = [...]pattern{
-	{programs: "aws", sub: "s3 sync", flags: "--delete"},
-	{programs: "gsutil", sub: "rsync", flags: "-d -dr -rd"},
-	{programs: "gcloud", sub: "rsync", flags: "--delete-unmatched-destination-objects"},
-	{programs: "azcopy az", sub: "sync", flags: "--delete-destination"},
-	{programs: "mc s3cmd s5cmd", sub: "mirror|sync", flags: "--remove --delete --delete-removed"},
-	{programs: "rclone", sub: "sync", unless: "-n"},
-	{programs: "deck", sub: "sync"},
+	{programs: "aws", sub: []operand{{is: "s3"}, {is: "sync"}}, flags: "--delete"},
+	{programs: "gsutil", sub: []operand{{is: "rsync"}}, flags: "-d -dr -rd"},
+	{programs: "gcloud", sub: []operand{{is: "rsync"}}, flags: "--delete-unmatched-destination-objects"},
+	{programs: "azcopy az", sub: []operand{{is: "sync"}}, flags: "--delete-destination"},
+	{programs: "mc s3cmd s5cmd", sub: []operand{{is: "mirror sync"}}, flags: "--remove --delete --delete-removed"},
+	{programs: "rclone", sub: []operand{{is: "sync"}}, unless: "-n"},
+	{programs: "deck", sub: []operand{{is: "sync"}}},
 }
 
 // deletes are the destructive commands that the general rule for service CLIs does not find.
 var deletes = [...]pattern{
-	{programs: "helm", sub: "uninstall|delete|del|un", unless: "plugin repo"},
-	{programs: "kubectl oc", sub: "apply", flags: "--prune"},
-	{programs: "kubectl oc", sub: "replace", flags: "--force"},
-	{programs: "gh glab", sub: "repo archive"},
-	{programs: "gitlab-rake gitlab-backup", sub: "gitlab:backup:restore|restore"},
-	{programs: "vault bao", sub: "secrets|auth|audit disable"},
-	{programs: "borg", sub: "compact|recreate"},
-	{programs: "stripe", sub: "roll"},
-	{programs: "npm pnpm", sub: "unpublish"},
-	{programs: "zfs zpool btrfs", sub: "destroy|delete"},
+	{programs: "helm", sub: []operand{{is: "uninstall delete del un"}}, unless: "plugin repo"},
+	{programs: "kubectl oc", sub: []operand{{is: "apply"}}, flags: "--prune"},
+	{programs: "kubectl oc", sub: []operand{{is: "replace"}}, flags: "--force"},
+	{programs: "gh glab", sub: []operand{{is: "repo"}, {is: "archive"}}},
+	{programs: "gitlab-rake gitlab-backup", sub: []operand{{is: "gitlab:backup:restore restore"}}},
+	{programs: "vault bao", sub: []operand{{is: "secrets auth audit"}, {is: "disable"}}},
+	{programs: "borg", sub: []operand{{is: "compact recreate"}}},
+	{programs: "stripe", sub: []operand{{is: "roll"}}},
+	{programs: "npm pnpm", sub: []operand{{is: "unpublish"}}},
+	{programs: "zfs zpool btrfs", sub: []operand{{is: "destroy delete"}}},
 	{programs: "lvremove vgremove pvremove"},
 }
 

@@ -18,14 +18,18 @@ var handsOff = [...]pattern{
 	{programs: "crontab", unless: "-l -T -V"},
 	{programs: "at batch", unless: "-l -c -V -d -r"},
 	{programs: "systemd-run", unless: "--version"},
-	{programs: "systemctl", sub: "enable|link|edit|set-environment|import-environment", flags: "--user"},
-	{programs: "launchctl", sub: "load|bootstrap|submit|setenv|asuser"},
+	{
+		programs: "systemctl",
+		sub:      []operand{{is: "enable link edit set-environment import-environment"}},
+		flags:    "--user",
+	},
+	{programs: "launchctl", sub: []operand{{is: "load bootstrap submit setenv asuser"}}},
 }
 
 var editsClient = [...]pattern{
-	{programs: "claude", sub: "mcp add*"},
-	{programs: "claude", sub: "plugin install|enable"},
-	{programs: "claude", sub: "config set|add|remove"},
+	{programs: "claude", sub: []operand{{is: "mcp"}, {startsWith: "add"}}},
+	{programs: "claude", sub: []operand{{is: "plugin"}, {is: "install enable"}}},
+	{programs: "claude", sub: []operand{{is: "config"}, {is: "set add remove"}}},
 }
 
 // itself checks what a command does to guard, and to what runs outside it.

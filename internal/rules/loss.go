@@ -202,7 +202,6 @@ func (x *check) assess(paths []string, selects selector, swept bool) (loss, erro
 	return l, nil
 }
 
-
 // addHistory counts what only the repository at top has. A linked work tree has nothing of its own.
 func (x *check) addHistory(l *loss, top string) error {
 	if info, err := os.Lstat(filepath.Join(top, ".git")); err != nil || !info.IsDir() {
