@@ -1,6 +1,7 @@
 package grant
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/programs"
+	"guard/internal/toolcall"
 	"guard/internal/words"
 )
 
@@ -22,10 +24,41 @@ func (p *Planner) Proxied() []programs.Tool {
 	return p.proxied
 }
 
-// prefixes returns the prefixes of the variables that a tool may have: its own, and those of the tools it uses.
-func (p *Planner) prefixes(t *programs.Tool) words.List {
+// A Call is a request to run a tool, from a sandbox that is not trusted.
+type Call struct {
+	Args []string // after the tool's name
+	Dir  string
+	Env  []string // the variables that differ from the supervisor's
+}
+
+// Vet returns what a tool gets for a call, and those of the caller's variables that it may be given.
+// The error says why it gets no credential. An empty grant with no error means that the call needs none.
+func (p *Planner) Vet(t *programs.Tool, call Call) (g Grant, env []string, err error) {
+	vetter := toolcall.Vetter{Tool: t, Dir: call.Dir, Policy: p.Policy, LookupEnv: p.Env}
+	access, err := vetter.Args(call.Args)
+	if err != nil || !access.Credential {
+		return Grant{}, nil, err
+	}
+	g = p.toolGrant(t)
+	g.Unconfined = t.Outside
+	g.Tools = append(g.Tools, access.Tools...)
+	for _, key := range access.Keys {
+		g.Paths = append(g.Paths, p.asProtected(key))
+	}
+	if t.ReadsEnvrc {
+		g.Paths = append(g.Paths, p.loadableFiles(call.Dir, policy.Envrc)...)
+	}
+	env, err = vetter.Env(call.Env, p.varPrefixes(t))
+	return g, env, err
+}
+
+// LoadsCode is [toolcall.LoadsCode].
+func LoadsCode(name string) bool { return toolcall.LoadsCode(name) }
+
+// varPrefixes returns the prefixes of the variables that a tool may have: its own, and those of the tools it uses.
+func (p *Planner) varPrefixes(t *programs.Tool) words.List {
 	all := t.Vars
-	for _, name := range listOf(t.Uses) {
+	for _, name := range t.Uses.Slice() {
 		if used := p.Tool(name); used != nil && used.Name != t.Name {
 			all += " " + used.Vars
 		}
@@ -35,8 +68,8 @@ func (p *Planner) prefixes(t *programs.Tool) words.List {
 
 // toolGrant gives a tool its files, and those of its variables that are secret.
 func (p *Planner) toolGrant(t *programs.Tool) Grant {
-	g := Grant{Tools: listOf(t.Uses)}
-	prefixes := p.prefixes(t)
+	g := Grant{Tools: t.Uses.Slice()}
+	prefixes := p.varPrefixes(t)
 	for _, name := range p.Withheld {
 		if prefixes.Any(name, strings.HasPrefix) {
 			g.Vars = append(g.Vars, name)
@@ -51,21 +84,24 @@ func (p *Planner) HasCredential(t *programs.Tool, stores []policy.Match) bool {
 	return len(g.Vars) > 0 || slices.ContainsFunc(stores, g.Opens)
 }
 
-// Steers names the tool that takes commands from the file at path, or that the file would be on the PATH.
+// Steers names the tool that a write to path would take control of, or returns "".
+// That is a tool that takes commands from the file, or one that the file would replace on the PATH.
 func (p *Planner) Steers(path string) string {
-	if filepath.Base(path) == "known_hosts" {
+	base := filepath.Base(path)
+	if base == "known_hosts" {
 		return ""
 	}
+	holdsPath := func(config string) bool { return fsys.Within(path, p.Policy.Home+"/"+config) }
 	for _, t := range p.Proxied() {
-		name := strings.TrimSuffix(t.Name, "-remote-https")
-		if slices.ContainsFunc(t.Config, func(config string) bool { return fsys.Within(path, p.Policy.Home+"/"+config) }) {
+		name := cmp.Or(t.PartOf, t.Name)
+		if slices.ContainsFunc(t.Config, holdsPath) || base == name && p.isOnPath(filepath.Dir(path)) {
 			return name
-		}
-		if filepath.Base(path) == name {
-			if search, _ := p.Env("PATH"); slices.Contains(filepath.SplitList(search), filepath.Dir(path)) {
-				return name
-			}
 		}
 	}
 	return ""
+}
+
+func (p *Planner) isOnPath(dir string) bool {
+	search, _ := p.Env("PATH")
+	return slices.Contains(filepath.SplitList(search), dir)
 }

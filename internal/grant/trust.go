@@ -6,45 +6,54 @@ import (
 	"strings"
 
 	"guard/internal/consent"
+	"guard/internal/programs"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
 
-// trust returns what the user has trusted c with.
-func (p *Planner) trust(c *shell.Command) (n Need) {
+// trustedNeed returns what the user has trusted c with, as a script or else as a command.
+func (p *Planner) trustedNeed(c *shell.Command) (n Need) {
 	if p.trusted == nil {
-		if p.trusted, n.Err = consent.LoadTrust(p.Policy.State); n.Err != nil {
-			return n
-		}
+		p.trusted, n.Err = consent.LoadTrust(p.Policy.State)
 	}
-	if len(p.trusted.Entries) == 0 || c.Dir == "" {
+	if n.Err != nil || len(p.trusted.Entries) == 0 || c.Dir == "" {
 		return n
 	}
+	if scriptNeed, found := p.trustedScriptNeed(c); found {
+		return scriptNeed
+	}
 	argv := shell.Texts(c.Args)
-	script := c.Args[0]
-	if words.List("sh bash zsh").Has(script.Text) && len(argv) > 1 {
-		script = c.Args[1]
-	}
-	if path, ok := c.Path(script); ok && (strings.Contains(script.Text, "/") || script.Text != argv[0]) {
-		entry, checked, found := p.trusted.Script(path)
-		switch {
-		case found && checked == nil:
-			n.Note = fmt.Sprintf("%s has changed since it was trusted, so it runs without its secrets\nto trust it as it is now: guard trust %[2]s%s",
-				script.Text, shell.Quote(script.Text), entry.Flags())
-			return n
-		case found:
-			n.Grant, n.Err = p.With(entry.With, checked.Top)
-			n.Script = checked
-			return n
-		}
-	}
-	known := slices.IndexFunc(c.Args, func(w shell.Word) bool { return !w.Known })
-	if known >= 0 {
-		argv = argv[:known]
+	if unknown := slices.IndexFunc(c.Args, func(w shell.Word) bool { return !w.Known }); unknown >= 0 {
+		argv = argv[:unknown]
 	}
 	if entry, top, found := p.trusted.Command(argv, c.Dir); found {
 		n.Grant, n.Err = p.With(entry.With, top)
-		n.Settings = nodeManagers.Has(c.Name)
+		n.Settings = programs.NodeManagers.Has(c.Name)
 	}
 	return n
+}
+
+// trustedScriptNeed reports whether c runs a script that is in the trust list, and returns what that gets.
+func (p *Planner) trustedScriptNeed(c *shell.Command) (n Need, found bool) {
+	const scriptShells words.List = "sh bash zsh"
+	script := c.Args[0]
+	if scriptShells.Has(script.Text) && len(c.Args) > 1 {
+		script = c.Args[1]
+	}
+	comesFromPath := script.Text == c.Args[0].Text && !strings.Contains(script.Text, "/")
+	path, ok := c.Path(script)
+	if !ok || comesFromPath {
+		return n, false
+	}
+	entry, checked, found := p.trusted.Script(path)
+	switch {
+	case !found:
+	case checked == nil:
+		n.Note = fmt.Sprintf("%s has changed since it was trusted, so it runs without its secrets\n"+
+			"to trust it as it is now: guard trust %s%s", script.Text, shell.Quote(script.Text), entry.Flags())
+	default:
+		n.Grant, n.Err = p.With(entry.With, checked.Top)
+		n.Script = checked
+	}
+	return n, found
 }

@@ -6,201 +6,161 @@ import (
 	"strings"
 
 	"guard/internal/fsys"
+	"guard/internal/programs"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
 
-// An access is what a command does to a file that it names.
-type access uint8
-
+// Short names for what a command does to a file. [programs.Access] explains each.
 const (
-	ignores  access = iota // looks at the name or the metadata at most
-	reads                  // prints, copies or sends the content
-	searches               // reads, and goes on when one file among many is unreadable
-	sources                // runs it in the shell
-	mayLoad                // hands it to a program that guard does not know
-	mounts                 // gives it to a daemon outside the sandbox
-	writes
-	seeds // writes a copy of another file
-	removes
-	chmods
+	ignores  = programs.Ignores
+	reads    = programs.Reads
+	searches = programs.Searches
+	sources  = programs.Sources
+	mayLoad  = programs.MayLoad
+	mounts   = programs.Mounts
+	writes   = programs.Writes
+	seeds    = programs.Seeds
+	removes  = programs.Removes
+	chmods   = programs.Chmods
 )
 
-// A use is one file that a command names.
+const rgText = programs.RipgrepText
+
+// A use is one file that a command names, and what the command does to it.
 type use struct {
 	path shell.Word
-	how  access
+	how  programs.Access
 }
 
-// A fileProgram says what a program does with its operands.
-type fileProgram struct {
-	names   words.List
-	how     access
-	text    words.List // flags whose value is no file
-	in      words.List // flags whose value is read
-	out     words.List // flags whose value is written
-	program words.List // if set, the first operand is a pattern or program unless one of these flags is given
-	inPlace words.List // flags with which the operands are written
+// each returns the same use of each of the paths.
+func each(paths []shell.Word, how programs.Access) []use {
+	list := make([]use, len(paths))
+	for i, path := range paths {
+		list[i] = use{path: path, how: how}
+	}
+	return list
 }
 
-const (
-	grepText words.List = "-e --regexp -A -B -C -m -d -D --max-count --context --after-context --before-context --include --exclude --exclude-dir --label"
-	rgText   words.List = "-e --regexp -A -B -C -m -M -j -g --glob --iglob -t --type -T --type-not -r --replace --max-count --max-depth --context --ignore --ignore-dir -G"
-)
-
-var filePrograms = [...]fileProgram{
-	{how: ignores, names: "ls ll la dir eza exa lsd tree stat test [ [[ du df file touch mkdir rmdir cd pushd echo printf print basename dirname " +
-		"realpath readlink namei which type whereis man find fd fdfind locate lsof fuser getfacl lsattr inotifywait true false : " +
-		"export local declare typeset readonly unset alias read set guard direnv mktemp sleep kill"},
-	{how: ignores, names: "ssh sftp ssh-add ssh-keygen ssh-copy-id ssh-agent autossh mosh"},
-	{how: reads, names: "cat tac nl more less most bat batcat zcat bzcat xzcat zless xxd od hexdump hd strings base64 base32 basenc uuencode rev " +
-		"uniq paste join comm column fold fmt pr expand unexpand diff sdiff diff3 colordiff delta cmp pbcopy xclip xsel wl-copy " +
-		"gzip bzip2 xz zstd split csplit look pv view code open xdg-open get-content gc"},
-	{how: reads, names: "head tail", text: "-n -c --lines --bytes"},
-	{how: reads, names: "cut", text: "-d -f -c -b"},
-	{how: reads, names: "sort shuf iconv", text: "-k -t -f", out: "-o --output"},
-	{how: reads, names: "tar gtar bsdtar", text: "--exclude -C --directory --transform", in: "-T --files-from", out: "-f --file"},
-	{how: reads, names: "7z 7za rar"},
-	{how: searches, names: "wc md5sum md5 sha1sum sha256sum sha512sum shasum cksum b2sum"},
-	{how: searches, names: "grep egrep fgrep zgrep ggrep ugrep", text: grepText, in: "-f --file", program: "-e --regexp -f --file"},
-	{how: searches, names: "rg ag ack", text: rgText, in: "-f --file", program: "-e --regexp -f --file --files"},
-	{how: reads, names: "sed gsed", text: "-e --expression", in: "-f --file", program: "-e --expression -f --file", inPlace: "-i --in-place"},
-	{how: reads, names: "awk gawk mawk nawk", text: "-F -v -e", in: "-f --file", program: "-f --file -e"},
-	{how: reads, names: "jq yq gojq jaq", text: "--indent", in: "-f --from-file", program: "-f --from-file", inPlace: "-i --inplace"},
-	{how: mayLoad, names: "perl ruby", text: "-e -E", inPlace: "-i"},
-	{how: writes, names: "tee sponge ed ex vi vim nvim nano emacs dos2unix unix2dos patch set-content add-content out-file"},
-	{how: writes, names: "truncate", text: "-s --size -r --reference"},
-	{how: removes, names: "rm unlink shred srm trash trash-put remove-item"},
-	{how: chmods, names: "chmod chown chgrp chattr setfacl"},
-}
-
-// uses lists the files that c names, and what it does with each.
+// uses lists the files that c names in its redirections and arguments.
 func uses(c *shell.Command) []use {
 	var list []use
 	for _, r := range c.Redirects {
-		switch {
-		case !r.Write:
-			list = append(list, use{r.Path, reads})
-		case copiesFile(c):
-			list = append(list, use{r.Path, seeds})
-		default:
-			list = append(list, use{r.Path, writes})
+		how := writes
+		if !r.Write {
+			how = reads
+		} else if printsFile(c) {
+			how = seeds
 		}
+		list = append(list, use{path: r.Path, how: how})
 	}
 	return append(list, argumentUses(c)...)
 }
 
-// copiesFile reports a command such as cat FILE, whose output is a file's content.
-func copiesFile(c *shell.Command) bool {
-	return words.List("cat sed grep envsubst").Has(c.Name) && c.Stdin.Text == "" && (len(c.Args) > 1 || len(c.Redirects) > 1)
+// printsFile reports whether c, which has its output redirected, prints a file's content, as cat FILE does.
+func printsFile(c *shell.Command) bool {
+	hasInputFile := len(c.Args) > 1 || len(c.Redirects) > 1
+	return programs.Filters.Has(c.Name) && c.Stdin.Text == "" && hasInputFile
 }
 
+// argumentUses lists the files that c names in its own arguments.
 func argumentUses(c *shell.Command) []use {
 	args := c.Own()
 	if len(args) == 0 {
 		return nil
 	}
-	switch c.Name {
-	case "source", ".":
-		return []use{{args[0], sources}}
-	case "cp", "mv", "install", "ln", "rsync", "scp", "ditto", "copy-item":
-		return copyUses(c)
-	case "dd":
+	p := programs.FindFileUser(c.Name)
+	if p == nil {
+		return unknownUses(args)
+	}
+	switch p.Grammar {
+	case programs.SourceArgs:
+		return each(args[:1], p.Access)
+	case programs.CopyArgs:
+		return copyUses(p, c)
+	case programs.DDArgs:
 		return ddUses(args)
-	case "zip":
-		i := slices.IndexFunc(args, func(w shell.Word) bool { return w.Text == "-x" || w.Text == "--exclude" })
-		if i >= 0 {
-			args = args[:i]
-		}
-		return each(shell.Syntax{}.Parse(args).Operands, reads)
-	case "curl", "wget", "http", "https", "xh":
-		return webUses(c)
-	case "docker", "podman", "nerdctl":
-		return dockerUses(args)
-	case "git":
-		f := shell.GitSyntax().Parse(args)
-		if !words.List("add diff blame hash-object apply config grep").Has(f.Operand(0)) || f.Has("-C") {
-			return nil
-		}
-		return each(shell.Syntax{Values: "-e"}.Parse(f.Operands[1:]).Operands, mayLoad)
+	case programs.ZipArgs:
+		return zipUses(p, args)
+	case programs.WebArgs:
+		return webUses(p, args)
+	case programs.ContainerArgs:
+		return containerUses(p, args)
+	case programs.GitArgs:
+		return gitUses(p, args)
 	}
-	for i := range filePrograms {
-		if p := &filePrograms[i]; p.names.Has(c.Name) {
-			return p.uses(args)
-		}
-	}
-	return unknownUses(args)
+	return operandUses(p, args)
 }
 
-func each(paths []shell.Word, how access) []use {
-	list := make([]use, len(paths))
-	for i, path := range paths {
-		list[i] = use{path, how}
+// syntaxOf returns how a program reads its flags.
+func syntaxOf(p *programs.FileUser) shell.Syntax {
+	syntax := shell.Syntax{Values: p.Values()}
+	if p.InPlace != "" {
+		syntax.Attached = "-i" // sed -i.bak
 	}
-	return list
+	return syntax
 }
 
-func (p *fileProgram) uses(args []shell.Word) []use {
-	if p.how == ignores {
+// copySyntax and webSyntax return how a program that is in the table reads its flags.
+func copySyntax(name string) shell.Syntax { return syntaxOf(programs.FindFileUser(name)) }
+func webSyntax(name string) shell.Syntax  { return syntaxOf(programs.FindFileUser(name)) }
+
+// operandUses is for the programs whose operands are files.
+func operandUses(p *programs.FileUser, args []shell.Word) []use {
+	if p.Access == ignores {
 		return nil
 	}
-	syntax := shell.Syntax{Values: p.text + " " + p.in + " " + p.out}
-	if p.inPlace != "" {
-		syntax.Attached = "-i"
-	}
+	syntax := syntaxOf(p)
 	f := syntax.Parse(args)
-	operands, how := f.Operands, p.how
-	if p.names.Has("jq") {
-		operands = jqOperands(args, syntax)
-	}
-	if p.program != "" && !f.Has(p.program) && len(operands) > 0 {
-		operands = operands[1:]
-	}
-	if f.Has("--files") {
+	if f.Has(p.ListsOnly) {
 		return nil
 	}
-	if f.Has(p.inPlace) {
+	files := f.Operands
+	if p.Grammar == programs.JQArgs {
+		files = jqOperands(args, syntax)
+	}
+	if p.PatternFlags != "" && !f.Has(p.PatternFlags) && len(files) > 0 {
+		files = files[1:]
+	}
+	for _, glob := range f.Values(p.Include) {
+		// grep -r --include=.env asks for the file by name, which *.go and !.env do not.
+		if !strings.HasPrefix(glob.Text, "*") && !strings.HasPrefix(glob.Text, "!") {
+			files = append(files, glob)
+		}
+	}
+	how := p.Access
+	if f.Has(p.InPlace) {
 		how = writes
-	} else if how == mayLoad && f.Has("-n -p") {
+	} else if f.Has(p.Prints) {
 		how = reads
 	}
-	if how == searches {
-		// grep -r --include=.env asks for the file by name.
-		operands = append(operands, slices.DeleteFunc(f.Values("--include -g --glob"), func(w shell.Word) bool {
-			return strings.HasPrefix(w.Text, "!") || strings.HasPrefix(w.Text, "*")
-		})...)
-	}
-	return slices.Concat(each(operands, how), each(f.Values(p.in), reads), each(f.Values(p.out), writes))
+	return slices.Concat(each(files, how), each(f.Values(p.In), reads), each(f.Values(p.Out), writes))
 }
 
 // jqOperands returns the filter and then the files, leaving out yq's subcommand and the pairs of --arg.
 func jqOperands(args []shell.Word, syntax shell.Syntax) []shell.Word {
+	const (
+		filePairs words.List = "--rawfile --slurpfile"
+		textPairs words.List = "--arg --argjson"
+		yqVerbs   words.List = "e eval ea eval-all"
+	)
 	var rest, files []shell.Word
 	for i := 0; i < len(args); i++ {
 		switch text := args[i].Text; {
-		case i+2 < len(args) && words.List("--rawfile --slurpfile").Has(text):
-			files, i = append(files, args[i+2]), i+2
-		case text == "--arg" || text == "--argjson":
+		case filePairs.Has(text) && i+2 < len(args):
+			files = append(files, args[i+2])
 			i += 2
-		case i > 0 || !words.List("e eval ea eval-all").Has(text):
+		case textPairs.Has(text):
+			i += 2
+		case i > 0 || !yqVerbs.Has(text):
 			rest = append(rest, args[i])
 		}
 	}
 	return append(syntax.Parse(rest).Operands, files...)
 }
 
-func copySyntax(program string) shell.Syntax {
-	switch program {
-	case "rsync":
-		return shell.Syntax{Values: "-e --rsh --exclude --include -f --filter --exclude-from --include-from --files-from --chmod --port --password-file --backup-dir"}
-	case "scp":
-		return shell.Syntax{Values: "-i -P -o -F -J -l -c -S"}
-	}
-	return shell.Syntax{Values: "-t --target-directory -m --mode -o --owner -g --group -S --suffix"}
-}
-
-func copyUses(c *shell.Command) []use {
-	f := copySyntax(c.Name).Parse(c.Own())
+func copyUses(p *programs.FileUser, c *shell.Command) []use {
+	f := syntaxOf(p).Parse(c.Own())
 	from := f.Operands
 	to, intoDir := f.Value("-t --target-directory")
 	if !intoDir {
@@ -208,133 +168,145 @@ func copyUses(c *shell.Command) []use {
 			return nil
 		}
 		from, to = from[:len(from)-1], from[len(from)-1]
-		if path, ok := c.Path(to); ok {
-			intoDir = fsys.IsDir(path)
-		}
+		path, known := c.Path(to)
+		intoDir = known && fsys.IsDir(path)
 	}
+
 	var list []use
-	for _, w := range from {
-		// A symlink exposes nothing: its target stays protected.
-		if c.Name == "ln" && f.Has("-s --symbolic") {
-			continue
-		}
-		if _, path, remote := w.Cut(":"); remote && (c.Name == "scp" || c.Name == "rsync") {
-			w = path
-		}
-		list = append(list, use{w, reads})
-		if c.Name == "mv" {
-			list = append(list, use{w, removes})
-		}
+	// A symlink exposes nothing, because its target stays protected.
+	if makesSymlinks := p.Links && f.Has("-s --symbolic"); !makesSymlinks {
+		list = sourceUses(p, from)
 	}
 	switch {
-	case f.Has("-n --no-clobber --ignore-existing") && c.Name != "ln":
+	case f.Has("-n --no-clobber --ignore-existing") && !p.Links: // To ln, -n means something else.
 	case !intoDir:
-		list = append(list, use{to, seeds})
+		list = append(list, use{path: to, how: seeds})
 	default:
 		for _, w := range from {
-			list = append(list, use{shell.Literal(filepath.Join(to.Text, filepath.Base(w.Text))), seeds})
+			target := filepath.Join(to.Text, filepath.Base(w.Text))
+			list = append(list, use{path: shell.Literal(target), how: seeds})
 		}
 	}
 	return list
 }
 
-func ddUses(args []shell.Word) []use {
-	var list []use
+// sourceUses says what a copy does to the files that it copies from.
+func sourceUses(p *programs.FileUser, from []shell.Word) (list []use) {
+	for _, w := range from {
+		if _, path, hasHost := w.Cut(":"); hasHost && p.RemotePaths {
+			w = path
+		}
+		list = append(list, use{path: w, how: reads})
+		if p.Moves {
+			list = append(list, use{path: w, how: removes})
+		}
+	}
+	return list
+}
+
+func ddUses(args []shell.Word) (list []use) {
 	for _, w := range args {
 		switch key, value, _ := w.Cut("="); key.Text {
 		case "if":
-			list = append(list, use{value, reads})
+			list = append(list, use{path: value, how: reads})
 		case "of":
-			list = append(list, use{value, writes})
+			list = append(list, use{path: value, how: writes})
 		}
 	}
 	return list
 }
 
-const (
-	curlData words.List = "-d --data --data-binary --data-ascii --data-urlencode --json -F --form -H --header --url-query"
-	curlText words.List = "-X --request --url -u --user -A --user-agent -e --referer -w --write-out -m --max-time --connect-timeout " +
-		"--retry --data-raw -b --cookie -c --cookie-jar -x --proxy --cacert --resolve -D"
-	curlKeys words.List = "-E --cert --key -K --config --netrc-file"
-)
-
-func webSyntax(program string) shell.Syntax {
-	switch program {
-	case "curl":
-		return shell.Syntax{Values: curlData + " " + curlText + " " + curlKeys + " -T --upload-file -o --output"}
-	case "wget":
-		return shell.Syntax{Values: "--post-file --body-file -i --input-file -O --output-document --method --header --post-data -P"}
+func zipUses(p *programs.FileUser, args []shell.Word) []use {
+	startsExcluded := func(w shell.Word) bool { return w.Text == "-x" || w.Text == "--exclude" }
+	if i := slices.IndexFunc(args, startsExcluded); i >= 0 {
+		args = args[:i]
 	}
-	return shell.Syntax{Values: "-a --auth -A --auth-type -o --output --session"}
+	return each(syntaxOf(p).Parse(args).Operands, p.Access)
 }
 
-func webUses(c *shell.Command) []use {
-	f := webSyntax(c.Name).Parse(c.Own())
-	sent := f.Values("-T --upload-file --post-file --body-file --input-file")
-	for _, w := range slices.Concat(f.Values(curlData), f.Operands) {
+func gitUses(p *programs.FileUser, args []shell.Word) []use {
+	f := shell.GitSyntax().Parse(args)
+	if !programs.GitFileVerbs.Has(f.Operand(0)) || f.Has("-C") { // With -C, the paths start elsewhere.
+		return nil
+	}
+	return each(syntaxOf(p).Parse(f.Operands[1:]).Operands, p.Access)
+}
+
+func webUses(p *programs.FileUser, args []shell.Word) []use {
+	f := syntaxOf(p).Parse(args)
+	sent := f.Values(programs.WebUploads)
+	for _, w := range slices.Concat(f.Values(programs.WebData), f.Operands) {
 		if path, ok := attachedFile(w); ok {
 			sent = append(sent, path)
 		}
 	}
-	return slices.Concat(each(sent, reads), each(f.Values(curlKeys), mayLoad), each(f.Values("-o --output -O --output-document"), writes))
+	keys, saved := f.Values(programs.WebKeys), f.Values(programs.WebDownloads)
+	return slices.Concat(each(sent, reads), each(keys, mayLoad), each(saved, writes))
 }
 
-// attachedFile finds the file in @path, name=@path, name=<path and file://path.
+// attachedFile finds the file in @path, name=@path, name=<path and file://path. Otherwise it returns w and false.
 func attachedFile(w shell.Word) (shell.Word, bool) {
 	for _, sep := range [...]string{"file://", "fileb://", "@", "=<"} {
 		if before, path, ok := w.Cut(sep); ok && !strings.ContainsAny(before.Text, ` "'/:`) {
-			path, _, _ = path.Cut(";")
+			path, _, _ = path.Cut(";") // curl -F 'f=@path;type=text/plain'
 			return path, true
 		}
 	}
 	return w, false
 }
 
-func dockerUses(args []shell.Word) []use {
-	f := shell.Syntax{Values: shell.ContainerValues}.Parse(args)
+func containerUses(p *programs.FileUser, args []shell.Word) []use {
+	f := syntaxOf(p).Parse(args)
 	list := each(f.Values("--env-file"), mayLoad)
 	for _, volume := range f.Values("-v --volume") {
 		if host, _, ok := volume.Cut(":"); ok {
-			list = append(list, use{host, mounts})
+			list = append(list, use{path: host, how: mounts})
 		}
 	}
-	for _, rest := range f.Values("--mount --secret") {
-		for more := true; more; {
-			var field shell.Word
-			field, rest, more = rest.Cut(",")
-			if key, host, _ := field.Cut("="); key.Text == "src" || key.Text == "source" {
-				list = append(list, use{host, mounts})
-			}
-		}
+	for _, spec := range f.Values("--mount --secret") {
+		list = append(list, each(mountSources(spec), mounts)...)
 	}
 	if i := slices.Index(shell.Texts(f.Operands), "cp"); i >= 0 && i+2 < len(f.Operands) {
 		from := f.Operands[i+1]
-		if _, inside, ok := from.Cut(":"); ok {
-			from = inside
+		if _, inContainer, ok := from.Cut(":"); ok {
+			from = inContainer
 		}
-		list = append(list, use{from, reads})
+		list = append(list, use{path: from, how: reads})
 	}
 	return list
 }
 
-// unknownUses takes every argument for a file that may be loaded, unless its flag says otherwise.
-func unknownUses(args []shell.Word) []use {
-	const notFile words.List = "exclude ignore message title name glob pattern filter skip"
-	var list []use
+// mountSources returns the host's paths in a value such as type=bind,src=PATH,dst=/app.
+func mountSources(spec shell.Word) (paths []shell.Word) {
+	for more := true; more; {
+		var field shell.Word
+		field, spec, more = spec.Cut(",")
+		if key, path, _ := field.Cut("="); key.Text == "src" || key.Text == "source" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// unknownUses takes every argument for a file that may be loaded, unless the flag before it says otherwise.
+func unknownUses(args []shell.Word) (list []use) {
+	const textFlagParts words.List = "exclude ignore message title name glob pattern filter skip"
 	flag := ""
 	for _, w := range args {
 		if strings.HasPrefix(w.Text, "-") && !strings.Contains(w.Text, "=") {
 			flag = w.Text
 			continue
 		}
+		// In --set=key=VALUE, all that comes before the value counts as the flag.
 		for strings.Contains(w.Text, "=") && !strings.Contains(w.Text, " ") {
 			var key shell.Word
 			key, w, _ = w.Cut("=")
 			flag += key.Text
 		}
-		if flag != "-m" && flag != "-k" && !notFile.Any(flag, strings.Contains) {
+		isText := flag == "-m" || flag == "-k" || textFlagParts.Any(flag, strings.Contains)
+		if !isText {
 			path, _ := attachedFile(w)
-			list = append(list, use{path, mayLoad})
+			list = append(list, use{path: path, how: mayLoad})
 		}
 		flag = ""
 	}

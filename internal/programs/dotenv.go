@@ -1,0 +1,145 @@
+package programs
+
+import (
+	"slices"
+	"strings"
+
+	"guard/internal/words"
+)
+
+// A Role is what a program does with a project's .env. A greater role needs more of it.
+type Role uint8
+
+const (
+	// NoRole is a program that is not known to read .env.
+	NoRole Role = iota
+	// Checks is a program that tests, lints or checks types. Placeholders will do for it.
+	Checks
+	// Loads is a project's own program that loads .env. It needs the real values, unless a check runs it.
+	Loads
+	// Consumes is a program that serves, builds or deploys. It needs the real values.
+	Consumes
+)
+
+// An envUser gives the role of some calls of a program. With no Verbs, Flag or Bare, it holds for every call.
+type envUser struct {
+	Role  Role
+	Names words.List
+	Verbs words.List // the first operands for which the row holds
+	Flag  string     // the row holds only with this flag
+	Bare  bool       // the row holds only with no operand
+}
+
+const (
+	// CheckVerbs are the subcommands, scripts and make targets that usually run a check.
+	CheckVerbs words.List = "test tests t lint check typecheck type-check types coverage e2e vet"
+	// ServeScripts are the scripts of a package.json that usually run the application.
+	ServeScripts words.List = "dev start serve preview deploy"
+	// ChoreTargets are the make targets that need no settings, even if the Makefile includes .env.
+	ChoreTargets words.List = "clean distclean help fmt format tidy"
+
+	// EnvFileRunners load the file that --env-file names.
+	EnvFileRunners words.List = "node tsx uv uvicorn deno"
+	// NodeRunners run a JavaScript or TypeScript file.
+	NodeRunners words.List = "node nodejs tsx ts-node ts-node-dev nodemon vite-node"
+	// PythonServers run the application that an argument names as MODULE:NAME.
+	PythonServers words.List = "uvicorn gunicorn hypercorn daphne"
+
+	// LoaderModules are the libraries that load .env.
+	LoaderModules words.List = "dotenv dotenv-flow dotenv-safe @dotenvx/dotenvx @next/env @nestjs/config " +
+		"decouple environ environs"
+	// LoaderTexts show that a source file loads .env, wherever they stand in it.
+	LoaderTexts words.List = `.loadEnvFile( /joho/godotenv /subosito/gotenv SetConfigFile(".env")`
+
+	// RunnerValues are the flags that take a value, of the programs in this table and of the package managers.
+	RunnerValues words.List = "-m -C --prefix --dir --cwd -w --workspace -F --filter -f --file -p --project-name " +
+		"--profile --env-file -A --app --loglevel --registry --cache"
+)
+
+// The first row that matches decides.
+var envUsers = [...]envUser{
+	// Test runners and linters.
+	{Role: Checks, Names: "pytest py.test unittest nose2 tox nox behave rspec phpunit pest bats"},
+	{Role: Checks, Names: "jest vitest mocha ava tap jasmine karma playwright cypress"},
+	{Role: Checks, Names: "eslint biome oxlint stylelint prettier svelte-check knip"},
+	{Role: Checks, Names: "ruff flake8 pylint mypy pyright rubocop phpstan psalm golangci-lint"},
+	{Role: Checks, Names: "node", Flag: "--test"},
+	{Role: Checks, Names: "tsc vue-tsc", Flag: "--noEmit"},
+	{
+		Role: Checks,
+		Names: "go cargo dotnet mix swift dart flutter deno bun mvn mvnw gradle gradlew rake rails artisan " +
+			"manage.py django-admin next nuxt nuxi astro ng react-scripts composer",
+		Verbs: CheckVerbs + " nextest clippy spec",
+	},
+
+	// Frameworks, servers and deployment.
+	{
+		Role:  Checks,
+		Names: "docker-compose",
+		Verbs: "ps ls logs down stop kill rm top port images exec config events pause unpause restart start cp pull",
+	},
+	{Role: Consumes, Names: "docker-compose", Verbs: "up run build create watch"},
+	{Role: Consumes, Names: "vite", Bare: true},
+	{
+		Role:  Consumes,
+		Names: "vite next nuxt nuxi astro remix react-router react-scripts vue-cli-service gatsby parcel expo",
+		Verbs: "dev start serve build preview generate develop export",
+	},
+	{
+		Role:  Consumes,
+		Names: "wrangler vercel netlify serverless sls sst firebase kamal",
+		Verbs: "dev deploy build offline publish",
+	},
+	{Role: Consumes, Names: "prisma drizzle-kit", Verbs: "migrate db studio push pull"},
+	{Role: Checks, Names: "prisma drizzle-kit", Verbs: "generate validate format check"},
+	{
+		Role:  Checks,
+		Names: "flask rails artisan manage.py",
+		Verbs: "help list routes route:list generate g make startapp makemigrations makemessages compilemessages",
+	},
+	{Role: Consumes, Names: "fastapi rails", Verbs: "run dev server s console c runner db:migrate db:seed"},
+	{Role: Consumes, Names: "flask artisan manage.py"},
+
+	// Programs whose job is to load .env for another.
+	{Role: Consumes, Names: "foreman honcho overmind", Verbs: "start run"},
+	{Role: Consumes, Names: "direnv", Verbs: "exec"},
+	{Role: Consumes, Names: "dotenv dotenvx env-cmd"},
+}
+
+// KnownRole returns the role that the table gives a call. verb is the first operand among args, or "".
+func KnownRole(name, verb string, args []string) Role {
+	for i := range envUsers {
+		if row := &envUsers[i]; row.Names.Has(name) && row.holdsFor(verb, args) {
+			return row.Role
+		}
+	}
+	return NoRole
+}
+
+func (u *envUser) holdsFor(verb string, args []string) bool {
+	switch {
+	case u.Flag != "":
+		return HasFlag(args, u.Flag)
+	case u.Bare:
+		return verb == ""
+	case u.Verbs == "", u.Verbs.Has(verb):
+		return true
+	}
+	return u.Role == Checks && u.Verbs.Has(Family(verb))
+}
+
+// Family returns the first part of a verb, a script or a target: "test" for test:unit or test-api.
+func Family(name string) string {
+	if i := strings.IndexAny(name, ":-_"); i > 0 {
+		return name[:i]
+	}
+	return name
+}
+
+// HasFlag reports whether args has the long flag, alone or as flag=value.
+func HasFlag(args []string, flag string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		return name == flag
+	})
+}

@@ -1,0 +1,178 @@
+package programs
+
+import "guard/internal/words"
+
+// A Launcher is a program that runs the command given in its arguments.
+type Launcher struct {
+	Names words.List
+	// Verbs are the subcommands that launch. If it is empty, the program always does.
+	Verbs words.List
+	// OptionalVerb is a word that may stand before the command and means nothing.
+	OptionalVerb string
+	// Skip is the number of operands before the command, such as a host or a duration.
+	Skip int
+
+	Values     words.List // flags that take a value
+	Chdir      words.List // flags that set the command's directory
+	Script     words.List // flags whose value is shell source
+	Split      words.List // flags whose value is split into further arguments of the launcher
+	Entrypoint words.List // flags whose value is the program, so that every operand is an argument
+	Inert      words.List // flags with which nothing is run
+	ShellFlags words.List // flags with which, given no command, it starts a shell that reads standard input
+
+	DefaultsToShell bool // given no command, it always starts such a shell
+	AfterDashes     bool // the command follows "--"
+	Joined          bool // the words are joined and given to a shell
+	Remote          bool // the command sees another file system
+	SameShell       bool // the command runs in the calling shell
+}
+
+const (
+	// Shells take a script with -c, from a file or from standard input.
+	Shells words.List = "sh bash zsh dash ksh ash mksh fish"
+	// RunAsRoot are the launchers that raise privileges, which no sandbox allows.
+	RunAsRoot words.List = "sudo doas pkexec su"
+	// VerbGroups may stand before a launcher's verb, as in "docker compose exec".
+	VerbGroups words.List = "compose container"
+)
+
+// ContainerValues are the flags of docker and its peers that take a value.
+const ContainerValues words.List = "-H --host --context --config -l --log-level -f --file -p --project-name " +
+	"--profile --project-directory -e --env --env-file -u --user -w --workdir -v --volume --mount --name " +
+	"--network --net --publish --entrypoint --label -m --memory --cpus --platform --restart --add-host " +
+	"--cap-add --cap-drop --device --dns --expose --gpus -h --hostname --link --log-driver --log-opt --pid " +
+	"--ipc --pull --security-opt --shm-size --tmpfs --ulimit --volumes-from --index --detach-keys " +
+	"--health-cmd --health-interval --group-add --userns --runtime --stop-signal --stop-timeout --sysctl " +
+	"--cidfile -a --attach --ip --secret"
+
+const (
+	nodeValues words.List = "-p --package -c --call -w --workspace --prefix -C --dir --filter -F --cwd --registry"
+	sudoValues words.List = "-u --user -g --group -h --host -p --prompt -C --close-from -D --chdir -R --chroot " +
+		"-r --role -t --type -T --command-timeout -U --other-user"
+	sudoInert words.List = "-l --list -v --validate -e --edit"
+)
+
+var launchers = [...]Launcher{
+	// As another user.
+	{Names: "sudo", Values: sudoValues, Chdir: "-D --chdir", Inert: sudoInert, ShellFlags: "-s -i"},
+	{Names: "doas", Values: sudoValues, Chdir: "-D --chdir", Inert: sudoInert},
+	{
+		Names:       "su runuser",
+		Values:      "-c --command -s --shell -g --group -u --user",
+		Script:      "-c --command",
+		AfterDashes: true,
+	},
+	{Names: "pkexec", Values: "--user"},
+
+	// The shell's own, and wrappers that change how a process runs.
+	{
+		Names:  "env",
+		Values: "-u --unset -C --chdir -S --split-string -P -a --argv0",
+		Chdir:  "-C --chdir",
+		Split:  "-S --split-string",
+	},
+	{Names: "command", Inert: "-v -V", SameShell: true},
+	{Names: "builtin noglob nocorrect", SameShell: true},
+	{Names: "exec", Values: "-a"},
+	{Names: "nohup setsid busybox toybox unbuffer chronic cross-env eatmydata fakeroot"},
+	{Names: "proxychains proxychains4 torsocks valgrind winpty rlwrap"},
+	{Names: "time", Values: "-f --format -o --output"},
+	{Names: "timeout gtimeout", Values: "-s --signal -k --kill-after", Skip: 1},
+	{Names: "nice ionice", Values: "-n --adjustment -c --class --classdata"},
+	{Names: "stdbuf", Values: "-i -o -e --input --output --error"},
+	{Names: "caffeinate", Values: "-t -w"},
+	{Names: "taskset chrt gosu su-exec repeat", Skip: 1},
+	{Names: "flock", Values: "-w --timeout -E --conflict-exit-code -c --command", Script: "-c --command", Skip: 1},
+	{Names: "strace ltrace", Values: "-e -o -p -s -u -E -P"},
+	{Names: "xvfb-run", Values: "-n -s -f -e -p --server-args"},
+	{Names: "script", Values: "-c --command", Script: "-c --command", Skip: 1},
+	{Names: "watch", Values: "-n --interval", Joined: true},
+	{Names: "sshpass", Values: "-p -f -d -P"},
+	{Names: "unshare nsenter", Values: "-t --target -S -G"},
+	{Names: "chroot", Skip: 1, Remote: true},
+	{
+		Names:  "systemd-run",
+		Values: "-u --unit -p --property -E --setenv --on-calendar --on-active --description --slice --uid --gid",
+	},
+	{
+		Names:  "tmux",
+		Verbs:  "new new-session neww new-window splitw split-window respawn-pane run run-shell send send-keys",
+		Values: "-L -S -f -s -n -t -c -x -y -e -F",
+		Chdir:  "-c",
+		Joined: true,
+	},
+	{Names: "screen", Values: "-S -p -c -h -t", Inert: "-X -ls -r -x"},
+
+	// Package and version managers.
+	{Names: "npx bunx pnpx", Values: nodeValues, Script: "-c --call"},
+	{Names: NodeManagers, Verbs: "exec x dlx", Values: nodeValues, Script: "-c --call", Chdir: "-C --dir --cwd"},
+	{
+		Names: "uv",
+		Verbs: "run",
+		Values: "--with --with-requirements --with-editable -p --python --project --directory --env-file " +
+			"--extra --group --package --index",
+		Chdir: "--directory",
+	},
+	{Names: "uvx", Values: "--from --with -p --python"},
+	{
+		Names:  "poetry pipenv pdm hatch rye pipx pixi",
+		Verbs:  "run",
+		Values: "-C --directory --spec -e --environment",
+		Chdir:  "-C --directory",
+	},
+	{Names: "conda mamba micromamba", Verbs: "run", Values: "-n --name -p --prefix --cwd", Chdir: "--cwd"},
+	{Names: "bundle rbenv pyenv nodenv asdf composer opam cabal stack", Verbs: "exec"},
+	{Names: "mise rtx", Verbs: "exec x", Values: "-c --command", Script: "-c --command", AfterDashes: true},
+	{Names: "nix-shell", Values: "--run --command", Script: "--run --command", AfterDashes: true},
+
+	// Programs that hand secrets to a command.
+	{Names: "direnv", Verbs: "exec", Skip: 1},
+	{Names: "dotenv", OptionalVerb: "run", Values: "-e -f --file -v"},
+	{
+		Names:       "dotenvx doppler op infisical railway",
+		Verbs:       "run",
+		Values:      "-f --env-file --command",
+		Script:      "--command",
+		AfterDashes: true,
+	},
+	{Names: "aws-vault chamber", Verbs: "exec", AfterDashes: true},
+	{Names: "guard", Verbs: "exec", Values: "--with"},
+
+	// On another machine, or in a container.
+	{Names: "ssh", Values: SSHValues, Skip: 1, DefaultsToShell: true, Joined: true, Remote: true},
+	{
+		Names:      "docker podman nerdctl docker-compose podman-compose",
+		Verbs:      "exec run",
+		Values:     ContainerValues,
+		Entrypoint: "--entrypoint",
+		Skip:       1,
+		Remote:     true,
+	},
+	{
+		Names:       "kubectl oc",
+		Verbs:       "exec run debug",
+		Values:      "-n --namespace --context --kubeconfig -c --container",
+		AfterDashes: true,
+		Remote:      true,
+	},
+	{Names: "heroku", Verbs: "run", Values: "-a --app -r --remote", Joined: true, Remote: true},
+	{
+		Names:       "fly flyctl vagrant",
+		Verbs:       "ssh",
+		Values:      "-C -c --command -a --app",
+		Script:      "-C -c --command",
+		AfterDashes: true,
+		Remote:      true,
+	},
+	{Names: "gcloud", Verbs: "compute", Values: "--command", Script: "--command", AfterDashes: true, Remote: true},
+}
+
+// FindLauncher returns the row for a program, or nil.
+func FindLauncher(name string) *Launcher {
+	for i := range launchers {
+		if launchers[i].Names.Has(name) {
+			return &launchers[i]
+		}
+	}
+	return nil
+}
