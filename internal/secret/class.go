@@ -24,6 +24,7 @@ const (
 	base64Std   = alnum | base64Sign
 )
 
+// classOf returns the one class that b belongs to, or 0. It never returns hexLetter.
 func classOf(b byte) class {
 	switch {
 	case 'a' <= b && b <= 'z':
@@ -50,7 +51,8 @@ func classOf(b byte) class {
 	return 0
 }
 
-func (c class) has(b byte) bool { return c&classOf(b) != 0 || c&hexLetter != 0 && b-'a' < 6 }
+// has reports whether b is in c.
+func (c class) has(b byte) bool { return c&classOf(b) != 0 || c&hexLetter != 0 && b-'a' <= 'f'-'a' }
 
 // run returns the longest prefix of s that is all in c.
 func (c class) run(s string) string {
@@ -61,6 +63,7 @@ func (c class) run(s string) string {
 	return s[:n]
 }
 
+// all reports whether every byte of s is in c.
 func (c class) all(s string) bool { return len(c.run(s)) == len(s) }
 
 // words yields each longest run of c in s.

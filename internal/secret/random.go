@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"hash/crc32"
 	"math"
 	"strings"
 
@@ -10,8 +9,10 @@ import (
 
 // followers has, for each letter, those that often come after it in English words and identifiers.
 var followers = [26]string{
-	"bcdgilmnprstuvy", "aeloru", "aehiklortu", "aeiou", "acdelmnprstvxy", "aeiou", "ehinr", "aeio", "acdefglmnorstvz", "", "e", "adeilosuy", "aeiop",
-	"acdegiost", "cdfklmnprstuvw", "aeloprtu", "u", "adeimorstuy", "ehiopstu", "aehiorstuy", "elmnprst", "aei", "aehio", "pt", "op", "e",
+	"bcdgilmnprstuvy", "aeloru", "aehiklortu", "aeiou", "acdelmnprstvxy", "aeiou", "ehinr", // a to g
+	"aeio", "acdefglmnorstvz", "", "e", "adeilosuy", "aeiop", "acdegiost", // h to n
+	"cdfklmnprstuvw", "aeloprtu", "u", "adeimorstuy", "ehiopstu", "aehiorstuy", // o to t
+	"elmnprst", "aei", "aehio", "pt", "op", "e", // u to z
 }
 
 // shortestPhrase is the length below which a random string passes for words too often.
@@ -31,31 +32,40 @@ func familiarity(s string) float64 {
 	pairs, common := 0, 0
 	for i := 1; i < len(s); i++ {
 		a, b := s[i-1], s[i]
-		if !alnum.has(a) || !alnum.has(b) || lower.has(a) && upper.has(b) && i+2 < len(s) && lower.all(s[i+1:i+3]) {
+		if !alnum.has(a) || !alnum.has(b) {
 			continue
 		}
+		hump := lower.has(a) && upper.has(b)
+		if hump && i+2 < len(s) && lower.all(s[i+1:i+3]) {
+			continue // The pair spans two words of camelCase.
+		}
 		pairs++
-		if letter.has(a) && letter.has(b) && (upper.has(a) || lower.has(b)) && strings.IndexByte(followers[a|0x20-'a'], b|0x20) >= 0 {
+		if hump || digit.has(a) || digit.has(b) {
+			continue
+		}
+		const toLower = 0x20
+		if strings.IndexByte(followers[a|toLower-'a'], b|toLower) >= 0 {
 			common++
 		}
 	}
 	return float64(common) / float64(max(pairs, 1))
 }
 
-// typed reports whether s is what a person writes in place of a key: a run, a count, or a word that says so.
-func typed(s string) bool {
-	const says words.List = "example sample dummy placeholder changeme redacted foobar deadbeef xxxxxx 00000000 1234567 abcdefg qwerty your_ your- _here -here"
-	steps := 0
+// handTyped reports whether s is what a person writes in place of a key: a run, a count, or a word that says so.
+func handTyped(s string) bool {
+	const fillers words.List = "example sample dummy placeholder changeme redacted foobar deadbeef " +
+		"xxxxxx 00000000 1234567 abcdefg qwerty your_ your- _here -here"
+	steps := 0 // characters that repeat the one before, or count up from it
 	for i := 1; i < len(s); i++ {
 		if s[i]-s[i-1] <= 1 {
 			steps++
 		}
 	}
 	// Only near the start does a word count, since a long key holds any short one sooner or later.
-	return steps*2 > len(s) || says.Any(strings.ToLower(s[:min(len(s), 64)]), strings.Contains)
+	return steps*2 > len(s) || fillers.Any(strings.ToLower(s[:min(len(s), 64)]), strings.Contains)
 }
 
-// entropy is Shannon's, in bits for each byte.
+// entropy returns the Shannon entropy of s, in bits for each byte.
 func entropy(s string) (bits float64) {
 	var counts [256]int
 	for i := range len(s) {
@@ -69,18 +79,64 @@ func entropy(s string) (bits float64) {
 	return bits
 }
 
-// Checksummed reports whether token is GitHub's or npm's, and ends in the right checksum:
-// the CRC-32 of its 30 random characters, in base 62.
-func Checksummed(token string) bool {
-	const digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-	if len(token) != 40 || !words.List("ghp_ gho_ ghu_ ghs_ ghr_ npm_").Has(token[:4]) {
-		return false
-	}
-	sum := crc32.ChecksumIEEE([]byte(token[4:34]))
-	for i := 39; i >= 34; i, sum = i-1, sum/62 {
-		if token[i] != digits[sum%62] {
+// plain reports whether value is made of words and small numbers, such as a person would choose.
+func plain(value string) bool {
+	const longestWord, longestNumber, longestMix = 24, 10, 6
+	for word := range alnum.words(value) {
+		switch {
+		case digit.all(word):
+			if len(word) > longestNumber {
+				return false
+			}
+		case len(word) > longestWord, len(word) > longestMix && changes(word) > 2:
 			return false
 		}
 	}
 	return true
+}
+
+// changes counts the places in word where digits, capitals and small letters alternate.
+// A capital that starts a word does not count twice.
+func changes(word string) int {
+	n := 0
+	for i := 1; i < len(word); i++ {
+		before, now := classOf(word[i-1]), classOf(word[i])
+		if before != now && (before != upper || now != lower) {
+			n++
+		}
+	}
+	return n
+}
+
+// opaque reports whether word looks generated.
+func opaque(word string) bool {
+	const shortest = 16
+	// Random hex and base64 change class at about every second character, identifiers at every sixth.
+	return len(word) >= shortest && changes(word)*4 >= len(word)
+}
+
+// hasOpaque reports whether some word of text looks generated.
+func hasOpaque(text string) bool {
+	for word := range (base64Std | base64URL).words(text) {
+		if opaque(word) && !plain(word) {
+			return true
+		}
+	}
+	return false
+}
+
+// generated reports whether a program made value up, as far as its characters tell.
+func generated(value string) bool {
+	// Even a random string repeats some characters, and one in hex has only 16 to choose from.
+	least := 3.0
+	if len(value) < shortestPhrase {
+		least = 2.8
+	}
+	if entropy(value) < least || digit.all(value) {
+		return false
+	}
+	if wordy(value) || handTyped(value) {
+		return false
+	}
+	return !plain(value) || len(value) >= shortestPhrase && alnum.all(value)
 }

@@ -14,6 +14,7 @@ const (
 func StandIn(value string) string {
 	fill := func(n int) string { return placeholderTag + strings.Repeat("x", max(0, n-len(placeholderTag))) }
 	scheme, rest, isURL := strings.Cut(value, "://")
+	encoded := strings.TrimPrefix(value, "base64:") // Laravel writes its key with this prefix.
 	switch {
 	case digit.all(value):
 		return strings.Repeat("0", len(value))
@@ -27,17 +28,15 @@ func StandIn(value string) string {
 		return `{"` + placeholderTag + `":true}`
 	case len(value) >= 32 && len(value)%2 == 0 && strings.Trim(value, "0123456789abcdefABCDEF") == "":
 		return hexTag + strings.Repeat("0", len(value)-len(hexTag))
-	case len(value) >= 24 && strings.HasSuffix(value, "=") && base64Std.all(strings.TrimPrefix(value, "base64:")):
-		prefix, _, _ := strings.Cut(value, strings.TrimPrefix(value, "base64:"))
+	case len(value) >= 24 && strings.HasSuffix(value, "=") && base64Std.all(encoded):
+		start := value[:len(value)-len(encoded)] + base64Tag
 		padding := value[len(strings.TrimRight(value, "=")):]
-		return prefix + base64Tag + strings.Repeat("A", max(0, len(value)-len(prefix)-len(base64Tag)-len(padding))) + padding
+		return start + strings.Repeat("A", max(0, len(value)-len(start)-len(padding))) + padding
 	case strings.Contains(value, "@") && plain(value):
 		return placeholderTag + "@" + placeholderTag + ".invalid"
 	}
-	for i := range formats {
-		if prefix := formats[i].prefix; strings.HasPrefix(value, prefix) {
-			return prefix + fill(len(value)-len(prefix))
-		}
+	if prefix := Prefix(value); prefix != "" {
+		return prefix + fill(len(value)-len(prefix))
 	}
 	return fill(min(len(value), 128))
 }

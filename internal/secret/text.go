@@ -20,11 +20,10 @@ func assignments(text string) iter.Seq[Span] {
 			}
 			start, end := valueAfter(text, i)
 			value := text[start:end]
-			label := strings.EqualFold(value, name) // "password": "Password", in a translation
-			if flag(value) || label || Placeholder(value) || filePath(value) || !claimed(name, value) {
+			if !secretValue(name, value) {
 				continue
 			}
-			if !yield(Span{start, end, name}) {
+			if !yield(Span{Start: start, End: end, Name: name}) {
 				return
 			}
 			i = end
@@ -32,8 +31,24 @@ func assignments(text string) iter.Seq[Span] {
 	}
 }
 
+// secretValue reports whether value is a secret when it is assigned to name.
+func secretValue(name, value string) bool {
+	if strings.EqualFold(value, name) {
+		return false // a label in a translation, as in "password": "Password"
+	}
+	if flag(value) || Placeholder(value) || filePath(value) {
+		return false
+	}
+	return claimed(name, value)
+}
+
+// longestName is how far before a separator a name is looked for.
 const longestName = 128
 
+// authSchemes are the words that come before the secret in an Authorization header.
+var authSchemes = [...]string{"Bearer ", "Basic ", "token "}
+
+// nameBefore returns the name that s ends in, ignoring any spaces and quotes after it.
 func nameBefore(s string) string {
 	s = strings.TrimRight(s[max(0, len(s)-longestName):], " \t\"'")
 	n := len(s)
@@ -52,14 +67,13 @@ func valueAfter(text string, sep int) (start, end int) {
 		stops = "<\r\n"
 	case strings.HasPrefix(rest, `"`), strings.HasPrefix(rest, "'"):
 		stops, rest = rest[:1]+"\r\n", rest[1:]
-		before := text[max(0, sep-longestName):sep]
-		if before = before[strings.LastIndexByte(before, '\n')+1:]; strings.HasPrefix(text[sep+1:], stops[:1]+" ") && strings.Count(before, stops[:1])%2 == 1 {
-			rest = "" // The quote closes a word, as in grep 'API_KEY=' file.
+		if closesQuote(text, sep, stops[:1]) {
+			rest = ""
 		}
 	case strings.HasPrefix(rest, "{"), strings.HasPrefix(rest, "["):
-		rest = "" // a nested structure, whose own names speak for it
+		rest = "" // A nested structure is judged by the names inside it.
 	}
-	for _, scheme := range [...]string{"Bearer ", "Basic ", "token "} {
+	for _, scheme := range authSchemes {
 		rest = strings.TrimPrefix(rest, scheme)
 	}
 	start = len(text) - len(rest)
@@ -68,6 +82,13 @@ func valueAfter(text string, sep int) (start, end int) {
 		return start, start + n
 	}
 	return start, start + len(rest)
+}
+
+// closesQuote reports whether the quote after the separator at text[sep] ends a string, as in grep 'API_KEY=' file.
+func closesQuote(text string, sep int, quote string) bool {
+	line := text[max(0, sep-longestName):sep]
+	line = line[strings.LastIndexByte(line, '\n')+1:]
+	return strings.HasPrefix(text[sep+1:], quote+" ") && strings.Count(line, quote)%2 == 1
 }
 
 // Find returns, in order and without overlap, the parts of text
@@ -106,9 +127,11 @@ func Mask(text string) string {
 	return b.String()
 }
 
-// Confides reports whether a remark speaks of a secret and has a word that could be one: "the old password is sunshine77".
-func Confides(remark string) bool {
-	return alphanumeric(remark) && slices.ContainsFunc(Words(remark), func(word string) bool { return claimOf("a_"+word) == strongClaim })
+// Confides reports whether a comment speaks of a secret and has a word that could be one,
+// as in "the old password is sunshine77".
+func Confides(comment string) bool {
+	namesSecret := func(word string) bool { return wordClaim("the", word) == strongClaim }
+	return alphanumeric(comment) && slices.ContainsFunc(Words(comment), namesSecret)
 }
 
 // Suspect reports whether text holds what [Find] finds, or any word that looks generated.

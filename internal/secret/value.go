@@ -17,12 +17,14 @@ func Harmless(name, value string) bool {
 		return false
 	case strings.Contains(value, "://"):
 		return plainURL(value)
-	case strings.ContainsAny(value, "=;"), len(Find(value)) > 0: // a connection string such as Server=db;Password=x
-		return false
+	case strings.ContainsAny(value, "=;"), len(Find(value)) > 0:
+		return false // a connection string such as Server=db;Password=x
 	}
 	words := Words(name)
-	return len(words) > 0 && settingWord(words[len(words)-1]) ||
-		(digit | dot).all(value) || filePath(value) || everyday(strings.ToLower(value))
+	if len(words) > 0 && settingWord(words[len(words)-1]) {
+		return true
+	}
+	return (digit | dot).all(value) || filePath(value) || everyday(strings.ToLower(value))
 }
 
 // alphanumeric reports whether value has a word that is too long for "utf8mb4" and has both letters and digits.
@@ -36,8 +38,8 @@ func alphanumeric(value string) bool {
 	return false
 }
 
-// plainURL accepts a URL without a login, or with one that only opens this machine.
-// Logins with a password of their own have been ruled out as tokens.
+// plainURL reports whether a URL is harmless: it has no secret parameter, and no login except to this machine.
+// The caller has already ruled out a password that is not a common one, which counts as a token.
 func plainURL(value string) bool {
 	_, rest, _ := strings.Cut(value, "://")
 	for span := range assignments(rest) {
@@ -61,6 +63,7 @@ func plainURL(value string) bool {
 	return false
 }
 
+// flag reports whether value is empty, or switches something on or off.
 func flag(value string) bool {
 	switch strings.ToLower(value) {
 	case "", "0", "1", "true", "false", "yes", "no", "on", "off", "null", "none":
@@ -69,6 +72,7 @@ func flag(value string) bool {
 	return false
 }
 
+// everyday reports whether value, in lower case, is a usual name of an environment, a log level or a mode.
 func everyday(value string) bool {
 	switch value {
 	case "development", "dev", "production", "prod", "staging", "test", "testing", "local", "localhost",
@@ -88,6 +92,16 @@ func filePath(value string) bool {
 	return false
 }
 
+// templateBrackets enclose the name of a value that is filled in later. Longer ones come first.
+var templateBrackets = [...]struct{ open, close string }{
+	{open: "${{", close: "}}"},
+	{open: "${", close: "}"},
+	{open: "{{", close: "}}"},
+	{open: "{", close: "}"},
+	{open: "<", close: ">"},
+	{open: "$(", close: ")"},
+}
+
 // Placeholder reports whether value stands in for a secret: "changeme", "<token>", "${TOKEN}".
 func Placeholder(value string) bool {
 	v := strings.ToLower(value)
@@ -101,9 +115,9 @@ func Placeholder(value string) bool {
 	if strings.HasPrefix(v, "your-") || strings.HasPrefix(v, "your_") {
 		return (lower | dash | underscore).all(v)
 	}
-	for _, ends := range [...][2]string{{"${{", "}}"}, {"${", "}"}, {"{{", "}}"}, {"{", "}"}, {"<", ">"}, {"$(", ")"}} {
-		if inner, ok := strings.CutPrefix(value, ends[0]); ok && strings.HasSuffix(inner, ends[1]) {
-			inner = strings.TrimSuffix(inner, ends[1])
+	for _, b := range templateBrackets {
+		if inner, ok := strings.CutPrefix(value, b.open); ok && strings.HasSuffix(inner, b.close) {
+			inner = strings.TrimSuffix(inner, b.close)
 			return (base64URL | dot | space).all(inner) && plain(inner)
 		}
 	}
@@ -118,101 +132,4 @@ func Common(value string) bool {
 		return true
 	}
 	return flag(value) || everyday(strings.ToLower(value)) || Placeholder(value)
-}
-
-// plain reports whether value is made of words and small numbers, such as a person would choose.
-func plain(value string) bool {
-	const longestWord, longestNumber, longestMix = 24, 10, 6
-	for word := range alnum.words(value) {
-		switch {
-		case digit.all(word):
-			if len(word) > longestNumber {
-				return false
-			}
-		case len(word) > longestWord, len(word) > longestMix && changes(word) > 2:
-			return false
-		}
-	}
-	return true
-}
-
-// changes counts the places in word where digits, capitals and small letters alternate.
-// A capital that starts a word does not count twice.
-func changes(word string) int {
-	n := 0
-	for i := 1; i < len(word); i++ {
-		before, now := classOf(word[i-1]), classOf(word[i])
-		if before != now && (before != upper || now != lower) {
-			n++
-		}
-	}
-	return n
-}
-
-// opaque reports whether word looks generated.
-func opaque(word string) bool {
-	const shortest = 16
-	// Random hex and base64 change class at about every second character, identifiers at every sixth.
-	return len(word) >= shortest && changes(word)*4 >= len(word)
-}
-
-func hasOpaque(text string) bool {
-	for word := range (base64Std | base64URL).words(text) {
-		if opaque(word) && !plain(word) {
-			return true
-		}
-	}
-	return false
-}
-
-func distinctive(s string) bool {
-	const shortest, shortestWord = 8, 12
-	return len(s) >= shortestWord || len(s) >= shortest && !(letter|dash|underscore).all(s)
-}
-
-// MayTell reports whether some word of prose could be a part that [Telling] returns.
-// A word from the dictionary, or a path made of such, is there for its own sake.
-func MayTell(prose string) bool {
-	const longestWord = 15
-	for word := range strings.FieldsSeq(prose) {
-		word = strings.Trim(word, ".,:;()\"'`")
-		bare := strings.TrimSuffix(word, "?")
-		isWord := len(bare) <= longestWord && letter.all(bare)
-		isPath := strings.Contains(bare, "/") && (letter | dot | dash | underscore).all(strings.ReplaceAll(bare, "/", ""))
-		if distinctive(word) && (!isWord && !isPath || !wordy(bare)) {
-			return true
-		}
-	}
-	return false
-}
-
-// Telling returns the parts of a secret value that give it away wherever they appear.
-// It leaves out what is short or common, which would turn up in ordinary output too.
-func Telling(name, value string) (parts []string) {
-	const shortestLine = 16
-	add := func(s string) {
-		if distinctive(s) && !Common(s) {
-			parts = append(parts, s)
-		}
-	}
-	if strings.Contains(value, "\n") {
-		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= shortestLine && Suspect(line) {
-				parts = append(parts, line)
-			}
-		}
-		return parts
-	}
-	spans := Find(value)
-	for _, s := range spans {
-		add(value[s.Start:s.End])
-	}
-	whole := len(spans) == 1 && spans[0].End-spans[0].Start == len(value)
-	switch {
-	case whole, filePath(value):
-	case strings.Contains(value, "://") && len(spans) > 0:
-	case Name(name), hasOpaque(value):
-		add(value)
-	}
-	return parts
 }

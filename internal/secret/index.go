@@ -1,0 +1,64 @@
+package secret
+
+import "sync"
+
+// A prefixIndex finds, by a hash of three bytes, the formats and shapes whose prefix may start with them.
+// It numbers their rows from 1, those of shapes after those of formats, so that 0 can mean none.
+type prefixIndex struct {
+	first [1 << prefixHashBits]uint8            // for each hash, the first row to try
+	after [1 + len(formats) + len(shapes)]uint8 // for each row, the next one with the same hash
+}
+
+const prefixHashBits = 15
+
+// prefixes returns the index, which is built on first use.
+var prefixes = sync.OnceValue(func() *prefixIndex {
+	t := new(prefixIndex)
+	clear(t.first[:]) // Fresh memory that is read before it is written takes two page faults in place of one.
+	add := func(row int, start string) {
+		slot := &t.first[prefixHash(first3(start))]
+		t.after[row], *slot = *slot, uint8(row)
+	}
+	// Each row goes to the front of its chain, so adding them backwards keeps the order of the tables.
+	for i := len(shapes) - 1; i >= 0; i-- {
+		add(1+len(formats)+i, shapes[i].prefix)
+	}
+	for i := len(formats) - 1; i >= 0; i-- {
+		prefix := formats[i].prefix
+		if len(prefix) >= 3 {
+			add(1+i, prefix)
+			continue
+		}
+		for _, c := range "0123456789abcdef" { // Only hexadecimal formats have so short a prefix.
+			add(1+i, prefix+string(c))
+		}
+	}
+	return t
+})
+
+// first3 returns the first three bytes of s as a little-endian number.
+func first3(s string) uint32 { return uint32(s[2])<<16 | uint32(s[1])<<8 | uint32(s[0]) }
+
+// prefixHash hashes the low three bytes of x. The multiplier ends in eight zero bits, which shift the fourth out.
+func prefixHash(x uint32) uint32 { return x * 0x3779b100 >> (32 - prefixHashBits) }
+
+// next returns the first place from i on where a prefix may start, or len(text).
+func (t *prefixIndex) next(text string, i int) int {
+	// The output filter spends its time in this loop, so it tests four places with one load and one branch.
+	for ; i+8 <= len(text); i += 4 {
+		s := text[i : i+8]
+		x := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+		rows := t.first[prefixHash(uint32(x))] | t.first[prefixHash(uint32(x>>8))] |
+			t.first[prefixHash(uint32(x>>16))] | t.first[prefixHash(uint32(x>>24))]
+		if rows != 0 {
+			break
+		}
+	}
+	for ; i+3 <= len(text); i++ {
+		if t.first[prefixHash(first3(text[i:]))] != 0 {
+			return i
+		}
+	}
+	return len(text)
+}

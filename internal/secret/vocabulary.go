@@ -1,0 +1,126 @@
+package secret
+
+import "strings"
+
+// This file has every word that says, in a name, that something is or is not a secret.
+// The tables are switch statements, which cost nothing at start-up.
+
+// A meaning is what one word of a name says.
+type meaning struct {
+	first claim // its claim as the first word of a variable's name
+	later claim // its claim after another word: PWD is a directory, and DB_PWD a password
+	file  bool  // a data file that is named for it may hold secrets
+}
+
+// meaningOf returns the meaning of a word in lower case. A new word may need a row in stems too.
+func meaningOf(word string) meaning {
+	switch word {
+	case "password", "token", "secret", "secrets", "apikey", "accesskey", "privatekey",
+		"credential", "credentials", "creds":
+		return meaning{first: strongClaim, later: strongClaim, file: true}
+	case "secretkey", "pass", "passwd", "passphrase", "passcode", "sshpass", "pin", "mnemonic":
+		return meaning{first: strongClaim, later: strongClaim}
+	case "key", "keys":
+		return meaning{first: weakClaim, later: strongClaim, file: true}
+	case "pwd", "pw", "pat":
+		return meaning{later: strongClaim}
+	case "tokens":
+		return meaning{first: weakClaim, later: weakClaim, file: true}
+	case "auth", "authorization", "bearer", "session", "cookie", "salt", "dsn", "private":
+		return meaning{first: weakClaim, later: weakClaim}
+	case "passwords", "apikeys", "accesskeys", "privatekeys", "privkey", "privkeys", "keyfile", "keyfiles", "cred":
+		return meaning{file: true}
+	}
+	return meaning{}
+}
+
+// strongEndings make a strong claim even at the end of a longer word, as in PGPASSWORD.
+var strongEndings = [...]string{"password", "token", "secret", "apikey", "accesskey", "secretkey", "privatekey"}
+
+// stems are parts of the words above. Looking for them rules out most names without splitting those into words.
+var stems = [...]struct {
+	text string
+	file bool // some word that has this stem has meaning.file
+}{
+	{text: "key", file: true},
+	{text: "token", file: true},
+	{text: "secret", file: true},
+	{text: "pass", file: true},
+	{text: "cred", file: true},
+	{text: "pw"},
+	{text: "auth"},
+	{text: "pat"},
+}
+
+// wordClaim returns the claim that a word makes after the previous one, which is "" for the first word of a name.
+func wordClaim(previous, word string) claim {
+	for _, ending := range strongEndings {
+		if strings.HasSuffix(word, ending) {
+			return strongClaim
+		}
+	}
+	switch {
+	case previous == "":
+		return meaningOf(word).first
+	case (word == "key" || word == "keys") && lookupKey(previous):
+		return noClaim
+	}
+	return meaningOf(word).later
+}
+
+// FileWord reports whether a data file may hold secrets if its name has this word, as [Words] returns it.
+func FileWord(word string) bool { return meaningOf(word).file }
+
+// MayHaveFileWord is a quick test of a name in lower case. If it fails, no word of the name is a [FileWord].
+func MayHaveFileWord(name string) bool {
+	for i := range stems {
+		if stems[i].file && strings.Contains(name, stems[i].text) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasStem reports whether name, in any letter case, has one of the stems.
+// The rarer words, such as "pin" and "salt", have none, so [Leaks] does not go by them.
+func hasStem(name string) bool {
+	name = strings.ToLower(name)
+	for i := range stems {
+		if strings.Contains(name, stems[i].text) {
+			return true
+		}
+	}
+	return false
+}
+
+// lookupKey reports whether word, before "key", names a key that is no secret, as in CACHE_KEY.
+func lookupKey(word string) bool {
+	switch word {
+	case "public", "pub", "publishable", "cache", "sort", "primary", "foreign", "partition",
+		"config", "routing", "idempotency", "project", "site", "hot", "meta", "prefix", "default":
+		return true
+	}
+	return false
+}
+
+// settingWord reports whether a name that ends in word holds a setting, as TOKEN_TTL does.
+func settingWord(word string) bool {
+	switch word {
+	case "file", "path", "dir", "directory", "home", "root", "sock", "socket",
+		"url", "uri", "endpoint", "host", "hostname", "hosts", "port", "domain",
+		"origin", "origins", "address", "addr",
+		"id", "name", "user", "username", "email", "from", "title", "label",
+		"bucket", "database", "db", "schema", "table",
+		"env", "environment", "mode", "level", "type", "format",
+		"driver", "provider", "backend", "connection", "channel",
+		"region", "zone", "stage", "profile", "model", "version",
+		"locale", "lang", "language", "tz", "timezone",
+		"ttl", "timeout", "expiry", "expires", "expiration", "lifetime", "interval",
+		"seconds", "minutes", "hours", "days", "ms",
+		"length", "size", "limit", "count", "rounds", "enabled", "disabled", "required", "debug",
+		"algorithm", "method", "scheme", "protocol", "header", "prefix", "issuer", "audience", "scope", "scopes",
+		"helper", "store", "command", "cmd", "options", "opts", "flags", "registry":
+		return true
+	}
+	return false
+}
