@@ -50,7 +50,8 @@ func self() (string, error) {
 		return real, err
 	}
 	started, _ := exec.LookPath(os.Args[0])
-	if started, err = filepath.Abs(started); err == nil && sameTarget(started, real) {
+	started, err = filepath.Abs(started)
+	if err == nil && sameTarget(started, real) {
 		return started, nil
 	}
 	return real, nil

@@ -11,30 +11,36 @@ import (
 )
 
 // Existing lists the credential stores, and guard's own paths, that exist now.
-// A path that cannot be looked at is listed: its owner can change that.
+// A path that lacks the permission to tell is listed, because a command could give that permission back.
 func (p *Policy) Existing() []Match { return p.existing(true) }
 
 // Stores is [Policy.Existing] without guard's own paths.
 func (p *Policy) Stores() []Match { return p.existing(false) }
 
-func (p *Policy) existing(own bool) []Match {
+func (p *Policy) existing(withOwn bool) []Match {
 	var found []Match
 	missing := make(map[string]bool, len(stores)/2)
-	for _, pl := range p.allPlaces() {
-		if dir, _, ok := strings.Cut(pl.Path, "/*/"); pl.Kind != Store && !own || ok && p.absent(dir, missing) {
+	locations := p.allLocations()
+	for i := range locations {
+		loc := &locations[i]
+		if loc.Kind != Store && !withOwn || p.absent(loc.Path, missing) {
 			continue
 		}
-		for _, pl.Path = range expand(pl.Path) {
-			if p.absent(pl.Path, missing) || pl.Kind == Store && p.exemptBySettings(pl.Path) || pl.mixed && !holdsSecret(pl.Path, Settings) {
-				continue
+		paths := []string{loc.Path}
+		if loc.inEachSubdir != "" {
+			paths = inEachSubdir(loc.Path, loc.inEachSubdir)
+		}
+		for _, path := range paths {
+			if p.applies(loc, path) {
+				found = p.appendEntries(found, loc, path, "")
 			}
-			found = p.appendEntries(found, pl, "")
 		}
 	}
 	return found
 }
 
-// absent reports whether nothing is at path. It remembers missing parents, which most stores share.
+// absent reports whether nothing is at path. Most stores share a few parents, such as ~/.config,
+// so it remembers in missing whether those exist, which saves a system call for each store.
 func (p *Policy) absent(path string, missing map[string]bool) bool {
 	parent := path[:max(0, strings.LastIndexByte(path, '/'))]
 	if !fsys.Within(p.Home, parent) && fsys.Within(parent, p.Home) {
@@ -47,35 +53,37 @@ func (p *Policy) absent(path string, missing map[string]bool) bool {
 			return true
 		}
 	}
-	_, err := fsys.TypeOf(path)
-	return err != nil && !os.IsPermission(err)
+	return !mayExist(path)
 }
 
-// expand replaces the "*" element of a store's path with each entry of its directory.
-func expand(pattern string) []string {
-	dir, rest, ok := strings.Cut(pattern, "/*/")
-	if !ok {
-		return []string{pattern}
-	}
+// mayExist reports whether something is at path, or a lack of permission hides whether it is.
+func mayExist(path string) bool {
+	_, err := fsys.TypeOf(path)
+	return err == nil || os.IsPermission(err)
+}
+
+// inEachSubdir returns the files called name in the subdirectories of dir, or dir itself if it cannot be listed.
+func inEachSubdir(dir, name string) []string {
 	entries, err := os.ReadDir(dir)
 	if os.IsPermission(err) {
 		return []string{dir}
 	}
 	var paths []string
 	for _, e := range entries {
-		if e.IsDir() {
-			paths = append(paths, filepath.Join(dir, e.Name(), rest))
+		if path := filepath.Join(dir, e.Name(), name); e.IsDir() && mayExist(path) {
+			paths = append(paths, path)
 		}
 	}
 	return paths
 }
 
-// appendEntries adds the entry at rest below a place: whole, or piece by piece
-// if part of it is open or exempt.
-func (p *Policy) appendEntries(found []Match, pl place, rest string) []Match {
-	m := pl.Match
-	m.Path = filepath.Join(pl.Path, rest)
-	if pl.open == nil && (pl.Kind != Store || !p.exemptsBelow(m.Path)) {
+// appendEntries appends what is at rest below top, a path of the location. A directory is appended whole,
+// unless some of it is public or exempt: then its other entries are appended one by one.
+func (p *Policy) appendEntries(found []Match, loc *location, top, rest string) []Match {
+	m := loc.Match
+	m.Path = filepath.Join(top, rest)
+	partly := loc.public != nil || loc.Kind == Store && p.exemptsBelow(m.Path)
+	if !partly {
 		return append(found, m)
 	}
 	entries, err := os.ReadDir(m.Path)
@@ -84,17 +92,19 @@ func (p *Policy) appendEntries(found []Match, pl place, rest string) []Match {
 	}
 	for _, e := range entries {
 		entry, path := filepath.Join(rest, e.Name()), filepath.Join(m.Path, e.Name())
-		switch {
-		case pl.isOpen(entry), p.exemptBySettings(path), isSocket(path):
-		case e.IsDir():
-			found = p.appendEntries(found, pl, entry)
-		default:
+		if loc.isPublic(entry) || p.exemptBySettings(path) || isSocket(path) {
+			continue
+		}
+		if e.IsDir() {
+			found = p.appendEntries(found, loc, top, entry)
+		} else {
 			found = append(found, Match{Kind: m.Kind, Path: path, What: m.What, Tool: m.Tool})
 		}
 	}
 	return found
 }
 
+// exemptsBelow reports whether the settings exempt something in dir.
 func (p *Policy) exemptsBelow(dir string) bool {
 	for _, pattern := range p.extra.Exempt {
 		if fsys.Within(pattern, dir) {
@@ -104,7 +114,8 @@ func (p *Policy) exemptsBelow(dir string) bool {
 	return false
 }
 
-// isSocket finds an agent's socket, which lends a key without showing it.
+// isSocket reports whether path is a socket. Those in a store belong to agents such as ssh-agent,
+// which use a key without showing it, so they stay reachable.
 func isSocket(path string) bool {
 	kind, _ := fsys.TypeOf(path)
 	return kind == unix.S_IFSOCK

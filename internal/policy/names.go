@@ -13,16 +13,16 @@ import (
 type Class uint8
 
 const (
-	Ordinary Class = iota
-	Dotenv         // .env, prod.env, .dev.vars
-	Envrc          // direnv's file
-	Login          // credentials.json, id_rsa, .netrc: well known to hold a secret
-	Settings       // .npmrc: settings, at times with a token among them
-	PEM            // a private key, or only a certificate
-	Keystore       // a binary container of private keys
-	Data           // a data file named for a secret, token, key or credential
-	Related        // a data file about such things: secret-scan.yml
-	Listed         // a name from guard's settings
+	Ordinary Class = iota // nothing suggests a secret
+	Dotenv                // .env, prod.env, .dev.vars
+	Envrc                 // direnv's file
+	Login                 // credentials.json, id_rsa, .netrc: well known to hold a secret
+	Settings              // .npmrc: settings, at times with a token among them
+	PEM                   // a private key, or only a certificate
+	Keystore              // a binary container of private keys
+	Data                  // a data file named for a secret, token, key or credential
+	Related               // a data file about such things: secret-scan.yml
+	Listed                // a name from guard's settings
 )
 
 // wellKnown reports whether the static check goes by the name alone.
@@ -31,6 +31,7 @@ func (c Class) wellKnown() bool { return c == Dotenv || c == Login || c == Liste
 // IsDotenv reports whether files of this class are written like a .env.
 func (c Class) IsDotenv() bool { return c == Dotenv || c == Envrc }
 
+// what returns what messages call a file of this class.
 func (c Class) what() string {
 	switch c {
 	case Dotenv, Envrc:
@@ -55,14 +56,15 @@ func (p *Policy) Classify(name string) Class {
 	for _, suffix := range [...]string{"~", ".bak", ".backup", ".old", ".orig", ".save"} {
 		lower = strings.TrimSuffix(lower, suffix)
 	}
-	class := classify(name, lower)
+	class := builtinClass(name, lower)
 	if class != Ordinary && slices.ContainsFunc(secret.Words(name), templateWord) {
 		return Ordinary
 	}
 	return class
 }
 
-func classify(name, lower string) Class {
+// builtinClass classifies a name by the built-in rules. lower is the name in lower case, without a backup suffix.
+func builtinClass(name, lower string) Class {
 	ext := path.Ext(lower)
 	if ext == lower {
 		ext = "" // The dot of a hidden file starts no extension.
@@ -78,7 +80,9 @@ func classify(name, lower string) Class {
 		return Dotenv
 	case starts(".envrc"):
 		return Envrc
-	case starts(".clasprc"), ext == ".json" && starts("service-account", "service_account", "serviceaccount", "client_secret"):
+	case starts(".clasprc"):
+		return Login
+	case ext == ".json" && starts("service-account", "service_account", "serviceaccount", "client_secret"):
 		return Login
 	case ext == "" && starts("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"):
 		return Login
@@ -89,7 +93,7 @@ func classify(name, lower string) Class {
 	case ".npmrc", ".yarnrc.yml", "kubeconfig":
 		return Settings
 	case "debug.keystore", "cacerts.jks", "truststore.jks", "truststore.p12":
-		return Ordinary
+		return Ordinary // Android's debug key is public, and the others hold only certificates.
 	}
 	switch ext {
 	case ".pem", ".p8", ".ppk":
@@ -98,33 +102,39 @@ func classify(name, lower string) Class {
 		return Keystore
 	case ".key", ".secret", ".secrets", ".token", ".credentials":
 		return Data
-	case "", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".txt", ".properties", ".xml", ".csv", ".plist":
+	case "", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties",
+		".txt", ".xml", ".csv", ".plist":
 		return dataClass(name, strings.TrimSuffix(lower, ext))
 	}
 	return Ordinary
 }
 
+// dataClass classifies a data file by the words of its name. stem is the name in lower case, without its extension.
+// The file is Data if its name ends in a secret's word, as api_keys does, and Related if it goes on, as key_map does.
 func dataClass(name, stem string) Class {
-	stems := [...]string{"secret", "token", "key", "cred", "passw"}
-	if !slices.ContainsFunc(stems[:], func(s string) bool { return strings.Contains(stem, s) }) {
-		return Ordinary // most names, without splitting them
+	const (
+		notSecret  words.List = "public authorized schema external sealed"
+		qualifiers words.List = "dev development prod production staging test local old new file"
+	)
+	if !secret.MayHaveFileWord(stem) {
+		return Ordinary
 	}
 	parts := secret.Words(name[:min(len(name), len(stem))])
-	if words.List("public authorized schema external sealed").HasAny(parts) {
+	if notSecret.HasAny(parts) {
 		return Ordinary
 	}
 	class := Ordinary
 	for _, part := range parts {
-		switch part = strings.TrimSuffix(part, "s"); {
-		case words.List("secret token key apikey accesskey privatekey privkey keyfile credential cred password").Has(part):
+		if secret.FileWord(part) {
 			class = Data
-		case class == Data && !words.List("dev development prod production staging test local old new file").Has(part):
+		} else if class == Data && !qualifiers.Has(strings.TrimSuffix(part, "s")) {
 			class = Related
 		}
 	}
 	return class
 }
 
+// templateWord reports whether a word marks a file as a template, as in .env.example.
 func templateWord(word string) bool {
 	switch word {
 	case "example", "sample", "template", "dist", "tmpl", "tpl":
@@ -133,11 +143,13 @@ func templateWord(word string) bool {
 	return false
 }
 
-// sourceOrProse leaves out shell scripts: .env.sh is a .env, and secrets.sh has no data extension.
+// sourceOrProse reports whether files with this extension are never secret files.
+// Shell scripts are left out on purpose: .env.sh is a .env.
 func sourceOrProse(ext string) bool {
 	switch ext {
-	case ".go", ".py", ".pyi", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".rb", ".rs", ".java", ".kt",
-		".swift", ".c", ".h", ".cc", ".cpp", ".cs", ".php", ".ex", ".exs", ".lua", ".dart", ".vue", ".svelte",
+	case ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte",
+		".go", ".py", ".pyi", ".rb", ".rs", ".java", ".kt", ".swift", ".c", ".h", ".cc", ".cpp", ".cs",
+		".php", ".ex", ".exs", ".lua", ".dart",
 		".md", ".mdx", ".rst", ".adoc", ".html", ".pub":
 		return true
 	}

@@ -46,8 +46,7 @@ func TestJudge(t *testing.T) {
 		"p/keys.json": `{"key": "home.title"}`, "p/secrets.json": `{"password": "abc"}`, "dotfiles/netrc": "x", "vendor/app/.git/HEAD": "",
 		"p/vendor/modules.txt": "", "p/vendor/lib/.env": "",
 	} {
-		_ = os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700)
-		_ = os.WriteFile(filepath.Join(home, name), []byte(content), 0o600)
+		writeFile(t, filepath.Join(home, name), content)
 	}
 	for link, target := range map[string]string{"p/innocent": "../.aws/credentials", ".netrc": "dotfiles/netrc", "p/up": "..", "p/loop": "loop"} {
 		_ = os.Symlink(target, filepath.Join(home, link))
@@ -75,12 +74,14 @@ func TestEveryStore(t *testing.T) {
 	dirs, _ := FindDirs(func(name string) string { return map[string]string{"HOME": t.TempDir()}[name] })
 	p := New(dirs, Extra{})
 	for _, s := range stores {
-		for _, path := range p.spell(&s) {
-			if path = strings.ReplaceAll(path, "*", "Default"); s.open != nil {
+		for _, path := range p.appendStorePaths(nil, &s) {
+			if s.inEachSubdir != "" {
+				path += "/Default/" + s.inEachSubdir
+			}
+			if s.public != nil {
 				path += "/key"
 			}
-			_ = os.MkdirAll(filepath.Dir(path), 0o700)
-			_ = os.WriteFile(path, []byte("token = abc\n"), 0o600)
+			writeFile(t, path, "token = abc\n")
 			if m := p.Judge(path); m.Kind != Store || len(p.StoresUnder(path)) != 1 {
 				t.Errorf("%s: %+v", path, m)
 			}
@@ -96,5 +97,22 @@ func TestResolveLongPath(t *testing.T) {
 	}
 	if got, _ := fsys.Resolve(dir + strings.Repeat("/a", 100_000) + strings.Repeat("/..", 100_000) + "/link"); got != dir+"/target" {
 		t.Errorf("got %.200s", got)
+	}
+}
+
+func TestExisting(t *testing.T) {
+	home, _ := fsys.Resolve(t.TempDir())
+	dirs, _ := FindDirs(func(name string) string { return map[string]string{"HOME": home}[name] })
+	for name := range strings.FieldsSeq(`.ssh/work .ssh/work.pub .ssh/config .aws/credentials .kube/config .kube/cache/x
+		.npmrc .config/chromium/Default/Cookies .config/chromium/Default/History .config/chromium/Other/History`) {
+		writeFile(t, filepath.Join(home, name), "x\n")
+	}
+	var got []string
+	for _, m := range New(dirs, Extra{Exempt: []string{home + "/.kube/cache"}}).Stores() {
+		got = append(got, dirs.Short(m.Path))
+	}
+	const want = "~/.ssh/work ~/.aws ~/.kube/config ~/.config/chromium/Default/Cookies"
+	if strings.Join(got, " ") != want {
+		t.Errorf("got %v, want %s", got, want)
 	}
 }
