@@ -6,12 +6,13 @@ import (
 	"strings"
 )
 
-// An anchor is a gram's place in a needle.
+// An anchor is the place of one of a needle's first grams.
 type anchor struct {
 	needle *needle
 	offset int
 }
 
+// rest returns the needle from the anchor on.
 func (a anchor) rest() string { return a.needle.text[a.offset:] }
 
 // An index finds the needles that may lie at a place in a text.
@@ -25,10 +26,11 @@ const few = 8
 
 func newIndex(needles []needle) *index {
 	slices.SortStableFunc(needles, func(a, b needle) int { return strings.Compare(a.text, b.text) })
-	x := &index{slices.CompactFunc(needles, func(a, b needle) bool { return a.text == b.text }), map[uint32][]anchor{}}
+	needles = slices.CompactFunc(needles, func(a, b needle) bool { return a.text == b.text })
+	x := &index{needles: needles, anchors: map[uint32][]anchor{}}
 	for i := range x.needles {
 		for offset := range gram {
-			a := anchor{&x.needles[i], offset}
+			a := anchor{needle: &x.needles[i], offset: offset}
 			g := gramAt(a.rest())
 			x.anchors[g] = append(x.anchors[g], a)
 		}
@@ -41,12 +43,14 @@ func newIndex(needles []needle) *index {
 	return x
 }
 
-// anchorsAt returns at least the anchors that agree with the start of text.
-// Thousands of values can share a prefix, so it narrows them down, as far as the line goes.
+// anchorsAt returns the anchors that agree with the start of text, and perhaps a few more.
+// Thousands of values can share a prefix, so it narrows them down by binary search, a byte at a time.
+// It stops at the end of the line, where a needle may be wrapped.
 func (x *index) anchorsAt(text string) []anchor {
 	anchors := x.anchors[gramAt(text)]
-	var ended []anchor
-	for at := gram; len(anchors) > few && at < len(text) && text[at] != '\n' && text[at] != '\r'; at++ {
+	var ended []anchor // those that have matched to their end
+	for at := gram; len(anchors) > few && at < len(text) && !isLineEnd(text[at]); at++ {
+		// from returns the first anchor whose byte at this place is least or more.
 		from := func(least int) int {
 			return sort.Search(len(anchors), func(i int) bool {
 				rest := anchors[i].rest()
@@ -62,11 +66,13 @@ func (x *index) anchorsAt(text string) []anchor {
 	return append(ended, anchors...)
 }
 
-// shortStart returns where text ends in a needle's start that is too short to hold an anchor, or len(text).
+// shortStart returns where text ends in the start of a needle that is too short for the filter to see, or len(text).
 func (x *index) shortStart(text string) int {
+	compare := func(n needle, s string) int { return strings.Compare(n.text, s) }
 	for start := max(0, len(text)-shortestNeedle); start < len(text); start++ {
-		i, _ := slices.BinarySearchFunc(x.needles, text[start:], func(n needle, s string) int { return strings.Compare(n.text, s) })
-		if i < len(x.needles) && len(x.needles[i].text) > len(text)-start && strings.HasPrefix(x.needles[i].text, text[start:]) {
+		tail := text[start:]
+		i, whole := slices.BinarySearchFunc(x.needles, tail, compare)
+		if i < len(x.needles) && !whole && strings.HasPrefix(x.needles[i].text, tail) {
 			return start
 		}
 	}

@@ -1,9 +1,15 @@
 // Package redact replaces secrets in text and in streams:
 // known values, as they are or encoded, and whatever is in a known secret format.
+//
+// [Known] collects the user's values, and [New] makes a [Redactor] for them.
+// [Redactor.Text] redacts a whole text, and a [Stream] one that arrives in pieces.
+//
+// The search has three steps. Each value is expanded into needles, one for each way in which programs
+// print it (encodings.go). A Bloom filter rules out most places in a text (filter.go).
+// At the others, an index gives the needles to compare (index.go).
 package redact
 
 import (
-	"math/bits"
 	"slices"
 	"strings"
 	"sync"
@@ -14,90 +20,60 @@ import (
 // A Value is a known secret, and the name to show in its place.
 type Value struct{ Name, Text string }
 
-// A needle is one spelling of a value.
+// A needle is a string to search for: a value, in one of the ways in which programs print it.
 type needle struct {
 	text, name string
-	wraps      bool // an encoding, which tools break into lines
+	wraps      bool // it is hex or base64, which tools break into lines
 }
-
-// Every needle is at least two grams long, so wherever it lies in a text, one of its first
-// few grams starts at a multiple of gram. Looking only there is what makes the search fast.
-const (
-	gram           = 4
-	shortestNeedle = 2 * gram
-)
 
 // A Redactor knows a fixed set of values. It may be used by many goroutines.
 type Redactor struct {
-	filter []uint64      // its length is a power of two
-	index  func() *index // Most short texts never get past the filter.
+	filter filter
+	index  func() *index // built on first use, because most short texts never get past the filter
 }
 
-// New returns a Redactor for values, and for the known formats.
+// New returns a Redactor for values, and for the known formats. It ignores a value of fewer than 8 bytes.
 func New(values []Value) *Redactor {
-	const usualSpellings, wordsPerNeedle = 10, 4
-	needles := make([]needle, 0, len(values)*usualSpellings)
+	const usualEncodings = 10
+	needles := make([]needle, 0, len(values)*usualEncodings)
 	for _, v := range values {
-		needles = appendSpellings(needles, v)
+		needles = appendEncodings(needles, v)
 	}
 	needles = slices.DeleteFunc(needles, func(n needle) bool { return len(n.text) < shortestNeedle })
-	r := &Redactor{index: sync.OnceValue(func() *index { return newIndex(needles) })}
-	if len(needles) > 0 {
-		r.filter = make([]uint64, 1<<bits.Len(uint(len(needles)*wordsPerNeedle)))
+	return &Redactor{
+		filter: newFilter(needles),
+		index:  sync.OnceValue(func() *index { return newIndex(needles) }),
 	}
-	for _, n := range needles {
-		for offset := range gram {
-			word, marks := slot(r.filter, gramAt(n.text[offset:]))
-			*word |= marks
-		}
-	}
-	return r
 }
 
-func gramAt(s string) uint32 {
-	return uint32(s[3])<<24 | uint32(s[2])<<16 | uint32(s[1])<<8 | uint32(s[0])
-}
-
-// slot gives a gram two bits of one word, which keeps false hits rare in a filter that fits the cache.
-func slot(filter []uint64, g uint32) (word *uint64, marks uint64) {
-	h := uint64(g) * 0x9e3779b97f4a7c15
-	return &filter[h>>44&uint64(len(filter)-1)], 1<<(h>>32&63) | 1<<(h>>38&63)
-}
-
-// next returns the first place from i on, in steps of a gram, that may be an anchor, or len(text).
-func (r *Redactor) next(text string, i int) int {
-	for filter := r.filter; i+gram <= len(text) && len(filter) > 0; i += gram {
-		if word, marks := slot(filter, gramAt(text[i:i+gram])); *word&marks == marks {
-			return i
-		}
-	}
-	return len(text)
-}
-
-// Values returns the places of the known values in text.
+// Values returns the places of the known values in text. They may overlap, and are in no order.
 func (r *Redactor) Values(text string) []secret.Span {
 	spans, _ := r.values(text)
 	return spans
 }
 
-// find returns the secrets in text, in order and without overlap,
-// and where a known value begins that the end of text cuts off after its anchor, or len(text).
+// find returns the secrets in text, in order and without overlap. For cut, see [Redactor.values].
 func (r *Redactor) find(text string) (spans []secret.Span, cut int) {
 	spans, cut = r.values(text)
 	// A known value comes first, so that its own name is shown rather than its format's.
 	return secret.Merge(slices.AppendSeq(spans, secret.Tokens(text))), cut
 }
 
+// values returns the places of the known values in text.
+// cut is where a value may begin that the end of text has cut off after its first grams, or len(text).
 func (r *Redactor) values(text string) (spans []secret.Span, cut int) {
 	cut = len(text)
-	for i := r.next(text, 0); i < len(text); i = r.next(text, i+gram) {
+	for i := r.filter.next(text, 0); i < len(text); i = r.filter.next(text, i+gram) {
 		for _, a := range r.index().anchorsAt(text[i:]) {
-			if start := i - a.offset; start >= 0 {
-				if length, whole := a.needle.match(text[start:]); whole {
-					spans = append(spans, secret.Span{Start: start, End: start + length, Name: a.needle.name})
-				} else if start+length == len(text) {
-					cut = min(cut, start)
-				}
+			start := i - a.offset
+			if start < 0 {
+				continue
+			}
+			length, whole := a.needle.match(text[start:])
+			if whole {
+				spans = append(spans, secret.Span{Start: start, End: start + length, Name: a.needle.name})
+			} else if start+length == len(text) {
+				cut = min(cut, start)
 			}
 		}
 	}
@@ -112,7 +88,7 @@ func (n *needle) match(text string) (length int, whole bool) {
 		switch c := text[length]; {
 		case c == rest[0]:
 			rest, skipped = rest[1:], 0
-		case n.wraps && skipped < longestBreak && (c == '\n' || c == '\r'):
+		case n.wraps && skipped < longestBreak && isLineEnd(c):
 			skipped++
 		default:
 			return length, false
@@ -121,6 +97,9 @@ func (n *needle) match(text string) (length int, whole bool) {
 	return length, rest == ""
 }
 
+func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
+
+// appendMark appends the mark that stands for a secret: [guard-redacted:NAME].
 func appendMark(out []byte, name string) []byte {
 	out = append(out, secret.RedactionTag+":"...)
 	for _, c := range []byte(name) {
@@ -135,7 +114,6 @@ func appendMark(out []byte, name string) []byte {
 
 // Text returns text with its secrets replaced.
 func (r *Redactor) Text(text string) string {
-	var s Stream
-	s.held = []byte(text)
+	s := Stream{held: []byte(text)}
 	return string(s.Flush(r))
 }

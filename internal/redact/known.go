@@ -12,15 +12,12 @@ import (
 )
 
 // Known collects the secret values in protected files and in an environment.
+// It passes over files that cannot be read, and values that are too short or common to search for.
 func Known(protected []policy.Match, environ []string) (values []Value) {
-	add := func(name, value string) {
-		for _, part := range secret.Telling(name, value) {
-			values = append(values, Value{name, part})
-		}
-	}
 	for _, pair := range environ {
-		if name, value, _ := strings.Cut(pair, "="); secret.Variable(name, value) || secret.HasToken(value) {
-			add(name, value)
+		name, value, _ := strings.Cut(pair, "=")
+		if secret.Variable(name, value) || secret.HasToken(value) {
+			values = appendParts(values, name, secret.Telling(name, value))
 		}
 	}
 	for _, m := range protected {
@@ -30,11 +27,7 @@ func Known(protected []policy.Match, environ []string) (values []Value) {
 		for _, path := range filesOf(m) {
 			content, _ := fsys.Read(path)
 			if m.Class.IsDotenv() {
-				for _, e := range dotenv.Parse(content) {
-					if e.Secret() {
-						add(e.Key, e.Value)
-					}
-				}
+				values = appendDotenv(values, content)
 			}
 			if !strings.Contains(content, "\x00") {
 				values = appendFile(values, filepath.Base(path), content)
@@ -44,8 +37,26 @@ func Known(protected []policy.Match, environ []string) (values []Value) {
 	return values
 }
 
-// filesOf lists a store's files, as far as a sandbox lists them.
-// Stores that no tool owns are password databases and browser profiles, which are encrypted.
+// appendParts appends the parts of one secret, all under its name.
+func appendParts(values []Value, name string, parts []string) []Value {
+	for _, part := range parts {
+		values = append(values, Value{Name: name, Text: part})
+	}
+	return values
+}
+
+// appendDotenv appends the secrets in a .env.
+func appendDotenv(values []Value, content string) []Value {
+	for _, e := range dotenv.Parse(content) {
+		if e.Secret() {
+			values = appendParts(values, e.Key, secret.Telling(e.Key, e.Value))
+		}
+	}
+	return values
+}
+
+// filesOf lists the files of a protected path, to the depth to which a sandbox lists them. It skips the directories
+// of stores that no tool owns: those are password databases and browser profiles, which are encrypted.
 func filesOf(m policy.Match) []string {
 	if !fsys.IsDir(m.Path) {
 		return []string{m.Path}
@@ -65,17 +76,14 @@ func filesOf(m policy.Match) []string {
 
 // appendFile adds the secrets in a file of any format.
 func appendFile(values []Value, file, content string) []Value {
-	add := func(name, value string) {
-		for _, part := range secret.Telling("secret", value) {
-			values = append(values, Value{name, part})
-		}
-	}
+	// These values are secret for where they stand, so Telling is given a name that says so.
+	add := func(name, value string) { values = appendParts(values, name, secret.Telling("secret", value)) }
 	spans := secret.Find(content)
 	for _, s := range spans {
 		add(s.Name, content[s.Start:s.End])
 	}
 	switch fields := strings.Fields(content); {
-	case file == ".pgpass":
+	case file == ".pgpass": // host:port:database:user:password
 		for line := range strings.Lines(content) {
 			if columns := strings.SplitN(strings.TrimSpace(line), ":", 5); len(columns) == 5 {
 				add(file, columns[4])
@@ -87,7 +95,7 @@ func appendFile(values []Value, file, content string) []Value {
 				add(file, fields[i])
 			}
 		}
-	case len(fields) == 1 && len(spans) == 0 && !strings.ContainsAny(content, "={"):
+	case len(fields) == 1 && len(spans) == 0 && !strings.ContainsAny(content, "={"): // nothing but a token
 		add(file, fields[0])
 	}
 	return values
