@@ -18,25 +18,17 @@ func Advice(found []Finding) (steps []string) {
 	}
 	inTag := func(f Finding) bool { return f.Part == Tagger || f.Part == TagMessage }
 	byPerson := func(f Finding) bool { return f.Part == Author || f.Part == Committer }
+	inText := func(f Finding) bool { return !inTag(f) && !byPerson(f) }
 
 	if f, ok := first(func(f Finding) bool { return f.Type == File }); ok {
-		steps = append(steps, "put a protected file in .gitignore, and stop tracking it: git rm --cached -- "+shell.Quote(f.Path))
+		steps = append(steps,
+			"put a protected file in .gitignore, and stop tracking it: git rm --cached -- "+shell.Quote(f.Path))
 	}
-	if f, ok := first(func(f Finding) bool { return !inTag(f) && !byPerson(f) }); ok && f.Commit == "" {
-		steps = append(steps, "take the values out of the files; a program can read a secret from its environment")
-	} else if ok {
-		steps = append(steps, "take the values out of the files; a further commit would still send these, so on their branch join them into a new one: "+
-			"git reset --soft "+short(f.Commit)+" && git commit -a --amend --allow-empty -m MESSAGE")
+	if f, ok := first(inText); ok {
+		steps = append(steps, textAdvice(f))
 	}
 	if f, ok := first(byPerson); ok {
-		step := "set git's user.name and user.email to what may be public"
-		if base := short(f.Commit) + "^"; f.Commit != "" {
-			if f.root {
-				base = "--root"
-			}
-			step += ", then on that branch: git rebase -r " + base + " --exec 'git commit --amend --allow-empty --no-edit --reset-author'"
-		}
-		steps = append(steps, step)
+		steps = append(steps, personAdvice(f))
 	}
 	if _, ok := first(inTag); ok {
 		steps = append(steps, "make the tag again without it: git tag -f -a NAME -m MESSAGE 'NAME^{}'")
@@ -44,10 +36,34 @@ func Advice(found []Finding) (steps []string) {
 	return steps
 }
 
+// textAdvice says how to remove a finding from a file or a message, given the oldest such finding.
+func textAdvice(f Finding) string {
+	const step = "take the values out of the files; "
+	if f.Commit == "" {
+		return step + "a program can read a secret from its environment"
+	}
+	return step + "a further commit would still send these, so on their branch join them into a new one: " +
+		"git reset --soft " + short(f.Commit) + " && git commit -a --amend --allow-empty -m MESSAGE"
+}
+
+// personAdvice says how to change an author or a committer, given the oldest such finding.
+func personAdvice(f Finding) string {
+	const step = "set git's user.name and user.email to what may be public"
+	if f.Commit == "" {
+		return step
+	}
+	base := short(f.Commit) + "^"
+	if f.root {
+		base = "--root"
+	}
+	return step + ", then on that branch: git rebase -r " + base +
+		" --exec 'git commit --amend --allow-empty --no-edit --reset-author'"
+}
+
 // MostShown is how many findings a stopped push lists.
 const MostShown = 20
 
-// AllowCommand returns the command that waves the first findings through.
+// AllowCommand returns the command that allows the first [MostShown] findings.
 func AllowCommand(found []Finding) string {
 	var ids []string
 	for _, f := range found[:min(len(found), MostShown)] {

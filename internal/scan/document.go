@@ -2,45 +2,45 @@ package scan
 
 import (
 	"bytes"
-	"path"
 	"slices"
 	"strings"
 	"unsafe"
 
-	"guard/internal/fsys"
-	"guard/internal/policy"
 	"guard/internal/secret"
 )
 
 const (
 	// window is how much text is scanned at a time.
 	window = 512 << 10
-	// A secret that starts in the last overlap bytes of a window is left to the next,
-	// which is also given the lead bytes before them, for the name or marker in front of it.
-	overlap, lead = 2 * secret.MaxToken, 4 << 10
+	// overlap is the end of a window in which a secret could be cut off. One that starts there is left to the next.
+	overlap = 2 * secret.MaxToken
+	// lead is how much text before the overlap the next window also gets, for the name or marker in front of a secret.
+	lead = 4 << 10
 	// sniff is how much of a file tells whether it is binary, as in git.
 	sniff = 8000
 )
 
+// An encoding is what the start of a document shows it to be.
 type encoding int
 
 const (
 	unknown encoding = iota
-	narrow
-	wide // UTF-16, as Windows tools save text
+	plainText
+	utf16Text // UTF-16, as Windows tools save text
 	binary
 )
 
 // A document is a file, a message or a hunk of a patch, scanned as it is written.
 type document struct {
 	scanner  *Scanner
-	at       Place // of held[0]
-	held     []byte
-	done     int // how much of held the last window has dealt with
+	at       Place  // the place of held[0]
+	held     []byte // the text of the current window
+	done     int    // how much of held the last window has dealt with
 	encoding encoding
 	old      []int // the lines, in order, that a patch shows but does not add
 }
 
+// open returns an empty document whose first line is at a place.
 func (s *Scanner) open(at Place) *document { return &document{scanner: s, at: at} }
 
 // reopen starts on another text, and keeps the buffers.
@@ -48,11 +48,13 @@ func (d *document) reopen(at Place) {
 	*d = document{scanner: d.scanner, at: at, held: d.held[:0], old: d.old[:0]}
 }
 
+// write adds text, and scans it once a window is full.
 func (d *document) write(p []byte) {
 	if d.encoding == binary {
 		return
 	}
-	if d.held = append(d.held, p...); d.encoding == unknown && len(d.held) >= sniff {
+	d.held = append(d.held, p...)
+	if d.encoding == unknown && len(d.held) >= sniff {
 		d.encoding = encodingOf(d.held)
 	}
 	if len(d.held) >= window {
@@ -60,6 +62,7 @@ func (d *document) write(p []byte) {
 	}
 }
 
+// close scans what remains. The document can then be reopened.
 func (d *document) close() {
 	if d.encoding == unknown {
 		d.encoding = encodingOf(d.held)
@@ -68,28 +71,33 @@ func (d *document) close() {
 	d.held, d.done = d.held[:0], 0
 }
 
+// encodingOf tells by its zero bytes what a text is. In UTF-16 those are frequent, but never come three in a row.
 func encodingOf(text []byte) encoding {
 	text = text[:min(len(text), sniff)]
-	switch zeros := bytes.Count(text, []byte{0}); {
-	case zeros == 0:
-		return narrow
-	case !bytes.Contains(text, []byte{0, 0, 0}) && (zeros*3 > len(text) || bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff"))):
-		return wide
+	zeros := bytes.Count(text, []byte{0})
+	if zeros == 0 {
+		return plainText
+	}
+	hasBOM := bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff"))
+	if (hasBOM || zeros*3 > len(text)) && !bytes.Contains(text, []byte{0, 0, 0}) {
+		return utf16Text
 	}
 	return binary
 }
 
+// scan reports the hits in the current window. Unless it is the last, it then moves the window on.
 func (d *document) scan(last bool) {
 	switch d.encoding {
 	case binary:
 		return
-	case wide: // Keys are ASCII, which is what remains.
+	case utf16Text: // Keys are ASCII, and dropping the zero bytes decodes that much of UTF-16.
 		d.held = slices.DeleteFunc(d.held, func(b byte) bool { return b == 0 })
 	}
 	text := unsafe.String(unsafe.SliceData(d.held), len(d.held)) // A finding keeps only copies.
 	end := len(text)
 	if !last {
-		if end -= overlap; end < d.done+lead {
+		end -= overlap
+		if end < d.done+lead {
 			return
 		}
 	}
@@ -98,15 +106,17 @@ func (d *document) scan(last bool) {
 		if h.Start < d.done || h.Start >= end {
 			continue
 		}
-		at.Line, counted = at.Line+strings.Count(text[counted:h.Start], "\n"), h.Start
+		at.Line += strings.Count(text[counted:h.Start], "\n")
+		counted = h.Start
 		if value := text[h.Start:h.End]; d.adds(at.Line, strings.Count(value, "\n")) {
-			d.scanner.report(at, h.of, h.Name, value)
+			d.scanner.report(at, h.typ, h.Name, value)
 		}
 	}
 	d.scanner.Bytes.Add(int64(end - d.done))
 	if !last {
 		d.at.Line += strings.Count(text[:end-lead], "\n")
-		d.held, d.done = d.held[:copy(d.held, d.held[end-lead:])], lead
+		d.held = d.held[:copy(d.held, d.held[end-lead:])]
+		d.done = lead
 	}
 }
 
@@ -114,59 +124,6 @@ func (d *document) scan(last bool) {
 func (d *document) adds(line, more int) bool {
 	i, _ := slices.BinarySearch(d.old, line)
 	return i+more >= len(d.old) || d.old[i] != line || d.old[i+more] != line+more
-}
-
-// A suspect is a file whose name or place is a protected one, and the start of its content.
-type suspect struct {
-	policy.Match
-	content []byte
-}
-
-// suspect returns nil for an ordinary file. name is its path below the top of what is scanned.
-func (s *Scanner) suspect(abs, name string) *suspect {
-	for _, m := range s.stores() {
-		if fsys.Within(abs, m.Path) {
-			m.Class = policy.Listed
-			return &suspect{Match: m}
-		}
-	}
-	class := s.Policy.Classify(path.Base(name))
-	top := strings.TrimSuffix(abs, name)
-	if class == policy.Ordinary || policy.InDependencyBelow(top, path.Dir(abs)) || s.Policy.Exempt(abs) {
-		return nil
-	}
-	return &suspect{Match: policy.ProjectFile(abs, class)}
-}
-
-func (f *suspect) write(p []byte) {
-	if f != nil {
-		f.content = append(f.content, p[:min(len(p), fsys.MaxFile+1-len(f.content))]...)
-	}
-}
-
-// judge reports a suspect that may hold a secret. Of a file that was there before, content is the added lines,
-// and those have to say that they are secret: someone has already decided that the file belongs in the repository.
-func (s *Scanner) judge(f *suspect, at Place, whole bool) {
-	if f == nil || len(f.content) == 0 {
-		return
-	}
-	content := string(f.content)
-	if f.Class.HoldsSecret(content) && (whole || f.Class == policy.Listed || len(secret.Find(content)) > 0) {
-		s.reportFile(f, at)
-	}
-}
-
-func (s *Scanner) reportFile(f *suspect, at Place) {
-	at.Line = 0
-	s.report(at, File, "protected file ("+f.What+")", strings.TrimSpace(strings.ReplaceAll(string(f.content), "\r", "")))
-}
-
-// scanName looks at a file's path, which leaves with it.
-func (s *Scanner) scanName(at Place, name string) {
-	at.Line = 0
-	for _, h := range s.hits(name) {
-		s.report(at, h.of, h.Name+" in the file's name", name[h.Start:h.End])
-	}
 }
 
 // Write makes a document an [io.Writer].

@@ -2,17 +2,14 @@ package scan
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -22,45 +19,19 @@ import (
 	"guard/internal/term"
 )
 
-// Local returns the repository around dir, with git run as this process is.
-func Local(dir string) Repository {
-	return Repository{git.WorkTree(dir), func(input io.Reader, read func(io.Reader) error, args ...string) error {
-		cmd := exec.Command("git", args...)
-		var said bytes.Buffer
-		cmd.Dir, cmd.Stdin, cmd.Stderr = dir, input, &said
-		out, err := cmd.StdoutPipe()
-		if err == nil {
-			err = cmd.Start()
-		}
-		if err != nil {
-			return err
-		}
-		err = read(out)
-		out.Close()
-		if ended := cmd.Wait(); ended != nil && (err == nil || said.Len() > 0) {
-			return GitError(said.String(), ended)
-		}
-		return err
-	}}
-}
-
-// GitError says why git failed, given what it wrote to standard error.
-func GitError(said string, ended error) error {
-	if first, _, _ := strings.Cut(strings.TrimSpace(said), "\n"); first != "" {
-		return errors.New("git: " + strings.TrimPrefix(first, "fatal: "))
-	}
-	return fmt.Errorf("git: %w", ended)
-}
-
 // A target is a file to scan.
 type target struct {
 	shown string // as the user would write it
-	abs   string
+	abs   string // absolute
 	name  string // from the directory that was asked for
 }
 
 func (t target) join(name string) target {
-	return target{filepath.Join(t.shown, name), filepath.Join(t.abs, name), filepath.Join(t.name, name)}
+	return target{
+		shown: filepath.Join(t.shown, name),
+		abs:   filepath.Join(t.abs, name),
+		name:  filepath.Join(t.name, name),
+	}
 }
 
 // A walk lists files for the goroutines that scan them.
@@ -68,12 +39,13 @@ type walk struct {
 	*Scanner
 	files chan target
 
-	failing sync.Mutex
-	failed  []error
+	failedMu sync.Mutex
+	failed   []error
 }
 
-// Paths scans files, and in directories those that no .gitignore leaves out. What is named is scanned even if it is ignored.
-// It returns what it found even if some file could not be read.
+// Paths scans files, and in directories those that no .gitignore leaves out.
+// A path that is named is scanned even if it is ignored.
+// If some file cannot be read, Paths returns the findings in the others along with the error.
 func (s *Scanner) Paths(paths []string) ([]Finding, error) {
 	w := &walk{Scanner: s, files: make(chan target, 256)}
 	var workers sync.WaitGroup
@@ -107,47 +79,57 @@ func (s *Scanner) Paths(paths []string) ([]Finding, error) {
 	return s.take(), errors.Join(w.failed...)
 }
 
+// fail records that a target could not be scanned, unless err is nil.
 func (w *walk) fail(t target, err error) {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}
 	if err != nil {
-		w.failing.Lock()
-		defer w.failing.Unlock()
+		w.failedMu.Lock()
+		defer w.failedMu.Unlock()
 		w.failed = append(w.failed, fmt.Errorf("cannot scan %s: %w", term.Safe(t.shown), err))
 	}
 }
 
+// ignored reports whether the repository around dir ignores it.
 func ignored(dir string) bool {
 	_, err := Local(dir).Lines(nil, "check-ignore", "--quiet", "--no-index", ".")
 	return err == nil && dir != git.WorkTree(dir)
 }
 
-// directory lists a directory: with git from where there is something to ignore, since only git knows all of its rules.
+// directory queues the files below dir. Only git knows all the rules of .gitignore, so git lists any directory
+// where those may apply. Elsewhere, or if git fails, every file is queued.
 func (w *walk) directory(dir target, inRepository bool) {
 	entries, err := fsys.List(dir.abs, -1)
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		w.fail(dir, err)
-	case (inRepository || has(".git")) && w.listed(dir, nil):
-	case has(".gitignore") && w.listedWithoutRepository(dir):
-	default:
-		for _, e := range entries {
-			if e.IsDir() && e.Name() != ".git" {
-				w.directory(dir.join(e.Name()), false)
-			} else if e.Type().IsRegular() {
-				w.files <- dir.join(e.Name())
-			}
+		return
+	}
+	listed := false
+	if inRepository || has(".git") {
+		listed = w.listWithGit(dir, nil)
+	}
+	if !listed && has(".gitignore") {
+		listed = w.listWithoutRepository(dir)
+	}
+	if listed {
+		return
+	}
+	for _, e := range entries {
+		if e.IsDir() && e.Name() != ".git" {
+			w.directory(dir.join(e.Name()), false)
+		} else if e.Type().IsRegular() {
+			w.files <- dir.join(e.Name())
 		}
 	}
 }
 
-// listed has git list a directory, and reports whether it could. If not, all of it is scanned.
-func (w *walk) listed(dir target, options []string) bool {
-	return Local(dir.abs).Git(nil, func(out io.Reader) error {
+// listWithGit queues the files that git lists in dir, and reports whether git succeeded.
+func (w *walk) listWithGit(dir target, options []string) bool {
+	read := func(out io.Reader) error {
 		for in, last := bufio.NewReader(out), ""; ; {
 			name, err := in.ReadString(0)
 			if err != nil {
@@ -158,10 +140,12 @@ func (w *walk) listed(dir target, options []string) bool {
 				w.entry(dir.join(name[:len(name)-1]))
 			}
 		}
-	}, append(options, "ls-files", "-z", "--cached", "--others", "--exclude-standard")...) == nil
+	}
+	args := append(options, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	return Local(dir.abs).Git(nil, read, args...) == nil
 }
 
-// entry takes what git has listed, which may be deleted, a link, or another repository.
+// entry queues a path that git has listed. That may also be a deleted file, a symlink, or another repository.
 func (w *walk) entry(t target) {
 	var st unix.Stat_t
 	err := fsys.Uninterrupted(func() error { return unix.Lstat(t.abs, &st) })
@@ -174,22 +158,29 @@ func (w *walk) entry(t target) {
 	}
 }
 
-func (w *walk) listedWithoutRepository(dir target) bool {
+// listWithoutRepository is listWithGit for a directory that has a .gitignore but is in no repository.
+// It gives git an empty one.
+func (w *walk) listWithoutRepository(dir target) bool {
 	empty, err := os.MkdirTemp("", "guard-scan")
 	if err != nil {
 		return false
 	}
 	defer os.RemoveAll(empty)
 	// This is all that git needs of a repository.
-	err = errors.Join(os.Mkdir(empty+"/objects", 0o700), os.Mkdir(empty+"/refs", 0o700), os.WriteFile(empty+"/HEAD", []byte("ref: refs/heads/main\n"), 0o600))
-	return err == nil && w.listed(dir, []string{"--git-dir=" + empty, "--work-tree=."})
+	err = errors.Join(
+		os.Mkdir(empty+"/objects", 0o700),
+		os.Mkdir(empty+"/refs", 0o700),
+		os.WriteFile(empty+"/HEAD", []byte("ref: refs/heads/main\n"), 0o600),
+	)
+	return err == nil && w.listWithGit(dir, []string{"--git-dir=" + empty, "--work-tree=."})
 }
 
-// scanFile avoids os.File, whose set-up takes more calls than reading most files.
+// scanFile scans one file, with a worker's document and buffer.
+// It avoids os.File, whose set-up takes more system calls than reading most files.
 func (w *walk) scanFile(t target, text *document, buffer []byte) error {
 	at, file := Place{Path: t.shown, Line: 1}, w.suspect(t.abs, t.name)
 	fd, err := fsys.Open(t.abs, unix.O_RDONLY|unix.O_NONBLOCK)
-	if os.IsPermission(err) && file != nil { // The sandbox has already judged it.
+	if os.IsPermission(err) && file != nil { // In a sandbox, a file that holds a secret cannot be opened.
 		w.reportFile(file, at)
 		return nil
 	} else if err != nil {
