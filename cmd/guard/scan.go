@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -51,7 +50,9 @@ func runScan(args []string) error {
 		return allowFindings(args)
 	}
 	flags := flag.NewFlagSet("scan", flag.ContinueOnError)
-	staged, push, asJSON := flags.Bool("staged", false, ""), flags.Bool("push", false, ""), flags.Bool("json", false, "")
+	staged := flags.Bool("staged", false, "")
+	push := flags.Bool("push", false, "")
+	asJSON := flags.Bool("json", false, "")
 	ignore := flags.String("ignore", "", "")
 	operands, err := parseMixed(flags, args)
 	switch {
@@ -85,7 +86,8 @@ func runScan(args []string) error {
 		found, err = scanner.Staged(repo)
 	case *push:
 		var p scan.Push
-		if p, err = pushOf(repo, operands); err == nil {
+		p, err = pushOf(repo, operands)
+		if err == nil {
 			found, err = scanner.Commits(repo, p)
 		}
 	case len(operands) == 0:
@@ -97,7 +99,8 @@ func runScan(args []string) error {
 	if err != nil && len(found) == 0 {
 		return err
 	}
-	if err = errors.Join(err, printFindings(found, *asJSON)); err != nil || len(found) == 0 {
+	err = errors.Join(err, printFindings(found, *asJSON))
+	if err != nil || len(found) == 0 {
 		return err
 	}
 	return exitStatus(1)
@@ -109,13 +112,17 @@ func parseMixed(flags *flag.FlagSet, args []string) (operands []string, err erro
 		if err := parseFlags(flags, args, -1); err != nil {
 			return nil, err
 		}
-		if taken := len(args) - flags.NArg(); flags.NArg() == 0 || taken > 0 && args[taken-1] == "--" {
+		taken := len(args) - flags.NArg()
+		afterDashes := taken > 0 && args[taken-1] == "--"
+		if flags.NArg() == 0 || afterDashes {
 			return append(operands, flags.Args()...), nil
 		}
 		operands, args = append(operands, flags.Arg(0)), flags.Args()[1:]
 	}
 }
 
+// newScanner returns a scanner that knows the user's own values: those in the credential stores, in the environment,
+// and in the secret files of the projects around cwd and paths.
 func newScanner(cfg *config.Config, cwd string, paths []string, ignoreFile string) (*scan.Scanner, error) {
 	options, err := engine.ScanOptions(cfg)
 	if err != nil {
@@ -139,11 +146,12 @@ func newScanner(cfg *config.Config, cwd string, paths []string, ignoreFile strin
 			projects = append(projects, git.WorkTree(abs))
 		}
 	}
-	// Files that cannot be found give no values, and the formats are still looked for.
-	files, _ := discover.Secrets(options.Policy, discover.ScopeOf(cwd, projects, nil), func(dir string, args ...string) (out []byte, err error) {
+	gitOutput := func(dir string, args ...string) (out []byte, err error) {
 		err = scan.Local(dir).Git(nil, func(r io.Reader) error { out, err = io.ReadAll(r); return err }, args...)
 		return out, err
-	})
+	}
+	// If the search fails there are no values from files, but the known formats are still looked for.
+	files, _ := discover.Secrets(options.Policy, discover.ScopeOf(cwd, projects, nil), gitOutput)
 	options.Known = redact.New(redact.Known(append(options.Policy.Existing(), files...), os.Environ()))
 	return scan.New(options), nil
 }
@@ -154,7 +162,8 @@ func pushOf(repo scan.Repository, operands []string) (push scan.Push, err error)
 	if len(operands) > 0 {
 		tracking += "=" + operands[0]
 	}
-	if push.Has, err = repo.Lines(nil, "rev-parse", tracking); err != nil {
+	push.Has, err = repo.Lines(nil, "rev-parse", tracking)
+	if err != nil {
 		return push, err
 	}
 	if len(operands) < 2 {
@@ -169,8 +178,10 @@ func pushOf(repo scan.Repository, operands []string) (push scan.Push, err error)
 		if n < 4 {
 			return push, errors.New("the input is not a pre-push hook's: LOCAL-REF LOCAL-ID REMOTE-REF REMOTE-ID")
 		}
-		if theirs = append(theirs, fields[n-1]); strings.Trim(fields[n-3], "0") != "" {
-			push.Sends = append(push.Sends, fields[n-3])
+		localID, remoteID := fields[n-3], fields[n-1]
+		theirs = append(theirs, remoteID)
+		if deletes := strings.Trim(localID, "0") == ""; !deletes {
+			push.Sends = append(push.Sends, localID)
 		}
 	}
 	push.Has = append(push.Has, repo.Existing(theirs)...)
@@ -188,7 +199,8 @@ func showProgress(s *scan.Scanner, unit string) (stop func()) {
 		for wait := patience; ; wait = refresh {
 			select {
 			case <-time.After(wait):
-				fmt.Fprintf(os.Stderr, "%sguard: scanned %s, %d MB", clearLine, scan.Count(int(s.Done.Load()), unit), s.Bytes.Load()>>20)
+				count := scan.Count(int(s.Done.Load()), unit)
+				fmt.Fprintf(os.Stderr, "%sguard: scanned %s, %d MB", clearLine, count, s.Bytes.Load()>>20)
 			case <-done:
 				if wait != patience {
 					fmt.Fprint(os.Stderr, clearLine)
@@ -201,6 +213,7 @@ func showProgress(s *scan.Scanner, unit string) (stop func()) {
 	return func() { done <- struct{}{}; <-done }
 }
 
+// printFindings lists findings on standard output. Unless it prints JSON, it adds advice on standard error.
 func printFindings(found []scan.Finding, asJSON bool) error {
 	if asJSON {
 		return term.JSON(os.Stdout, append([]scan.Finding{}, found...), "  ")
@@ -213,12 +226,14 @@ func printFindings(found []scan.Finding, asJSON bool) error {
 		list.WriteString(f.String() + "\n")
 	}
 	_, err := os.Stdout.WriteString(list.String())
-	lines := slices.Concat([]string{scan.Count(len(found), "finding")}, scan.Advice(found), []string{"for a false alarm: " + scan.AllowCommand(found[:1])})
+	lines := append([]string{scan.Count(len(found), "finding")}, scan.Advice(found)...)
+	lines = append(lines, "for a false alarm: "+scan.AllowCommand(found[:1]))
 	fmt.Fprint(os.Stderr, term.Message(strings.Join(lines, "\n")))
 	return err
 }
 
-// allowFindings waves findings through. In a sandbox that takes the supervisor, and so the user's yes.
+// allowFindings records findings as false alarms.
+// In a sandbox only the supervisor can do that, and only if the user has agreed.
 func allowFindings(args []string) error {
 	if status, asked, err := wrapper.Ask(append([]string{"guard", "scan"}, args...), nil); asked {
 		return ended(status, err)
