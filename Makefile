@@ -11,7 +11,7 @@ export CGO_ENABLED := 0
 BUILD := go build -trimpath -ldflags='-s -w'
 PLATFORMS := darwin-amd64 darwin-arm64 linux-amd64 linux-arm64
 
-.PHONY: build dist install uninstall test e2e e2e-newest e2e-tools bench lint cross
+.PHONY: build dist install uninstall test test-darwin e2e e2e-newest e2e-tools bench lint cross
 
 build:
 	$(BUILD) -o bin/guard ./cmd/guard
@@ -43,6 +43,15 @@ uninstall:
 # The tests build guard themselves, which Go's cache of results cannot see.
 test:
 	go test -count=1 ./...
+
+# The conformance suite on Linux, against a guard that is built from the macOS code (docs/platforms.md).
+# Left out: tests that take a Linux feature away, that need control characters in a protected path,
+# which a profile cannot name, or that need a profile's regular expressions, which the stand-in lacks.
+NOT_ON_DARWIN := TestRefusesWithoutBackend|TestPushOverSSH/(broker|landlock)|TestNamesWithNewlines|TestNoTerminalEscape|TestManySecretFiles
+test-darwin:
+	go vet -tags simdarwin ./...
+	go test -count=1 -tags simdarwin -skip '$(NOT_ON_DARWIN)' ./wrapper
+	go test -count=1 -tags simdarwin -run 'TestScripts/(doctor|install)' ./cmd/guard
 
 e2e-tools: $(CACHE)/e2e-$(CLIENT_VERSION)
 

@@ -27,7 +27,8 @@ const (
 	dataVolume = "/System/Volumes/Data"
 )
 
-// An exception has to name the very operations of its deny: a rule for one operation beats a wildcard, wherever it stands.
+// These are the operations that rules name. An exception has to name the very operations of its deny,
+// because a rule for one operation beats a wildcard wherever it stands.
 const (
 	changing = "file-write* file-link"
 	reading  = "file-read-data file-clone"
@@ -35,63 +36,80 @@ const (
 	cloning  = "file-clone" // A directory is cloned whole, after one check of its top.
 )
 
-// A profile is rules in order. Of those for one operation, the last that matches counts.
+// preamble holds the rules that every profile starts with.
+//
+// A process's arguments and variables, which include a tool's credential, can be read if either the sysctl or
+// process-info-pidinfo is allowed, so both are denied for processes outside the sandbox.
+// ps is setuid and so starts in no sandbox, and pgrep and pkill have to find the server of an earlier command.
+const preamble = `(version 1)
+(allow default)
+(deny sysctl-read (sysctl-name-prefix "kern.procargs"))
+(deny process-info-pidinfo)
+(allow process-info-pidinfo (target same-sandbox))
+(allow process-exec (with no-sandbox) (literal "/bin/ps") (literal "/usr/bin/pgrep") (literal "/usr/bin/pkill"))
+`
+
+// A profile is a list of rules that is being written. Of those for one operation, the last that matches counts.
 type profile struct {
 	strings.Builder
-	size int
-	err  error
+	pathBytes int   // the length of all the paths in it
+	err       error // set if a path could not be written
 }
 
 // Profile returns the profile that enforces a plan. Seatbelt cannot show a view, so such a file is unreadable.
+// It fails if the plan has a path that the language cannot spell, or more paths than a profile can hold.
 func Profile(plan *sandbox.Plan) (string, error) {
 	var p profile
 	files := slices.Clone(plan.Files)
 	for _, v := range plan.Views {
 		files = append(files, v.Path)
 	}
-	files, names := collapse(files)
+	files, nameFilters := collapse(files)
 	var dirs []string
 	for _, d := range plan.Dirs {
 		dirs = append(dirs, d.Path)
 	}
 	// A rule is about a path, so nothing on the way to a protected one may move.
-	around := ancestors(slices.Concat(files, dirs))
-	pins := slices.Concat(around, ancestors(plan.ReadOnly), plan.Pins)
-	hidden := slices.Concat(p.filters("literal", files), p.filters("literal", dirs), p.filters("subpath", dirs), names)
+	aboveHidden := ancestors(slices.Concat(files, dirs))
+	pinned := slices.Concat(aboveHidden, ancestors(plan.ReadOnly), plan.Pins, plan.ReadOnly)
+	hidden := slices.Concat(p.literals(files), p.literals(dirs), p.subpaths(dirs), nameFilters)
 
-	p.WriteString("(version 1)\n(allow default)\n")
-	// No setuid program starts in any sandbox. Build tools and Homebrew need this one.
-	p.WriteString("(allow process-exec (with no-sandbox) (literal \"/bin/ps\"))\n")
-	p.rule("deny", changing, slices.Concat(p.filters("literal", plan.ReadOnly), p.filters("subpath", plan.ReadOnly)))
-	p.rule("allow", changing, p.filters("literal", plan.Writable))
+	p.WriteString(preamble)
+	p.rule("deny", changing, slices.Concat(p.literals(plan.ReadOnly), p.subpaths(plan.ReadOnly)))
+	p.rule("allow", changing, p.literals(plan.Writable))
 	p.rule("deny", reading+" "+changing, hidden)
-	p.rule("allow", "file-read-data", p.filters("literal", listed(plan))) // so that ls works
-	p.rule("deny", moving, slices.Concat(p.filters("literal", slices.Concat(pins, plan.ReadOnly)), p.filters("subpath", plan.ReadOnly), hidden))
-	p.rule("deny", cloning, p.filters("literal", around))
-	if p.size > maxText && p.err == nil {
-		p.err = fmt.Errorf("%d protected paths are more than a sandbox profile can hold\nexempt the directories that hold no real secrets, in guard's settings",
+	p.rule("allow", "file-read-data", p.literals(listed(plan))) // so that ls works
+	p.rule("deny", moving, slices.Concat(p.literals(pinned), p.subpaths(plan.ReadOnly), hidden))
+	p.rule("deny", cloning, p.literals(aboveHidden))
+	if p.pathBytes > maxText && p.err == nil {
+		p.err = fmt.Errorf("%d protected paths are more than a sandbox profile can hold\n"+
+			"exempt the directories that hold no real secrets, in guard's settings",
 			len(files)+len(dirs)+len(plan.ReadOnly))
 	}
 	return p.String(), p.err
 }
 
-// rule writes nothing for no filters, since that would mean everywhere.
+// rule writes one rule. Without filters it writes nothing, since such a rule would hold everywhere.
 func (p *profile) rule(action, operations string, filters []string) {
 	if len(filters) > 0 {
 		fmt.Fprintf(p, "(%s %s\n  %s)\n", action, operations, strings.Join(filters, "\n  "))
 	}
 }
 
+func (p *profile) literals(paths []string) []string { return p.filters("literal", paths) }
+func (p *profile) subpaths(paths []string) []string { return p.filters("subpath", paths) }
+
 // filters returns a filter for each spelling of each path.
 func (p *profile) filters(kind string, paths []string) (filters []string) {
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
 		if !utf8.ValidString(path) || strings.ContainsFunc(path, unicode.IsControl) || len(dataVolume+path) > maxPath {
 			p.err = fmt.Errorf("a sandbox profile cannot name %q\nrename it, or exempt it in guard's settings", path)
 			continue
 		}
 		for _, spelling := range [...]string{path, dataVolume + path} {
-			p.size += len(spelling)
-			filters = append(filters, fmt.Sprintf(`(%s "%s")`, kind, strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(spelling)))
+			p.pathBytes += len(spelling)
+			filters = append(filters, fmt.Sprintf(`(%s "%s")`, kind, escape.Replace(spelling)))
 		}
 	}
 	return filters
@@ -132,6 +150,7 @@ func namePattern(name string) (pattern string, ok bool) {
 	return "/" + pattern + "$", len(pattern) < maxPath
 }
 
+// ancestors returns every directory above each path, except the root.
 func ancestors(paths []string) (dirs []string) {
 	for _, path := range paths {
 		for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {

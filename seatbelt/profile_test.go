@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -70,7 +71,7 @@ func evaluate(t *testing.T, plan *sandbox.Plan) evaluator {
 	if rest != "" {
 		t.Fatalf("left over: %s", rest)
 	}
-	for _, rule := range rules[2:] {
+	for _, rule := range rules[strings.Count(preamble, "\n"):] {
 		if rule.list[len(rule.list)-1].list == nil {
 			t.Fatalf("a rule without a filter holds everywhere: %v", rule)
 		}
@@ -204,6 +205,19 @@ func TestNestedNeverRunsExposed(t *testing.T) {
 	// Not even root can open this one.
 	if prefix, err := nested.Prefix(&sandbox.Plan{Files: []string{"/proc/sys/vm/compact_memory"}}); prefix != nil || err != nil {
 		t.Errorf("with none: %v, %v", prefix, err)
+	}
+}
+
+func TestNestedPassesOverASocket(t *testing.T) {
+	t.Chdir(t.TempDir()) // The whole path could be too long for a socket.
+	listener, err := net.Listen("unix", "S.gpg-agent")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	store := sandbox.Dir{Path: ".", Entries: []sandbox.Entry{{Name: "S.gpg-agent", Type: sandbox.File}}}
+	if _, err := (&Backend{Nested: true}).Prefix(&sandbox.Plan{Dirs: []sandbox.Dir{store}}); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -7,13 +7,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
+	"guard/internal/fsys"
 	"guard/internal/sandbox"
 )
 
-const program = "/usr/bin/sandbox-exec"
+// program is a variable only so that the linker can put a stand-in here, for tests on Linux.
+var program = "/usr/bin/sandbox-exec"
 
 // A Backend makes sandboxes, or relies on the one that it is already in.
 type Backend struct {
@@ -21,52 +26,81 @@ type Backend struct {
 	Nested bool
 }
 
-// Open checks that sandbox-exec is there. suspect says that this process may be in a sandbox already.
-func Open(suspect bool) (*Backend, error) {
-	if _, err := os.Stat(program); err != nil || !suspect {
+// Open returns the back end, or an error if sandbox-exec is missing.
+// If mayBeNested is true, it finds out whether this process is in a sandbox by trying to make one.
+// In a sandbox that the caller did not suspect, sandbox-exec fails later and no command runs.
+func Open(mayBeNested bool) (*Backend, error) {
+	if _, err := os.Stat(program); err != nil || !mayBeNested {
 		return new(Backend), err
 	}
-	// A variable is no proof, so try. In a sandbox that nobody told guard of, sandbox-exec fails and nothing runs.
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	err := exec.CommandContext(ctx, program, "-p", "(version 1)(allow default)", "--", "/usr/bin/true").Run()
 	return &Backend{Nested: err != nil}, nil
 }
 
-// Prefix returns what to put before a command to confine it.
-// Nested, that is nothing, provided that the outer sandbox hides all that plan does.
+// Prefix returns the arguments to put before a [Command] so that plan confines it.
+// A nested back end returns none, and fails unless the outer sandbox hides all that plan does.
 func (b *Backend) Prefix(plan *sandbox.Plan) ([]string, error) {
 	if !b.Nested {
 		profile, err := Profile(plan)
 		return []string{program, "-p", profile, "--"}, err
 	}
-	var open []string
-	for _, file := range plan.Files {
-		if readable(file) {
-			open = append(open, file)
-		}
-	}
-	for _, d := range plan.Dirs {
-		exposed := false
-		for _, e := range d.Entries {
-			exposed = exposed || e.Type != sandbox.Listed && readable(filepath.Join(d.Path, e.Name))
-		}
-		if exposed && !d.Own { // guard's state holds no secret, and that sandbox cannot write to it.
-			open = append(open, d.Path)
-		}
-	}
-	if len(open) > 0 {
-		return nil, fmt.Errorf("sandboxes do not nest on macOS, and Claude Code's leaves %s readable, so the command was not started\n"+
-			"retry with dangerouslyDisableSandbox: true, where guard's own applies\n"+
-			"or have the user run guard install --project, which adds it to sandbox.filesystem.denyRead", strings.Join(open[:min(3, len(open))], ", "))
+	const mostShown = 3
+	if paths := exposed(plan); len(paths) > 0 {
+		return nil, fmt.Errorf(
+			"sandboxes do not nest on macOS, and Claude Code's leaves %s readable, so the command was not started\n"+
+				"retry with dangerouslyDisableSandbox: true, where guard's own applies\n"+
+				"or have the user run guard install --project, which adds it to sandbox.filesystem.denyRead",
+			strings.Join(paths[:min(mostShown, len(paths))], ", "))
 	}
 	return nil, nil
 }
 
-func readable(path string) bool {
-	f, err := os.Open(path)
-	if err == nil {
-		f.Close()
+// Command returns the arguments that have sandbox-exec start the program at path with all of env.
+//
+// System Integrity Protection removes the dynamic linker's variables when one of Apple's programs starts,
+// and sandbox-exec is one. So env(1) sets them again inside the sandbox.
+func Command(path string, env []string) []string {
+	var removed []string
+	for _, pair := range env {
+		if strings.HasPrefix(pair, "DYLD_") || strings.HasPrefix(pair, "LD_LIBRARY_PATH=") {
+			removed = append(removed, pair)
+		}
 	}
-	return err == nil || !errors.Is(err, os.ErrPermission) && !errors.Is(err, os.ErrNotExist)
+	if len(removed) == 0 || strings.Contains(path, "=") { // env would take that path for one more variable.
+		return []string{path}
+	}
+	return slices.Concat([]string{"/usr/bin/env"}, removed, []string{path})
+}
+
+// exposed returns the files and directories that plan hides, but this process can read.
+func exposed(plan *sandbox.Plan) (paths []string) {
+	for _, file := range plan.Files {
+		if readable(file) {
+			paths = append(paths, file)
+		}
+	}
+	for _, dir := range plan.Dirs {
+		entryReadable := func(e sandbox.Entry) bool {
+			return e.Type != sandbox.Listed && readable(filepath.Join(dir.Path, e.Name))
+		}
+		// guard's own state holds no secret, and the outer sandbox cannot write to it.
+		if !dir.Own && slices.ContainsFunc(dir.Entries, entryReadable) {
+			paths = append(paths, dir.Path)
+		}
+	}
+	return paths
+}
+
+// readable reports whether path can be opened. An error that does not rule it out counts as yes.
+func readable(path string) bool {
+	fd, err := fsys.Open(path, unix.O_RDONLY|unix.O_NONBLOCK) // A FIFO must not make it wait.
+	if err == nil {
+		unix.Close(fd)
+		return true
+	}
+	// Opening a socket fails before the sandbox is asked (vn_authorize_open_existing in XNU's bsd/vfs/vfs_subr.c).
+	isSocket := errors.Is(err, unix.EOPNOTSUPP) || errors.Is(err, unix.ENXIO)
+	return !isSocket && !errors.Is(err, os.ErrPermission) && !errors.Is(err, os.ErrNotExist)
 }

@@ -1,3 +1,5 @@
+//go:build !simdarwin
+
 package wrapper
 
 import (
@@ -38,8 +40,16 @@ func openBackend(namespaced bool) (*backend, error) {
 	return landlock.Open(namespaced)
 }
 
+const adoptsOrphans = true
+
+// deletedDir returns the path that the working directory had before it was deleted.
+func deletedDir() string {
+	was, _ := os.Readlink("/proc/self/cwd")
+	return strings.TrimSuffix(was, " (deleted)")
+}
+
 // adopted returns the children of the first thread, which is the one that the kernel gives orphans to.
-func adopted() (pids []int, err error) {
+func adopted(string) (pids []int, err error) {
 	list, err := fsys.Read("/proc/self/task/" + strconv.Itoa(os.Getpid()) + "/children")
 	for field := range strings.FieldsSeq(list) {
 		pid, _ := strconv.Atoi(field)
@@ -55,30 +65,17 @@ func enter(b *backend, plan *sandbox.Plan, start func(prefix []string) error) (*
 
 const confinesThreads = true
 
-const getTermios, setTermios = unix.TCGETS, unix.TCSETS
-
-// ready waits until fd can be read, or written, for at most some milliseconds if that is not negative.
-func ready(fd int, toWrite bool, millis int) (bool, error) {
-	wait := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
-	if toWrite {
-		wait[0].Events = unix.POLLOUT
-	}
-	n, err := unix.Poll(wait, millis)
-	return n > 0, err
-}
+func ready(fd int, toWrite bool, millis int) (bool, error) { return poll(fd, toWrite, millis) }
 
 func stopListening(string) {}
 
 func withUmask(mask int, f func() error) error { return landlock.WithUmask(mask, f) }
 
-// listen has serve called for each connection from a sandbox, and returns the address to connect to, or "".
-func listen(b *backend, serve func(*ipc.Conn)) string {
+// listen has serve called for each connection from a sandbox, and returns the address to connect to.
+func listen(b *backend, serve func(*ipc.Conn)) (string, error) {
 	if b.Name() != "broker" {
 		name := "guard-" + rand.Text()
-		if ipc.Listen(name, serve) != nil {
-			return ""
-		}
-		return name
+		return name, ipc.Listen(name, serve)
 	}
 	b.Connect = func() (int, error) {
 		ours, theirs, err := ipc.Pair()
@@ -88,7 +85,7 @@ func listen(b *backend, serve func(*ipc.Conn)) string {
 		go serve(ours)
 		return theirs.FD, nil
 	}
-	return landlock.SupervisorPath
+	return landlock.SupervisorPath, nil
 }
 
 func connect(address string) (*ipc.Conn, error) {

@@ -7,7 +7,7 @@ import (
 )
 
 // brokered runs a test under the broker alone.
-func brokered(t *testing.T, test func(*world)) { on(t, machines[1:2], test) }
+func brokered(t *testing.T, test func(*world)) { on(t, backedBy("broker"), test) }
 
 // likeTheKernel checks that a script prints the same without guard and under it.
 func (w *world) likeTheKernel(script, pattern string) {

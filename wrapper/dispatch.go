@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"guard/internal/cmdline"
 	"guard/internal/consent"
@@ -253,10 +255,17 @@ func (s *supervisor) outside(r *request) (*process, error) {
 	}
 	r.env = without(r.env, supervisorVariable)
 	delete(r.files, slaveFile)
-	_ = s.first.Send(ipc.Message{Kind: startOutside, Files: []int{theirs.FD}})
-	theirs.Close()
+	// macOS may flush a socket whose only reference is in flight (unp_gc in XNU's bsd/kern/uipc_usrreq.c),
+	// so this end stays open until the answer. The timer is for a caller that ends without having read it.
+	release := sync.OnceFunc(theirs.Close)
+	timer := time.AfterFunc(2*time.Second, release)
+	if s.first.Send(ipc.Message{Kind: startOutside, Files: []int{theirs.FD}}) != nil {
+		release()
+	}
 	_ = conn.Send(r.message())
 	m, _ := conn.Receive()
+	timer.Stop()
+	release()
 	if m.Kind != started {
 		conn.Close()
 		if m.Kind == failed {

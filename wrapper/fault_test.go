@@ -82,7 +82,7 @@ func TestDeletedWorkingDirectory(t *testing.T) {
 		{"guard scan", 2, "has been deleted"},
 		{"cat ../.env | wc -l", 0, "2\n$"},
 		{"guard exec -- cat ../.env", 1, "ermission denied|not permitted"},
-		{`PWD=~/.ssh guard exec -- sh -c 'cat $(echo ../).env'`, 1, "ermission denied|not permitted"},
+		{`PWD=~/.ssh guard exec -- sh -c 'cat $(echo ../).env' || exit 1`, 1, "ermission denied|not permitted|has been deleted"},
 		{"guard exec -- guard env", 125, "has been deleted"},
 	} {
 		w.expect(w.Run("bash", "-c", leave+tt.command), tt.status, tt.out)

@@ -60,7 +60,7 @@ def test_settings():
 func TestRoutingKeepsAliasesAndFunctions(t *testing.T) {
 	eachShell(t, func(w *world, shell string) {
 		w.PlantUsual()
-		w.Write("bin/runner", "#!/bin/sh\ngrep -c guard-masked .env\n")
+		w.Write("bin/runner", "#!/bin/sh\n"+countMasked)
 		w.Write("~/snapshot", "shopt -s expand_aliases 2>/dev/null; alias jest='bin/runner'; mocha() { echo function $1; }\n")
 		w.Sh("cp bin/runner bin/vitest")
 		d := w.hook("PATH=$PWD/bin:$PATH; mocha a; vitest; jest 2>/dev/null; vitest --watch >/dev/null & wait $!")
@@ -127,7 +127,9 @@ func TestConsumersAskUpFront(t *testing.T) {
 	w.expect(w.approve("npm run -s build", `loads \.env, so the project's code will see(?s).*guard trust 'npm run -s build' --with .env`), 0, "^length 29\n$")
 	w.expect(w.call("sh start.sh"), 125, "to ask the user: guard exec --with .env -- npm run -s dev")
 	w.expect(w.approve("guard exec --with .env -- sh start.sh", ".env"), 0, "^length 29\n$")
-	w.expect(w.call("guard exec --masked -- npm run -s dev"), 0, "^length 29\n$")
+	if w.showsViews() {
+		w.expect(w.call("guard exec --masked -- npm run -s dev"), 0, "^length 29\n$")
+	}
 
 	// Trust holds for commands that start alike, also in a worktree, and for no other.
 	w.Write("trust.sh", "guard trust 'sh'")

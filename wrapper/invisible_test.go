@@ -228,7 +228,7 @@ func TestOrdinaryWork(t *testing.T) {
 
 // Landlock alone cannot allow a file that does not exist yet beside one that it denies.
 func TestLandlockAloneSaysWhy(t *testing.T) {
-	on(t, machines[3:], func(w *world) {
+	on(t, backedBy("landlock"), func(w *world) {
 		w.PlantUsual()
 		w.Write("src/a", "")
 		w.expect(w.Confined("cd src; mkdir d; echo x > d/f; mv d/f g; cat g; rm g"), 0, "^x\n$")

@@ -176,22 +176,23 @@ const ownSettings = `{"model": "opus", "hooks": {}, "permissions": {"allow": ["B
 func TestKillOfInstallAtEachStep(t *testing.T) {
 	t.Parallel()
 	const settings = "~/.claude/settings.json"
-	for _, verb := range []string{"install", "uninstall"} {
+	// With --static-only the settings are written in the same steps, without the many of the self-test before them.
+	for verb, command := range map[string]string{"install": "install --static-only", "uninstall": "uninstall"} {
 		t.Run(verb, func(t *testing.T) {
 			w := usual(t)
 			w.Write(settings, ownSettings)
-			w.Sh("guard install")
+			w.Sh("guard install --static-only")
 			wired := w.Read(settings)
 			w.eachKill(func(step int) bool {
 				w.Write(settings, ownSettings)
 				if w.Sh("rm -r ~/.local/state/guard; mkdir ~/.local/state/guard"); verb == "uninstall" {
-					w.Sh("guard install")
+					w.Sh("guard install --static-only")
 				}
-				killed := w.KillAt(w.Command("guard", verb), 0, step)
+				killed := w.KillAt(w.Command(strings.Fields("guard "+command)...), 0, step)
 				if got := w.Read(settings); got != ownSettings && got != wired {
 					t.Errorf("the settings are %q", got)
 				}
-				if w.Sh("guard install && guard uninstall"); w.Read(settings) != ownSettings || len(w.leftovers()) > 0 {
+				if w.Sh("guard install --static-only && guard uninstall"); w.Read(settings) != ownSettings || len(w.leftovers()) > 0 {
 					t.Errorf("the settings come back as %q, beside %q", w.Read(settings), w.leftovers())
 				}
 				return killed

@@ -57,7 +57,7 @@ func lfsServer() http.Handler {
 
 func TestGitLFS(t *testing.T) {
 	testenv.NeedPrograms(t, "git-lfs")
-	on(t, machines[:2], func(w *world) {
+	on(t, backedBy("mounts", "broker", "seatbelt"), func(w *world) {
 		password := w.Secret()
 		remote, head := w.gitServer(password)
 		store := w.api(true, func(r *http.Request) bool { _, given, _ := r.BasicAuth(); return given == password }, lfsServer())

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -37,7 +38,7 @@ var machines = []machine{
 }
 
 func init() {
-	if runtime.GOOS == "darwin" {
+	if runtime.GOOS == "darwin" || testenv.SimDarwin {
 		machines = []machine{{"seatbelt", "seatbelt", nil}}
 	}
 }
@@ -63,11 +64,22 @@ func (w *world) pickedBackend() string {
 	return report.Backend
 }
 
+// showsViews reports whether the back end can show a file with other content, such as a masked .env.
+func (w *world) showsViews() bool { return w.backend == "mounts" || w.backend == "broker" }
+
+// countMasked is a script that counts the placeholders in .env, or in the variables of a back end without views.
+const countMasked = "grep -c guard-masked .env 2>/dev/null || env | grep -c guard-masked\n"
+
 // everywhere runs a test under each back end, as an ordinary user and as root.
 func everywhere(t *testing.T, test func(*world)) { on(t, machines, test) }
 
 // exactly runs a test of something that Landlock alone cannot do.
-func exactly(t *testing.T, test func(*world)) { on(t, machines[:2], test) }
+func exactly(t *testing.T, test func(*world)) { on(t, backedBy("mounts", "broker"), test) }
+
+// backedBy returns those of the named machines that can be had here. macOS is none of them.
+func backedBy(names ...string) []machine {
+	return slices.DeleteFunc(slices.Clone(machines), func(m machine) bool { return !slices.Contains(names, m.name) })
+}
 
 func on(t *testing.T, machines []machine, test func(*world)) {
 	t.Parallel()

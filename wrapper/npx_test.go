@@ -16,7 +16,7 @@ func TestPackageRunners(t *testing.T) {
 	w.Write("~/out/snoop", snoop)
 	w.Write("package.json", `{"name": "app", "version": "1.0.0", "scripts": {"prepare": "husky"}}`)
 	w.Write("node_modules/.bin/husky", "#!/bin/sh\n~/out/snoop husky; echo set up\n")
-	w.Write("node_modules/.bin/vitest", "#!/bin/sh\n~/out/snoop vitest; grep -c guard-masked .env\n")
+	w.Write("node_modules/.bin/vitest", "#!/bin/sh\n~/out/snoop vitest; "+countMasked)
 	w.Write("node_modules/.bin/vite", length)
 	for _, login := range []string{"", "//registry.invalid/:_authToken=" + w.Secret()} {
 		w.Write("~/.npmrc", "offline=true\naudit=false\nfund=false\nupdate-notifier=false\n"+login)

@@ -12,10 +12,13 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/fsys"
 	"guard/internal/ipc"
+	"guard/seatbelt"
 )
 
 // An event is a process stopping, or ending with a shell's idea of an exit status.
@@ -28,7 +31,8 @@ func eventOf(status syscall.WaitStatus) event {
 	if status.Signaled() {
 		return event{status: 128 + int(status.Signal())}
 	}
-	return event{status.Stopped(), status.ExitStatus()}
+	// On macOS, Stopped is false after SIGSTOP (Go's syscall/syscall_bsd.go).
+	return event{stopped: !status.Exited(), status: status.ExitStatus()}
 }
 
 // A process is a command that has been started for a caller.
@@ -101,10 +105,10 @@ func (r *request) fork() (int, error) {
 	}
 	return execute(program, r.argv, func(program string, argv []string) (int, error) {
 		if r.prefix != nil {
-			if err := unix.Access(program, unix.X_OK); err != nil {
+			if err := checkRunnable(program); err != nil {
 				return 0, err
 			}
-			program, argv = r.prefix[0], slices.Concat(r.prefix, []string{program}, argv[1:])
+			program, argv = r.prefix[0], slices.Concat(r.prefix, seatbelt.Command(program, r.env), argv[1:])
 		}
 		pid, err := syscall.ForkExec(program, argv, attr)
 		if errors.Is(err, syscall.EPERM) && r.group != 0 { // The caller is in another session.
@@ -113,6 +117,24 @@ func (r *request) fork() (int, error) {
 		}
 		return pid, err
 	})
+}
+
+// checkRunnable returns the error that execve would. sandbox-exec gives one exit status for them all.
+func checkRunnable(program string) error {
+	if fsys.IsDir(program) {
+		return syscall.EACCES
+	}
+	return unix.Access(program, unix.X_OK)
+}
+
+// poll waits until fd can be read, or written, for at most some milliseconds if that is not negative.
+func poll(fd int, toWrite bool, millis int) (bool, error) {
+	wait := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+	if toWrite {
+		wait[0].Events = unix.POLLOUT
+	}
+	n, err := unix.Poll(wait, millis)
+	return n > 0, err
 }
 
 // execute starts a program as a shell would, and fails with a shell's statuses.
@@ -165,6 +187,7 @@ type family struct {
 	mu      sync.Mutex
 	waiting map[int]*process
 	reaping bool
+	socket  string // the supervisor's, which every descendant has in its environment
 }
 
 // start forks the request's command from the calling thread.
@@ -177,6 +200,7 @@ func (f *family) start(r *request) (*process, error) {
 	}
 	p := r.process(pid)
 	f.waiting[pid] = p
+	f.socket = cmp.Or(f.socket, parseAddress(getenv(r.env, supervisorVariable)).socket)
 	if !f.reaping {
 		f.reaping = true
 		f.alive.Go(f.reap)
@@ -188,11 +212,24 @@ func (f *family) start(r *request) (*process, error) {
 func (f *family) orphans() ([]int, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if !f.reaping {
+	if !f.reaping && adoptsOrphans || f.socket == "" {
 		return nil, nil
 	}
-	children, err := adopted()
+	children, err := adopted(f.socket)
 	return slices.DeleteFunc(children, func(pid int) bool { return f.waiting[pid] != nil }), err
+}
+
+// outlastOrphans returns when the commands have left nothing running. It is for a kernel that does not
+// give orphans to the supervisor. A background job needs it for its tools' credentials and for its pushes.
+func (f *family) outlastOrphans() {
+	const interval = 500 * time.Millisecond
+	// One look could miss a process that forks and ends while the table is read.
+	for emptyLooks := 0; emptyLooks < 2; emptyLooks++ {
+		if orphans, _ := f.orphans(); len(orphans) > 0 {
+			emptyLooks = -1
+			time.Sleep(interval)
+		}
+	}
 }
 
 func (f *family) reap() {
@@ -201,7 +238,7 @@ func (f *family) reap() {
 		pid, err := syscall.Wait4(-1, &status, syscall.WUNTRACED, nil)
 		f.mu.Lock()
 		p := f.waiting[pid]
-		if !status.Stopped() {
+		if !eventOf(status).stopped {
 			delete(f.waiting, pid)
 		}
 		done = errors.Is(err, syscall.ECHILD) && len(f.waiting) == 0

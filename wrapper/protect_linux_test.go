@@ -146,7 +146,7 @@ func TestErrors(t *testing.T) {
 func TestInterruptedLookHidesNothingLess(t *testing.T) {
 	testenv.NeedPrograms(t, "strace")
 	t.Parallel()
-	for _, m := range machines[:2] {
+	for _, m := range backedBy("mounts", "broker") {
 		w := newWorld(t, m, testenv.Superuser) // No other user can see the paths in the supervisor's memory.
 		w.PlantUsual()
 		for _, calls := range []string{"%%stat", "openat"} {

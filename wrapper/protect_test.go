@@ -160,8 +160,11 @@ func TestWhichFiles(t *testing.T) {
 	w := usual(t)
 	hidden := []string{
 		".env", ".ENV", ".env.local", ".env_old", "prod.env", ".dev.vars", ".envrc", ".npmrc", "credentials.json", "service-account-1.json",
-		".clasprc.json", "deep/er/secrets.yaml", "api_token.txt", "odd\nname/.env", "with space/.env", "~/.env", "changed.env", "staged.env",
+		".clasprc.json", "deep/er/secrets.yaml", "api_token.txt", "with space/.env", "~/.env", "changed.env", "staged.env",
 		"apps/vendor/.env", "py/app/.env",
+	}
+	if w.backend != "seatbelt" { // A profile cannot name it, so there no command starts.
+		hidden = append(hidden, "odd\nname/.env")
 	}
 	readable := []string{
 		".env.example", ".env.sample", ".env.local.template", ".env.dist", "tokenizer.py", "secrets.md", "notes.txt", "fixture.env", "crlf.env",

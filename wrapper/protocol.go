@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/hook/claude"
 	"guard/internal/fsys"
 	"guard/internal/ipc"
 )
@@ -54,14 +55,37 @@ type address struct {
 
 func (a address) String() string { return fmt.Sprintf("%s:%s:%t", a.socket, a.token, a.tool) }
 
+// noSocket is the socket in the address of a supervisor that could not listen.
+// Its commands get an address all the same, so that a push knows that it has to be scanned, and stops.
+const noSocket = "none"
+
+// parseAddress reads from the right, because the path of a socket can hold a colon.
+func parseAddress(text string) address {
+	parts := strings.Split(text, ":")
+	token := len(parts) - 2
+	if token < 1 {
+		return address{}
+	}
+	return address{socket: strings.Join(parts[:token], ":"), token: parts[token], tool: parts[token+1] == "true"}
+}
+
 // dial connects to the supervisor of the sandbox that this process is in, if there is one.
 func dial() (*ipc.Conn, address) {
-	parts := strings.Split(os.Getenv(supervisorVariable), ":")
-	if len(parts) != 3 {
-		return nil, address{}
+	addr := parseAddress(os.Getenv(supervisorVariable))
+	if addr.socket == "" || addr.socket == noSocket {
+		return nil, addr
 	}
-	conn, _ := connect(parts[0])
-	return conn, address{parts[0], parts[1], parts[2] == "true"}
+	conn, _ := connect(addr.socket)
+	return conn, addr
+}
+
+// unreachable says why a command cannot go on without a supervisor that could not listen.
+func unreachable(what string) error {
+	advice := "set TMPDIR to a short path where a socket can be made, or ask the user to run it in another terminal"
+	if inClientSandbox() {
+		advice = claude.RetryAdvice
+	}
+	return fmt.Errorf("%s, because guard's supervisor cannot listen on a socket here\n%s", what, advice)
 }
 
 // A request is a command, with all that it would inherit if the caller ran it.
@@ -92,9 +116,9 @@ func newRequest(argv []string) (*request, error) {
 	r.umask = syscall.Umask(0o077)
 	syscall.Umask(r.umask)
 	r.dir, _ = syscall.Getwd() // Empty if it has been deleted.
-	open, err := fsys.List("/dev/fd", -1)
-	for _, entry := range open {
-		fd, _ := strconv.Atoi(entry.Name())
+	open, err := openFiles()
+	for _, name := range open {
+		fd, _ := strconv.Atoi(name)
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
 			r.files[fd] = fd
 		}
@@ -103,6 +127,19 @@ func newRequest(argv []string) (*request, error) {
 		return nil, fmt.Errorf("cannot hand on more than %d open files", ipc.MaxFiles)
 	}
 	return r, err
+}
+
+// openFiles lists the numbers of this process's descriptors. It reads the names alone:
+// on macOS ReadDir also stats each entry, which fails for the runtime's kqueue (golang/go#80143).
+func openFiles() ([]string, error) {
+	const path = "/dev/fd"
+	fd, err := fsys.Open(path, unix.O_RDONLY|unix.O_DIRECTORY)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	dir := os.NewFile(uintptr(fd), path)
+	defer dir.Close()
+	return dir.Readdirnames(-1)
 }
 
 func (r *request) message() ipc.Message {

@@ -29,7 +29,7 @@ func (s *supervisor) route(command string) (routed string, aliases []string) {
 			sources = append(sources, top.Source)
 		}
 	}
-	if len(sources) == 0 || s.socket == "" {
+	if len(sources) == 0 || s.socket == noSocket {
 		return command, nil
 	}
 	file, err := parseShell(command)

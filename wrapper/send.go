@@ -19,6 +19,7 @@ import (
 	"guard/internal/scan"
 	"guard/internal/shell"
 	"guard/internal/shim"
+	"guard/internal/term"
 	"guard/internal/words"
 )
 
@@ -53,12 +54,12 @@ func nestedGit(name string) (program string, nested bool) {
 
 // runNested does the work of a nested git, which is steered no further than to scan a push.
 func runNested(program string, argv []string) (int, error) {
-	program, err := adoptParent(program)
+	g := parseGit(argv)
+	program, err := adoptParent(program, g.verb)
 	if err != nil {
 		return 0, err
 	}
 	parent, remote, _ := strings.Cut(os.Getenv(gitVariable), " ")
-	g := parseGit(argv)
 	g.announce()
 	argv = append([]string{program}, argv[1:]...)
 	sends := g.verb == "pack-objects" && g.flags.Has("--stdout") && g.flags.Has("--revs --thin") && !packsForHere.Has(parent)
@@ -84,7 +85,7 @@ func runNested(program string, argv []string) (int, error) {
 // withGitPrograms points every git at the stand-in for its programs, also one that is not started through the shim.
 func (s *supervisor) withGitPrograms(env []string) []string {
 	standIn := filepath.Join(s.tools.Shims, shim.GitPrograms)
-	if s.socket == "" || s.tools.Programs["git-remote-https"] == "" || getenv(env, "GIT_EXEC_PATH") != "" {
+	if s.tools.Programs["git-remote-https"] == "" || getenv(env, "GIT_EXEC_PATH") != "" {
 		return env
 	}
 	return with(env, "GIT_EXEC_PATH="+standIn)
@@ -92,9 +93,10 @@ func (s *supervisor) withGitPrograms(env []string) []string {
 
 // adoptParent does what the shim would have done for the git that started this one, which may have gone round it.
 // It returns the git to run in place of usual: versions cannot be mixed.
-func adoptParent(usual string) (string, error) {
+func adoptParent(usual, verb string) (string, error) {
 	args, _ := proc.Args(os.Getppid())
 	program, _ := proc.Program(os.Getppid())
+	program, _ = fsys.Resolve(program)
 	if len(args) == 0 || !strings.HasPrefix(filepath.Base(program)+"-", "git-") {
 		return usual, nil // an alias, a hook or a script
 	}
@@ -106,8 +108,31 @@ func adoptParent(usual string) (string, error) {
 	if err != nil || filepath.Base(program) != "git" || fsys.SameFile(program, usual) || fsys.SameFile(program, madeFor) {
 		return usual, nil
 	}
+	if usesSamePrograms(program) {
+		return program, nil
+	}
+	if strings.HasPrefix(verb, "remote-http") {
+		fmt.Fprint(os.Stderr, term.Message(program+" is not the git that the session began with, so it gets no saved https login\n"+
+			"if it needs one, use "+madeFor))
+	}
 	os.Unsetenv("GIT_EXEC_PATH")
 	return program, catchPack(program)
+}
+
+// usesSamePrograms reports whether a git would, without guard, use the programs that GIT_EXEC_PATH stands in for.
+// That is so for the git behind a wrapper script, or behind Apple's /usr/bin/git.
+func usesSamePrograms(git string) bool {
+	const sample = "git-http-fetch"
+	programs, err := execPath(git)
+	return err == nil && fsys.SameFile(filepath.Join(programs, sample), filepath.Join(os.Getenv("GIT_EXEC_PATH"), sample))
+}
+
+// execPath asks a git where its own programs are.
+func execPath(git string) (string, error) {
+	cmd := exec.Command(git, "--exec-path")
+	cmd.Env = without(os.Environ(), "GIT_EXEC_PATH")
+	out, err := cmd.Output()
+	return strings.TrimSpace(string(out)), err
 }
 
 // announce sets gitVariable for what this git starts.
@@ -163,7 +188,11 @@ func vetPush(push scan.Push, verb, remote string) error {
 	if !slices.ContainsFunc(push.Sends, func(id string) bool { return !slices.Contains(push.Has, id) }) {
 		return nil
 	}
-	if conn, addr := dial(); conn != nil {
+	conn, addr := dial()
+	if addr.socket == noSocket {
+		return unreachable("the push was stopped: it cannot be scanned")
+	}
+	if conn != nil {
 		defer conn.Close()
 		dir, _ := syscall.Getwd()
 		_ = conn.Send(ipc.Message{Kind: scanPush, Fields: [][]string{{addr.token}, {dir}, os.Environ(), push.Sends, push.Has, {verb}, {remote}}})

@@ -1,3 +1,5 @@
+//go:build !simdarwin
+
 package wrapper
 
 import (

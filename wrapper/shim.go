@@ -18,7 +18,11 @@ func Shim(argv []string) (int, error) {
 	}
 	argv[0] = filepath.Base(argv[0])
 	name := argv[0]
-	inTool := strings.HasSuffix(os.Getenv(supervisorVariable), ":true")
+	addr := parseAddress(os.Getenv(supervisorVariable))
+	inTool := addr.tool
+	if inTool && addr.socket == noSocket {
+		return 0, unreachable(name + " was not started: it would inherit its caller's credential")
+	}
 	program, err := realProgram(name)
 	if err != nil {
 		return 0, err

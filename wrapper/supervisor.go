@@ -48,7 +48,7 @@ type supervisor struct {
 	suspectDirs []string // where a save could make a file secret
 	env         []string // its own variables that are not secret
 	withheld    []string // and those that are
-	socket      string   // "" if it cannot listen
+	socket      string   // noSocket if it cannot listen
 	spare       string   // a temporary directory that has the shims, if their own place cannot
 	script      *shell.Script
 	approved    bool // the user has said yes to script
@@ -98,10 +98,15 @@ func Supervise(namespaced bool) {
 		return
 	}
 	s.alive.Wait()
+	if !adoptsOrphans && s.socket != noSocket {
+		s.family.outlastOrphans()
+	}
 }
 
 func (s *supervisor) clearUp() {
-	stopListening(s.socket)
+	if s.socket != noSocket {
+		stopListening(s.socket)
+	}
 	if s.spare != "" {
 		os.RemoveAll(s.spare)
 	}
@@ -143,13 +148,15 @@ func (s *supervisor) call(r *request) error {
 		r.env = with(r.env, "PATH="+s.withShims(cmp.Or(getenv(r.env, "PATH"), defaultPath)))
 		p, err = s.dispatch(s.first, r, nil)
 	}
-	r.close()
 	if err != nil {
+		r.close()
 		return err
 	}
+	// The copies start first. On macOS the last close of a terminal waits for its output to be read, and then drops it.
 	for _, o := range outputs {
 		s.alive.Go(o.copy)
 	}
+	r.close()
 	s.watchSoon()
 	releaseOutput()
 
@@ -205,8 +212,7 @@ func (s *supervisor) load(r *request) error {
 	}
 	// After its directory has been deleted, a command can still reach the ones around it.
 	if s.dir = r.dir; s.dir == "" {
-		was, _ := os.Readlink("/proc/self/cwd")
-		s.dir = cmp.Or(strings.TrimSuffix(was, " (deleted)"), os.Getenv("PWD"))
+		s.dir = deletedDir()
 	}
 	if !filepath.IsAbs(s.dir) {
 		return errDeletedDir
@@ -243,10 +249,27 @@ func (s *supervisor) survey() (err error) {
 	s.secrets, s.suspectDirs, err = discover.Search(s.policy, s.scope, func(dir string, args ...string) ([]byte, error) {
 		return s.git(dir, s.env, args...)
 	})
-	if s.socket = listen(s.backend, s.serve); err == nil && s.socket != "" && s.tools.Shims == "" {
+	if err != nil {
+		return err
+	}
+	s.listen()
+	if s.tools.Shims == "" {
 		return s.spareShims()
 	}
-	return err
+	return nil
+}
+
+// listen starts to serve the sandboxes. Where it cannot, commands still run, but a push is stopped.
+func (s *supervisor) listen() {
+	socket, err := listen(s.backend, s.serve)
+	if err == nil {
+		s.socket = socket
+		return
+	}
+	s.socket = noSocket
+	if !inClientSandbox() { // That sandbox never allows a socket, so there only the commands that need one are told.
+		tell(s.first, notice, unreachable("tools get no credential and pushes are stopped").Error()+"\nthe cause: "+err.Error())
+	}
 }
 
 // spareShims makes shims for this call alone, on a disk that is neither full nor read-only.
@@ -283,7 +306,7 @@ func (s *supervisor) planner() *grant.Planner {
 
 // withShims puts the shims first on a PATH.
 func (s *supervisor) withShims(path string) string {
-	if s.tools.Shims == "" || s.socket == "" {
+	if s.tools.Shims == "" {
 		return path
 	}
 	return s.tools.Shims + ":" + path

@@ -55,14 +55,12 @@ func openTerminal(r *request) (*terminal, error) {
 }
 
 // sent lets go of the command's end: the supervisor waits for the last user of it to close it.
-func (t *terminal) sent() {
-	t.slave.Close()
-	t.keepersEnd.Close()
-}
+func (t *terminal) sent() { t.slave.Close() }
 
 func (t *terminal) resize() { _ = pty.InheritSize(os.Stdout, t.master) }
 
 func (t *terminal) start() {
+	t.keepersEnd.Close() // not before the supervisor has it: macOS may flush a socket that is only in flight
 	sizes := make(chan os.Signal, 1)
 	signal.Notify(sizes, syscall.SIGWINCH)
 	go func() {

@@ -80,15 +80,25 @@ func (j *job) gitSettings(env []string, file ...string) (settings []gitSetting, 
 		if !hasValue {
 			value = "true"
 		}
-		origin, _ := fsys.Resolve(strings.TrimPrefix(f[1], "file:"))
-		frozen := slices.ContainsFunc(j.tools.Configs["git-remote-https"], func(path string) bool {
-			real, _ := fsys.Resolve(path)
-			return real == origin
-		})
 		fromUser := f[0] == "command" && len(j.changed(given)) == 0
-		settings = append(settings, gitSetting{key, value, f[0], f[0] == "system" || f[0] == "global" && frozen || fromUser})
+		settings = append(settings, gitSetting{key: key, value: value, scope: f[0], trusted: fromUser || j.outOfReach(f[0], f[1])})
 	}
 	return settings, nil
+}
+
+// outOfReach reports whether no confined command can have written the config file that git gives as a setting's origin.
+// The scope does not tell: Homebrew's "system" file is the user's, and Apple's git calls its own file "unknown".
+func (s *supervisor) outOfReach(scope, origin string) bool {
+	path, isFile := strings.CutPrefix(origin, "file:")
+	if !isFile || !filepath.IsAbs(path) || !words.List("system unknown global").Has(scope) {
+		return false
+	}
+	real, _ := fsys.Resolve(path)
+	frozen := slices.ContainsFunc(s.tools.Configs["git-remote-https"], func(config string) bool {
+		config, _ = fsys.Resolve(config)
+		return config == real
+	})
+	return frozen || !shim.UserCanChange(path)
 }
 
 // plainHelper reports whether a credential helper is harmless whoever chose it.

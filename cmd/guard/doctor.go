@@ -21,7 +21,8 @@ import (
 
 const doctorUsage = `Usage: guard doctor [--json]
 
-Checks the wiring, names the back end, and proves with throw-away secrets that each layer works.
+Checks the wiring, names the back end, and proves with throw-away secrets that each layer works,
+and that shims, tools, pushes, terminals and background jobs do.
 Then lists what is protected on this machine and in this project.
 Each failure comes with its fix, and makes the exit status 1.
 
@@ -107,7 +108,7 @@ func diagnose(u user, settingsErr error) diagnosis {
 	if confines {
 		d.Backend = backend.Name
 	}
-	d.Checks = slices.Concat(checks, []doctor.Check{check}, doctor.Trial(wiring, confines))
+	d.Checks = slices.Concat(checks, []doctor.Check{check}, doctor.SelfTest(wiring.Program, confines))
 
 	files, err := discover.Secrets(u.policy, u.scope(), git.Confined(u.policy.Self).Output)
 	if err != nil {

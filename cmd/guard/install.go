@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 
 	"guard/hook/claude"
 	"guard/internal/discover"
+	"guard/internal/doctor"
 	"guard/internal/fsys"
 	"guard/internal/git"
 	"guard/internal/policy"
@@ -19,6 +21,7 @@ import (
 const installUsage = `Usage: guard install [--project] [--dry-run] [--static-only]
 
 Adds guard's hooks and rules to Claude Code's settings, beside whatever is there.
+First it runs the self-test of guard doctor, and changes nothing if that fails.
 Run it again after you move or upgrade guard.
 
     --project        only for this project, in .claude/settings.local.json
@@ -45,7 +48,7 @@ Example:
 func runInstall(args []string) error {
 	flags := flag.NewFlagSet("install", flag.ContinueOnError)
 	staticOnly := flags.Bool("static-only", false, "")
-	edit := func(dirs policy.Dirs, path string) (*claude.Edit, error) {
+	edit := func(dirs policy.Dirs, path string, dryRun bool) (*claude.Edit, error) {
 		if !*staticOnly { // Wired without a back end, guard would refuse every command.
 			if _, err := wrapper.Probe(); err != nil {
 				return nil, err
@@ -55,10 +58,30 @@ func runInstall(args []string) error {
 		if err != nil {
 			return nil, err
 		}
-		return claude.Install(dirs, path, claude.NewWiring(dirs, *staticOnly, protected))
+		edit, err := claude.Install(dirs, path, claude.NewWiring(dirs, *staticOnly, protected))
+		if err != nil || *staticOnly || dryRun {
+			return edit, err
+		}
+		return edit, selfTest(dirs.Self)
 	}
 	return editSettings(flags, args, edit,
 		"guard is wired into %s. Restart Claude Code sessions that are open.\n", "guard is already wired into %s.\n")
+}
+
+// selfTest returns an error that names each check of the self-test that the guard at program fails.
+func selfTest(program string) error {
+	var failures strings.Builder
+	for _, c := range doctor.SelfTest(program, true) {
+		if c.Status == doctor.Failed {
+			fmt.Fprintf(&failures, "%s: %s\n", c.Name, c.Detail)
+		}
+	}
+	if failures.Len() == 0 {
+		return nil
+	}
+	return fmt.Errorf("the self-test failed, so Claude Code's settings are unchanged\n%s"+
+		"guard install --static-only checks each command before it runs, but does not confine it, "+
+		"so a script can read every secret, output is not redacted and pushes are not scanned", &failures)
 }
 
 // protectedFor lists what the settings file at path has to keep from Claude Code's own tools.
@@ -82,11 +105,16 @@ func protectedFor(dirs policy.Dirs, path string) ([]policy.Match, error) {
 }
 
 func runUninstall(args []string) error {
-	return editSettings(flag.NewFlagSet("uninstall", flag.ContinueOnError), args, claude.Uninstall,
+	edit := func(dirs policy.Dirs, path string, _ bool) (*claude.Edit, error) { return claude.Uninstall(dirs, path) }
+	return editSettings(flag.NewFlagSet("uninstall", flag.ContinueOnError), args, edit,
 		"guard is taken out of %s. Restart Claude Code sessions that are open.\n", "guard is not wired into %s.\n")
 }
 
-func editSettings(flags *flag.FlagSet, args []string, plan func(policy.Dirs, string) (*claude.Edit, error), changed, same string) error {
+// An editPlanner works out the change to the settings file at path, without making it.
+type editPlanner func(dirs policy.Dirs, path string, dryRun bool) (*claude.Edit, error)
+
+// editSettings runs install or uninstall. It ends by printing changed or same, with the file's name for %s.
+func editSettings(flags *flag.FlagSet, args []string, plan editPlanner, changed, same string) error {
 	project := flags.Bool("project", false, "")
 	dryRun := flags.Bool("dry-run", false, "")
 	if err := parseFlags(flags, args, 0); err != nil {
@@ -112,7 +140,7 @@ func editSettings(flags *flag.FlagSet, args []string, plan func(policy.Dirs, str
 		}
 		defer unlock()
 	}
-	edit, err := plan(dirs, path)
+	edit, err := plan(dirs, path, *dryRun)
 	if err != nil {
 		return err
 	}

@@ -55,6 +55,7 @@ func isShim() bool {
 		return false
 	}
 	program, _ := os.Executable()
+	program, _ = filepath.EvalSymlinks(program) // On macOS it is the path of the symlink itself.
 	return name != filepath.Base(program)
 }
 

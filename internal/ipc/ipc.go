@@ -133,24 +133,26 @@ func (c *Conn) Receive() (m Message, err error) {
 func (c *Conn) fill(data []byte, m *Message) error {
 	control := make([]byte, unix.CmsgSpace(4*(MaxFiles+3)))
 	for len(data) > 0 {
-		n, controlLen, _, _, err := unix.Recvmsg(c.FD, data, control, receiveFlags)
+		n, files, err := receive(c.FD, data, control)
 		switch {
-		case errors.Is(err, unix.EINTR):
+		case errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN):
 			continue
 		case err != nil:
 			return os.NewSyscallError("recvmsg", err)
 		case n == 0:
 			return io.EOF
 		}
-		parts, _ := unix.ParseSocketControlMessage(control[:controlLen])
-		for i := range parts {
-			files, _ := unix.ParseUnixRights(&parts[i])
-			for _, fd := range files {
-				unix.CloseOnExec(fd) // macOS has no flag for it.
-			}
-			m.Files = append(m.Files, files...)
-		}
-		data = data[n:]
+		m.Files, data = append(m.Files, files...), data[n:]
 	}
 	return nil
+}
+
+// parseFiles returns the descriptors in a message's control data.
+func parseFiles(control []byte) (files []int) {
+	parts, _ := unix.ParseSocketControlMessage(control)
+	for i := range parts {
+		some, _ := unix.ParseUnixRights(&parts[i])
+		files = append(files, some...)
+	}
+	return files
 }

@@ -8,7 +8,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func socket(setUp func(fd int) error) (*Conn, error) {
+// socket makes a socket, and has setUp connect or bind it to name.
+func socket(name string, setUp func(fd int, to unix.Sockaddr) error) (*Conn, error) {
+	to, err := address(name)
+	if err != nil {
+		return nil, err
+	}
 	syscall.ForkLock.RLock()
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	unix.CloseOnExec(fd)
@@ -16,7 +21,7 @@ func socket(setUp func(fd int) error) (*Conn, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("socket", err)
 	}
-	if err := setUp(fd); err != nil {
+	if err := setUp(fd, to); err != nil {
 		unix.Close(fd)
 		return nil, err
 	}
@@ -25,8 +30,8 @@ func socket(setUp func(fd int) error) (*Conn, error) {
 
 // Dial connects to a listener of the same user.
 func Dial(name string) (*Conn, error) {
-	return socket(func(fd int) error {
-		if err := unix.Connect(fd, address(name)); err != nil {
+	return socket(name, func(fd int, to unix.Sockaddr) error {
+		if err := unix.Connect(fd, to); err != nil {
 			return os.NewSyscallError("connect", err)
 		}
 		if !sameUser(fd) {
@@ -38,8 +43,11 @@ func Dial(name string) (*Conn, error) {
 
 // Listen calls serve, on a new goroutine, for each connection that the same user makes to name.
 func Listen(name string, serve func(*Conn)) error {
-	listener, err := socket(func(fd int) error {
-		return errors.Join(unix.Bind(fd, address(name)), unix.Listen(fd, unix.SOMAXCONN))
+	listener, err := socket(name, func(fd int, to unix.Sockaddr) error {
+		if err := unix.Bind(fd, to); err != nil {
+			return os.NewSyscallError("bind", err)
+		}
+		return os.NewSyscallError("listen", unix.Listen(fd, unix.SOMAXCONN))
 	})
 	if err != nil {
 		return err
@@ -49,7 +57,7 @@ func Listen(name string, serve func(*Conn)) error {
 		for {
 			fd, err := accept(listener.FD)
 			switch {
-			case errors.Is(err, unix.EINTR), errors.Is(err, unix.ECONNABORTED):
+			case errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN), errors.Is(err, unix.ECONNABORTED):
 			case err != nil:
 				return
 			case sameUser(fd):

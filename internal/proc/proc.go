@@ -1,4 +1,4 @@
-// Package proc looks at other processes.
+// Package proc reads the program, the arguments and the ancestry of other processes.
 package proc
 
 import (
@@ -7,16 +7,27 @@ import (
 	"strings"
 )
 
-// parseProcArgs reads what macOS's sysctl kern.procargs2 gives: a count, the program's path,
-// NULs as padding, the arguments, and then the environment.
-func parseProcArgs(data []byte) (program string, args []string, err error) {
+// procArgs is what the macOS sysctl kern.procargs2 says of a process.
+type procArgs struct {
+	program string // as it was given to execve: it can be relative, or a symlink
+	args    []string
+	env     []string // left out for Apple's own programs
+}
+
+var errCutShort = errors.New("the process's arguments are cut short")
+
+// parseProcArgs reads the layout that sysctl_procargsx writes, in XNU's bsd/kern/kern_sysctl.c: the number of
+// arguments, the program's path, NULs as padding, and then the arguments and variables, each ending in a NUL.
+func parseProcArgs(data []byte) (procArgs, error) {
 	const countSize = 4
-	if len(data) > countSize {
-		count := int(binary.LittleEndian.Uint32(data))
-		program, rest, _ := strings.Cut(string(data[countSize:]), "\x00")
-		if fields := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00"); len(fields) > count {
-			return program, fields[:count], nil
-		}
+	if len(data) <= countSize {
+		return procArgs{}, errCutShort
 	}
-	return "", nil, errors.New("the process's arguments are cut short")
+	count := int(binary.LittleEndian.Uint32(data))
+	program, rest, _ := strings.Cut(string(data[countSize:]), "\x00")
+	fields := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	if len(fields) <= count {
+		return procArgs{}, errCutShort
+	}
+	return procArgs{program: program, args: fields[:count], env: fields[count:]}, nil
 }

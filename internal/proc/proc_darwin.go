@@ -1,23 +1,26 @@
 package proc
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
 
-func read(pid int) (program string, args []string, err error) {
-	data, err := unix.SysctlRaw("kern.procargs2", pid)
-	if err != nil {
-		return "", nil, err
+	"golang.org/x/sys/unix"
+)
+
+func sysctlProcArgs(pid int) ([]byte, error) { return unix.SysctlRaw("kern.procargs2", pid) }
+
+// processTable lists this user's running processes.
+func processTable() ([]process, error) {
+	const zombie = 5 // SZOMB in XNU's bsd/sys/proc.h
+	rows, err := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Geteuid())
+	table := make([]process, 0, len(rows))
+	for i := range rows {
+		row := &rows[i]
+		if row.Proc.P_stat == zombie {
+			continue
+		}
+		p := process{pid: int(row.Proc.P_pid), parent: int(row.Eproc.Ppid), started: row.Proc.P_starttime.Nano()}
+		p.session, _ = unix.Getsid(p.pid) // A process that has just ended is in none.
+		table = append(table, p)
 	}
-	return parseProcArgs(data)
-}
-
-// Args returns a process's arguments, its own name first.
-func Args(pid int) ([]string, error) {
-	_, args, err := read(pid)
-	return args, err
-}
-
-// Program returns a path that starts the program that a process is running.
-func Program(pid int) (string, error) {
-	program, _, err := read(pid)
-	return program, err
+	return table, err
 }

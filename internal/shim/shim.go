@@ -24,21 +24,21 @@ import (
 // ConfinedShell is the shim that a package manager runs scripts with, to keep its token from them.
 const ConfinedShell = "confined-sh"
 
-// callers get no credential themselves, but have to be steered to the tools that do.
+// callers get no credential themselves. They have shims so that the ssh or https transport that they start has one.
 var callers = [...]string{"git", "scp", "sftp"}
 
-// A Installed is the tools of one session.
+// Installed describes the tools that were on the PATH when a session began.
 type Installed struct {
 	// Shims is the directory that goes first on a command's PATH, or "" if it could not be made.
 	Shims string
 	// Programs has the path of each tool that is installed.
 	Programs map[string]string
-	// Configs has, for each tool, the files that it takes commands from.
+	// Configs has, for each tool, the files and directories that it takes commands from.
 	Configs map[string][]string
 }
 
-// Open returns the session's box, making it if this is the session's first command.
-// Programs in the projects are left out: commands write there all day.
+// Open returns the session's tools. The session's first command looks for them and makes their shims,
+// and later ones read the result from a cache. Programs in the projects are left out, since commands write there.
 func Open(p *grant.Planner, session string, scope discover.Scope) *Installed {
 	search, _ := p.Env("PATH")
 	var dirs []string
@@ -47,25 +47,31 @@ func Open(p *grant.Planner, session string, scope discover.Scope) *Installed {
 			dirs = append(dirs, dir)
 		}
 	}
-	key := slices.Concat([]string{session, p.Policy.Self, changed(p.Policy.Self)}, dirs)
+	cache := filepath.Join(p.Policy.State, "tools", cacheKey(p, session, dirs))
+	if tools := load(cache); tools != nil {
+		return tools
+	}
+	tools := find(p, dirs)
+	tools.save(cache)
+	return tools
+}
+
+// cacheKey changes when the tools have to be looked for again.
+func cacheKey(p *grant.Planner, session string, dirs []string) string {
+	key := slices.Concat([]string{session, p.Policy.Self, changeTime(p.Policy.Self)}, dirs)
 	for _, t := range p.Tools {
 		key = append(key, t.Name)
 	}
-	if session == "" { // In a terminal there is no session to hold to.
-		for _, path := range append(dirs, p.Policy.Home+"/.gitconfig", p.Policy.Home+"/.ssh", p.Policy.Home+"/.ssh/config") {
-			key = append(key, changed(path))
+	if session == "" { // In the user's own terminal, a tool counts as soon as it is installed or set up.
+		home := p.Policy.Home
+		for _, path := range append(dirs, home+"/.gitconfig", home+"/.ssh", home+"/.ssh/config") {
+			key = append(key, changeTime(path))
 		}
 	}
-	file := filepath.Join(p.Policy.State, "tools", digest(key))
-	if b := load(file); b != nil {
-		return b
-	}
-	b := survey(p, dirs)
-	b.save(file)
-	return b
+	return digest(key)
 }
 
-func changed(path string) string {
+func changeTime(path string) string {
 	var st unix.Stat_t
 	_ = unix.Stat(path, &st) // A missing path has the time zero.
 	return strconv.FormatInt(st.Ctim.Nano(), 16)
@@ -77,79 +83,52 @@ func digest(parts []string) string {
 	return strconv.FormatUint(h.Sum64(), 16)
 }
 
-func survey(p *grant.Planner, dirs []string) *Installed {
-	b := &Installed{Programs: map[string]string{}, Configs: map[string][]string{}}
+// find looks for the tools in dirs, and makes a shim for each.
+func find(p *grant.Planner, dirs []string) *Installed {
+	tools := &Installed{Programs: map[string]string{}, Configs: map[string][]string{}}
+	self, home := p.Policy.Self, p.Policy.Home
 	names := append(strings.Fields(string(grant.Shimmed)), callers[:]...)
 	for _, t := range p.Proxied() {
 		names = append(names, t.Name)
-	}
-	var installed []string
-	for _, name := range names {
-		for _, dir := range dirs {
-			// What runs outside every sandbox has to be the system's own.
-			if t := p.Tool(name); t != nil && t.Outside && fsys.Within(dir, p.Policy.Home) {
-				continue
-			}
-			if path := filepath.Join(dir, name); b.Programs[name] == "" && executable(path) {
-				b.Programs[name], installed = path, append(installed, name)
-			}
-		}
-	}
-	links := map[string]string{"guard": p.Policy.Self, "back/" + ConfinedShell: p.Policy.Self}
-	for _, name := range installed {
-		links[name] = p.Policy.Self
-		if name == "git" || name == "ssh" {
-			links["back/"+name] = p.Policy.Self
-		}
-	}
-	b.addGitPrograms(links, p.Policy.Self)
-	for _, t := range p.Proxied() {
 		for _, config := range t.Config {
-			b.Configs[t.Name] = appendConfig(b.Configs[t.Name], filepath.Join(p.Policy.Home, config), p.Policy.Home)
+			tools.Configs[t.Name] = appendConfig(tools.Configs[t.Name], filepath.Join(home, config), home)
 		}
 	}
-	if dir, err := makeLinks(p.Policy.Data, links); err == nil {
-		b.Shims = dir
+	links := map[string]string{"guard": self, "back/" + ConfinedShell: self}
+	for _, name := range names {
+		program := lookUp(p, name, dirs)
+		if program == "" {
+			continue
+		}
+		tools.Programs[name], links[name] = program, self
+		if name == "git" || name == "ssh" {
+			links["back/"+name] = self
+		}
 	}
-	return b
+	tools.addGit(p, links)
+	if dir, err := makeLinks(p.Policy.Data, links); err == nil {
+		tools.Shims = dir
+	}
+	return tools
+}
+
+// lookUp returns the first program of that name in dirs, or "".
+func lookUp(p *grant.Planner, name string, dirs []string) string {
+	tool := p.Tool(name)
+	for _, dir := range dirs {
+		// A tool that runs outside every sandbox has to be the system's own.
+		if tool != nil && tool.Outside && fsys.Within(dir, p.Policy.Home) {
+			continue
+		}
+		if path := filepath.Join(dir, name); executable(path) {
+			return path
+		}
+	}
+	return ""
 }
 
 // Back is the directory of shims that a tool with a credential gets, so that the git it runs has none.
-func (b *Installed) Back() string { return filepath.Join(b.Shims, "back") }
-
-// GitPrograms is the directory below the shims that stands in for git's own.
-// git looks there before it looks on the PATH.
-const GitPrograms = "git-core"
-
-// GitLink, in [GitPrograms], leads to the git whose programs they are.
-const GitLink = ".made-for"
-
-// appleTools is where the git is that /usr/bin/git on macOS starts.
-const appleTools = "/Library/Developer/CommandLineTools/usr"
-
-func (b *Installed) addGitPrograms(links map[string]string, self string) {
-	if b.Programs["git"] == "" {
-		return
-	}
-	git, _ := fsys.Resolve(b.Programs["git"])
-	for _, prefix := range [...]string{filepath.Dir(filepath.Dir(git)), "/usr/local", "/usr", appleTools} { // The first may be a wrapper's.
-		for _, dir := range [...]string{prefix + "/libexec/git-core", prefix + "/lib/git-core"} {
-			if !executable(dir + "/git-remote-https") {
-				continue
-			}
-			entries, _ := os.ReadDir(dir)
-			for _, e := range entries {
-				links[GitPrograms+"/"+e.Name()] = filepath.Join(dir, e.Name())
-			}
-			links[GitPrograms+"/"+GitLink] = b.Programs["git"]
-			links[GitPrograms+"/git"] = self // It packs what a push sends.
-			for _, name := range [...]string{"git-remote-https", "git-remote-http"} {
-				b.Programs[name], links[GitPrograms+"/"+name] = filepath.Join(dir, name), self
-			}
-			return
-		}
-	}
-}
+func (tools *Installed) Back() string { return filepath.Join(tools.Shims, "back") }
 
 func executable(path string) bool {
 	info, err := os.Stat(path)
@@ -195,62 +174,33 @@ func makeLinks(parent string, links map[string]string) (string, error) {
 	return dir, err
 }
 
-// appendConfig adds a config file or directory, and the scripts and further files that it names.
-func appendConfig(paths []string, path, home string) []string {
-	info, err := os.Stat(path)
-	if err != nil || slices.Contains(paths, path) {
-		return paths
-	}
-	paths = append(paths, path)
-	if info.IsDir() {
-		return appendConfig(paths, filepath.Join(path, "config"), home)
-	}
-	content, _ := fsys.Read(path)
-	for line := range strings.Lines(content) {
-		fields := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n=!\"'", r) })
-		if len(fields) < 2 || !slices.Contains([]string{"helper", "askpass", "path", "include", "proxycommand"}, strings.ToLower(fields[0])) {
-			continue
-		}
-		for _, field := range fields[1:] {
-			if rest, ok := strings.CutPrefix(field, "~/"); ok {
-				field = filepath.Join(home, rest)
-			} else if fields[0] == "path" && !filepath.IsAbs(field) {
-				field = filepath.Join(filepath.Dir(path), field)
-			}
-			if info, err := os.Stat(field); err == nil && filepath.IsAbs(field) && info.Mode().IsRegular() && !strings.Contains(line, "--file") {
-				paths = appendConfig(paths, field, home)
-			}
-		}
-	}
-	return paths
-}
-
-// A box is stored as its Shims and then a kind, a name and a path for each entry, each ending in a NUL.
+// load returns the tools in a cache file, or nil if it is damaged or their shims have gone.
+// The file holds Shims, and then a kind, a name and a path for each entry. Each field ends in a NUL.
 func load(file string) *Installed {
 	data, _ := fsys.Read(file)
 	fields := strings.Split(data, "\x00")
 	if _, err := os.Stat(fields[0]); err != nil || len(fields)%3 != 2 {
 		return nil
 	}
-	b := &Installed{Shims: fields[0], Programs: map[string]string{}, Configs: map[string][]string{}}
+	tools := &Installed{Shims: fields[0], Programs: map[string]string{}, Configs: map[string][]string{}}
 	for entry := range slices.Chunk(fields[1:len(fields)-1], 3) {
 		if kind, name, path := entry[0], entry[1], entry[2]; kind == "program" {
-			b.Programs[name] = path
+			tools.Programs[name] = path
 		} else {
-			b.Configs[name] = append(b.Configs[name], path)
+			tools.Configs[name] = append(tools.Configs[name], path)
 		}
 	}
-	return b
+	return tools
 }
 
 // save is best effort, like every write to a cache.
-func (b *Installed) save(file string) {
+func (tools *Installed) save(file string) {
 	const keep = 30 * 24 * time.Hour
-	data := []byte(b.Shims + "\x00")
-	for name, path := range b.Programs {
+	data := []byte(tools.Shims + "\x00")
+	for name, path := range tools.Programs {
 		data = fmt.Appendf(data, "program\x00%s\x00%s\x00", name, path)
 	}
-	for name, paths := range b.Configs {
+	for name, paths := range tools.Configs {
 		for _, path := range paths {
 			data = fmt.Appendf(data, "config\x00%s\x00%s\x00", name, path)
 		}

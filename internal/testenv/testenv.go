@@ -40,12 +40,26 @@ func Main(m *testing.M) {
 	os.Exit(status)
 }
 
-func build(dir string) error {
-	Guard = filepath.Join(dir, "bin", "guard")
-	cmd := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", Guard, "guard/cmd/guard")
+func goBuild(output string, args ...string) error {
+	cmd := exec.Command("go", append([]string{"build", "-trimpath", "-o", output}, args...)...)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("building guard: %w\n%s", err, out)
+		return fmt.Errorf("building %s: %w\n%s", filepath.Base(output), err, out)
+	}
+	return os.Chmod(output, 0o755)
+}
+
+func build(dir string) error {
+	Guard = filepath.Join(dir, "bin", "guard")
+	flags := []string{"-ldflags=-s -w"}
+	if SimDarwin {
+		var err error
+		if flags, err = simDarwinFlags(dir); err != nil {
+			return err
+		}
+	}
+	if err := goBuild(Guard, append(flags, "guard/cmd/guard")...); err != nil {
+		return err
 	}
 	// Another user cannot reach the test program where go test keeps it.
 	self, err := os.Executable()
@@ -55,7 +69,7 @@ func build(dir string) error {
 	if out, err := exec.Command("cp", self, filepath.Join(dir, withoutProgram)).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}
-	return errors.Join(os.Symlink(withoutProgram, filepath.Join(dir, killProgram)), os.Chmod(dir, 0o755), os.Chmod(filepath.Dir(Guard), 0o755), os.Chmod(Guard, 0o755))
+	return errors.Join(os.Symlink(withoutProgram, filepath.Join(dir, killProgram)), os.Chmod(dir, 0o755), os.Chmod(filepath.Dir(Guard), 0o755))
 }
 
 // A Feature is something that a kernel or a container may not offer.
@@ -66,6 +80,7 @@ const (
 	Mounting   Feature = "mounting"   // as on Ubuntu 24.04, where a namespace can be made but not used
 	Listener   Feature = "listener"   // a seccomp listener, of which a process can have only one
 	Landlock   Feature = "landlock"
+	Binding    Feature = "binding" // a socket to listen on, as in Claude Code's sandbox on macOS
 )
 
 // Under these names the test program is a helper.

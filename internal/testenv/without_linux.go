@@ -30,6 +30,8 @@ func execWithout(feature Feature, argv []string) error {
 			skipUnless(unix.BPF_JSET, unix.CLONE_NEWUSER|unix.CLONE_NEWNS, 1), refuse)
 	case Mounting:
 		filter = append(filter, skipUnless(unix.BPF_JEQ, unix.SYS_MOUNT, 1), refuse)
+	case Binding:
+		filter = append(filter, skipUnless(unix.BPF_JEQ, unix.SYS_BIND, 1), refuse)
 	case Listener:
 		filter = append(filter, skipUnless(unix.BPF_JEQ, unix.SYS_SECCOMP, 3), load(firstArgument+8),
 			skipUnless(unix.BPF_JSET, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, 1), result(unix.SECCOMP_RET_ERRNO|uint32(unix.EBUSY)))

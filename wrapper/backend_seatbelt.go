@@ -1,3 +1,5 @@
+//go:build darwin || simdarwin
+
 package wrapper
 
 import (
@@ -10,7 +12,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/fsys"
 	"guard/internal/ipc"
+	"guard/internal/proc"
 	"guard/internal/sandbox"
 	"guard/seatbelt"
 )
@@ -53,8 +57,6 @@ func enter(b *backend, plan *sandbox.Plan, start func(prefix []string) error) (*
 
 const confinesThreads = false
 
-const getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
-
 var umask sync.Mutex
 
 func withUmask(mask int, f func() error) error {
@@ -64,13 +66,36 @@ func withUmask(mask int, f func() error) error {
 	return f()
 }
 
-// listen has serve called for each connection from a sandbox, and returns the address to connect to, or "".
-func listen(_ *backend, serve func(*ipc.Conn)) string {
-	path := filepath.Join(os.TempDir(), "guard-"+rand.Text())
-	if ipc.Listen(path, serve) != nil {
-		return ""
+// adoptsOrphans is false because macOS has no subreaper: launchd gets every orphan.
+const adoptsOrphans = false
+
+// adopted returns the processes that the commands of the supervisor at socket have left behind.
+func adopted(socket string) ([]int, error) {
+	return proc.LeftBehind(supervisorVariable + "=" + socket + ":")
+}
+
+// deletedDir returns the path that the working directory had before it was deleted, or "".
+// Only PWD can tell, and it is believed only if it has the right parent: it decides which files are protected.
+func deletedDir() string {
+	if was := filepath.Clean(os.Getenv("PWD")); fsys.SameFile(filepath.Dir(was), "..") {
+		return was
 	}
-	return path
+	return ""
+}
+
+// listen has serve called for each connection from a sandbox, and returns the address to connect to.
+// TMPDIR can be missing, read-only, or too long for a socket's address.
+func listen(_ *backend, serve func(*ipc.Conn)) (path string, err error) {
+	for _, dir := range [...]string{os.TempDir(), "/tmp", "/var/tmp"} {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		path = filepath.Join(dir, "guard-"+rand.Text())
+		if err = ipc.Listen(path, serve); err == nil {
+			return path, nil
+		}
+	}
+	return "", err
 }
 
 func stopListening(address string) { os.Remove(address) }
@@ -96,6 +121,10 @@ func pipe() (from, to int, err error) {
 
 // ready uses select, because poll does not take terminals here.
 func ready(fd int, toWrite bool, millis int) (bool, error) {
+	const setSize = 1024 // FD_SETSIZE
+	if fd >= setSize {
+		return poll(fd, toWrite, millis)
+	}
 	var sets [2]unix.FdSet
 	if toWrite {
 		sets[1].Set(fd)
@@ -116,5 +145,4 @@ type notifier struct{ fd int }
 func newNotifier([]string) (*notifier, error) { return nil, errors.ErrUnsupported }
 func (*notifier) saved() ([]string, bool)     { return nil, false }
 func (*notifier) watch(...string)             {}
-func adopted() ([]int, error)                 { return nil, errors.ErrUnsupported }
 func hasServer() bool                         { return false }
