@@ -2,6 +2,8 @@
 //
 // Whatever is wrong in a file is an error that names the file and the line.
 // No part of a file is ever skipped, because that could drop protection unnoticed.
+//
+// A file is decoded into a document (decode.go), whose values are then checked and added to the [Config] (apply.go).
 package config
 
 import (
@@ -10,6 +12,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"guard/internal/fsys"
@@ -34,6 +37,12 @@ type Config struct {
 	Dirs policy.Dirs
 }
 
+// Sandbox widens what guard expects to fail in the agent's own sandbox.
+type Sandbox struct {
+	AllGitWrites bool     // for older clients, under which nearly all of them fail
+	Commands     []string // the first words of other commands that fail there
+}
+
 const defaultEditMinimum = 10
 
 // UserFile returns the path of the user's settings.
@@ -47,7 +56,10 @@ func Load(dirs policy.Dirs, places ...string) (*Config, error) {
 	}
 	var seen []string
 	for _, dir := range places {
-		for dir = filepath.Clean(dir); dir != filepath.Dir(dir) && !slices.Contains(seen, dir); dir = filepath.Dir(dir) {
+		for dir = filepath.Clean(dir); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if slices.Contains(seen, dir) {
+				break // Its parents have been read too.
+			}
 			seen = append(seen, dir)
 			if err := c.read(filepath.Join(dir, rules.ProjectSettings), true); err != nil {
 				return nil, err
@@ -57,6 +69,7 @@ func Load(dirs policy.Dirs, places ...string) (*Config, error) {
 	return c, nil
 }
 
+// read applies the settings file at path, if there is one.
 func (c *Config) read(path string, project bool) error {
 	text, err := fsys.Read(path)
 	switch {
@@ -67,18 +80,15 @@ func (c *Config) read(path string, project bool) error {
 	case len(text) > fsys.MaxFile:
 		return fmt.Errorf("%s is larger than %d MB, too large to be guard's settings", path, fsys.MaxFile>>20)
 	}
-	entries, err := flatten([]byte(text))
-	if err == nil {
-		err = (&file{Config: c, dir: filepath.Dir(path), project: project}).apply(entries)
-	}
+	const hint = "guard runs nothing until the user has fixed that line, in an editor or another terminal"
+	text = strings.TrimPrefix(text, "\ufeff")
+	doc, err := decode(path, text)
 	if err != nil {
-		return fmt.Errorf("%s:%w\nguard runs nothing until the user has fixed that line, in an editor or another terminal", path, err)
+		return fmt.Errorf("%w\n%s", err, hint)
+	}
+	f := file{Config: c, dir: filepath.Dir(path), project: project}
+	if m := f.apply(doc); m != nil {
+		return fmt.Errorf("%s:%d: %s\n%s", path, lineOf(text, m.key, m.index), m.message, hint)
 	}
 	return nil
-}
-
-// Sandbox widens what guard expects to fail in the agent's own sandbox.
-type Sandbox struct {
-	AllGitWrites bool     // for older clients, under which nearly all of them fail
-	Commands     []string // the first words of other commands that fail there
 }

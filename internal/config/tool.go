@@ -1,70 +1,60 @@
 package config
 
 import (
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2/unstable"
 
 	"guard/internal/policy"
 	"guard/internal/programs"
 	"guard/internal/words"
 )
 
-// tool applies the entries of one [[tool]] table.
-func (f *file) tool(entries []entry) (err error) {
-	var t programs.Tool
-	var paths []string
-	list := func(e entry) (words.List, error) {
-		items, err := e.strings(func(s string) (string, error) {
-			if s = strings.Join(strings.Fields(s), "+"); s == "" {
-				return "", errors.New("an empty entry would match nothing")
-			}
-			return strings.TrimSuffix(s, "*"), nil
-		})
-		return words.List(strings.Join(items, " ")), err
+// applyTool applies one [[tool]] table.
+func (f *file) applyTool(table *toolTable) {
+	name := strings.TrimSpace(table.Name)
+	if !isToolName(name) {
+		f.fail("tool", "each [[tool]] needs a name: that of a program on your PATH, without a directory")
 	}
-	for _, e := range entries {
-		switch e.key {
-		case "tool.name":
-			t.Name, err = e.one(unstable.String, "a program's name")
-		case "tool.paths":
-			paths, err = e.strings(f.protectedPath)
-		case "tool.variables":
-			t.Vars, err = list(e)
-		case "tool.uses":
-			t.Uses, err = list(e)
-		case "tool.unsafe":
-			_, err = e.strings(func(s string) (string, error) {
-				if strings.TrimSpace(s) == "" {
-					return "", errors.New("an empty entry would match nothing")
-				}
-				t.Unsafe.Add(strings.TrimSuffix(strings.TrimSpace(s), "*"))
-				return s, nil
-			})
-		case "tool.config":
-			t.Config, err = e.strings(func(s string) (string, error) {
-				rest, ok := strings.CutPrefix(s, "~/")
-				if !ok {
-					return "", fmt.Errorf("%q must start with ~/", s)
-				}
-				return strings.TrimSuffix(rest, "/"), nil
-			})
-		default:
-			err = unknownKey(e)
-		}
-		if err != nil {
-			return err
-		}
+	variables := f.list("tool.variables", table.Variables, withoutFinalStar)
+	uses := f.list("tool.uses", table.Uses, withoutFinalStar)
+	tool := programs.Tool{
+		Name:   name,
+		Uses:   wordList(append([]string{name}, uses...)),
+		Vars:   wordList(variables),
+		Config: f.list("tool.config", table.Config, belowHome),
 	}
-	if t.Name == "" || strings.ContainsAny(t.Name, "/ ") || strings.HasPrefix(t.Name, "guard") || t.Name[0] == '.' {
-		return errorAt(entries[0].line, "each [[tool]] needs a name: that of a program on your PATH, without a directory")
+	for _, entry := range f.list("tool.unsafe", table.Unsafe, withoutFinalStar) {
+		tool.Unsafe.Add(entry)
 	}
-	t.Uses = words.List(strings.TrimSpace(t.Name + " " + string(t.Uses)))
-	for _, path := range paths {
-		f.Protect.Owned = append(f.Protect.Owned, policy.Owned{Path: path, Tool: t.Name})
+	for _, path := range f.list("tool.paths", table.Paths, f.protectedPath) {
+		f.Protect.Owned = append(f.Protect.Owned, policy.Owned{Path: path, Tool: name})
 	}
-	f.Tools = append(f.Tools, t)
-	return nil
+	f.Tools = append(f.Tools, tool)
+}
+
+// isToolName reports whether a shim can be made under name. guard's own names are taken.
+func isToolName(name string) bool {
+	if name == "" || strings.ContainsAny(name, "/ ") {
+		return false
+	}
+	return !strings.HasPrefix(name, "guard") && !strings.HasPrefix(name, ".")
+}
+
+// withoutFinalStar drops the * of an entry such as MYCLOUD_*, because variables are matched by prefix anyway.
+func withoutFinalStar(s string) (string, error) { return strings.TrimSuffix(s, "*"), nil }
+
+// belowHome returns a path that starts with ~/ as one that is relative to the home directory.
+func belowHome(s string) (string, error) {
+	rest, ok := strings.CutPrefix(s, "~/")
+	if !ok {
+		return "", fmt.Errorf("%q must start with ~/", s)
+	}
+	return strings.TrimSuffix(rest, "/"), nil
+}
+
+// wordList joins names into a list. A name with a space in it matches nothing, and must not become two that do.
+func wordList(names []string) words.List {
+	names = slices.DeleteFunc(names, func(name string) bool { return len(strings.Fields(name)) != 1 })
+	return words.List(strings.Join(names, " "))
 }
