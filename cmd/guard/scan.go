@@ -146,12 +146,8 @@ func newScanner(cfg *config.Config, cwd string, paths []string, ignoreFile strin
 			projects = append(projects, git.WorkTree(abs))
 		}
 	}
-	gitOutput := func(dir string, args ...string) (out []byte, err error) {
-		err = scan.Local(dir).Git(nil, func(r io.Reader) error { out, err = io.ReadAll(r); return err }, args...)
-		return out, err
-	}
 	// If the search fails there are no values from files, but the known formats are still looked for.
-	files, _ := discover.Secrets(options.Policy, discover.ScopeOf(cwd, projects, nil), gitOutput)
+	files, _ := discover.Secrets(options.Policy, discover.ScopeOf(cwd, projects, nil), git.Plain(nil, "git").Output)
 	options.Known = redact.New(redact.Known(append(options.Policy.Existing(), files...), os.Environ()))
 	return scan.New(options), nil
 }

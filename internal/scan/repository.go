@@ -1,18 +1,14 @@
 package scan
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
 	"io"
-	"os/exec"
 	"slices"
 	"strings"
 
 	"guard/internal/git"
 )
 
-// Git runs git with some input, and has read take its output. It fails if either does.
+// Git is a [git.Runner] for one directory. It runs git with some input, and has read take its output.
 type Git func(input io.Reader, read func(output io.Reader) error, args ...string) error
 
 // A Repository is where git runs.
@@ -45,35 +41,19 @@ func (r Repository) Lines(input []string, args ...string) (lines []string, err e
 	return lines, err
 }
 
-// Local returns the repository around dir, with git run as this process is.
+// Local returns the repository around dir, with git run as a child of this process.
 func Local(dir string) Repository {
-	return Repository{git.WorkTree(dir), func(input io.Reader, read func(io.Reader) error, args ...string) error {
-		cmd := exec.Command("git", args...)
-		var said bytes.Buffer
-		cmd.Dir, cmd.Stdin, cmd.Stderr = dir, input, &said
-		out, err := cmd.StdoutPipe()
-		if err == nil {
-			err = cmd.Start()
-		}
-		if err != nil {
-			return err
-		}
-		err = read(out)
-		out.Close()
-		if ended := cmd.Wait(); ended != nil && (err == nil || said.Len() > 0) {
-			return GitError(said.String(), ended)
-		}
-		return err
-	}}
+	run := git.Plain(nil, "git")
+	return Repository{
+		Top: git.WorkTree(dir),
+		Git: func(input io.Reader, read func(io.Reader) error, args ...string) error {
+			return run(git.Request{Dir: dir, Args: args, Stdin: input, Read: read})
+		},
+	}
 }
 
-// GitError says why git failed, given what it wrote to standard error.
-func GitError(said string, ended error) error {
-	if first, _, _ := strings.Cut(strings.TrimSpace(said), "\n"); first != "" {
-		return errors.New("git: " + strings.TrimPrefix(first, "fatal: "))
-	}
-	return fmt.Errorf("git: %w", ended)
-}
+// GitError says why git failed, given its standard error and how it ended.
+func GitError(stderr string, ended error) error { return &git.Error{Stderr: stderr, Err: ended} }
 
 // Existing returns the IDs of those objects that the repository has.
 func (r Repository) Existing(ids []string) []string {

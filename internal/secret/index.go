@@ -11,9 +11,19 @@ type prefixIndex struct {
 
 const prefixHashBits = 15
 
+// These are not a sync.OnceValue, which would allocate when the program starts.
+var (
+	theIndex   prefixIndex
+	buildIndex sync.Once
+)
+
 // prefixes returns the index, which is built on first use.
-var prefixes = sync.OnceValue(func() *prefixIndex {
-	t := new(prefixIndex)
+func prefixes() *prefixIndex {
+	buildIndex.Do(theIndex.build)
+	return &theIndex
+}
+
+func (t *prefixIndex) build() {
 	clear(t.first[:]) // Fresh memory that is read before it is written takes two page faults in place of one.
 	add := func(row int, start string) {
 		slot := &t.first[prefixHash(first3(start))]
@@ -33,8 +43,7 @@ var prefixes = sync.OnceValue(func() *prefixIndex {
 			add(1+i, prefix+string(c))
 		}
 	}
-	return t
-})
+}
 
 // first3 returns the first three bytes of s as a little-endian number.
 func first3(s string) uint32 { return uint32(s[2])<<16 | uint32(s[1])<<8 | uint32(s[0]) }
