@@ -1,6 +1,7 @@
 package consent
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -16,21 +17,22 @@ import (
 	"guard/internal/policy"
 )
 
-// AllowFlag is the first argument of the guard scan that waves findings through.
+// AllowFlag is the first argument of the guard scan that allows findings to be pushed.
 const AllowFlag = "--allow"
 
+// idLength is the number of hex digits in a finding's ID.
 const idLength = 12
 
-// FindingID names a finding by what was found.
+// FindingID returns a hash of the parts that identify a finding. Users store it, so it must never change.
 func FindingID(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:])[:idLength]
 }
 
-// A Findings maps the ID of a finding to a description of it.
+// Findings maps the ID of a finding to a description of it.
 type Findings map[string]string
 
-// ParseFindings reads lines that start with an ID. Blank lines and those that start with # are passed over.
+// ParseFindings reads lines that start with an ID. Blank lines and those that start with # are skipped.
 func ParseFindings(text string) (Findings, error) {
 	list := Findings{}
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
@@ -47,6 +49,7 @@ func ParseFindings(text string) (Findings, error) {
 	return list, nil
 }
 
+// String returns the findings in the form that [ParseFindings] reads, sorted by ID.
 func (l Findings) String() string {
 	var b strings.Builder
 	for _, id := range slices.Sorted(maps.Keys(l)) {
@@ -55,13 +58,14 @@ func (l Findings) String() string {
 	return b.String()
 }
 
-// A FindingStore is one user's lists.
+// A FindingStore keeps two lists for one user: the findings that are allowed, and those that have stopped a push.
 type FindingStore policy.Dirs
 
-func (s FindingStore) allowed() string { return filepath.Join(s.Config, "allowed-findings") }
-func (s FindingStore) stopped() string { return filepath.Join(s.State, "stopped-findings") }
+func (s FindingStore) allowedPath() string { return filepath.Join(s.Config, "allowed-findings") }
+func (s FindingStore) stoppedPath() string { return filepath.Join(s.State, "stopped-findings") }
 
-func read(path string) (Findings, error) {
+// readFindings reads a list. A missing file is an empty list.
+func readFindings(path string) (Findings, error) {
 	const largest = 64 << 20
 	text, err := fsys.ReadUpTo(path, largest)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -74,8 +78,8 @@ func read(path string) (Findings, error) {
 	return list, nil
 }
 
-// add adds found to the list that load reads from path.
-func add(path string, found Findings, load func(string) (Findings, error)) error {
+// addFindings adds found to the list at path, which load reads, under a lock.
+func addFindings(path string, found Findings, load func(string) (Findings, error)) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -92,31 +96,31 @@ func add(path string, found Findings, load func(string) (Findings, error)) error
 	return fsys.Write(path, []byte(list.String()), 0o600)
 }
 
-// Allowed returns the findings that the user has waved through.
-func (s FindingStore) Allowed() (Findings, error) { return read(s.allowed()) }
+// Allowed returns the findings that the user has allowed to be pushed.
+func (s FindingStore) Allowed() (Findings, error) { return readFindings(s.allowedPath()) }
 
 // Stopped remembers what a push was stopped for, so that the user can be told what an ID stands for.
 func (s FindingStore) Stopped(found Findings) error {
+	// The list only supplies descriptions, so one that is damaged or too long is started afresh.
 	const keep = 1000
-	return add(s.stopped(), found, func(path string) (Findings, error) {
-		if list, err := read(path); err == nil && len(list) <= keep {
+	return addFindings(s.stoppedPath(), found, func(path string) (Findings, error) {
+		if list, err := readFindings(path); err == nil && len(list) <= keep {
 			return list, nil
 		}
 		return Findings{}, nil
 	})
 }
 
-// Describe returns what is known of each of the IDs.
+// Describe returns each of the IDs with the description that it had when it stopped a push, if it did.
+// It fails if there is no ID, or if one is malformed.
 func (s FindingStore) Describe(ids []string) (Findings, error) {
 	list, err := ParseFindings(strings.Join(ids, "\n"))
 	if err != nil || len(list) == 0 {
 		return nil, fmt.Errorf("give the IDs from the report, which are %d hex digits each", idLength)
 	}
-	stopped, _ := read(s.stopped())
+	stopped, _ := readFindings(s.stoppedPath())
 	for id := range list {
-		if list[id] = stopped[id]; list[id] == "" {
-			list[id] = "finding " + id
-		}
+		list[id] = cmp.Or(stopped[id], "finding "+id)
 	}
 	return list, nil
 }
@@ -131,5 +135,7 @@ func (s FindingStore) Summary(ids []string) string {
 	return summary
 }
 
-// Allow waves findings through from now on.
-func (s FindingStore) Allow(found Findings) error { return add(s.allowed(), found, read) }
+// Allow lets the findings be pushed from now on.
+func (s FindingStore) Allow(found Findings) error {
+	return addFindings(s.allowedPath(), found, readFindings)
+}

@@ -24,7 +24,8 @@ import (
 // DefaultWith is what a script or command is trusted with if the user names nothing.
 const DefaultWith = ".env"
 
-const version = 1
+// trustVersion is the format of trust.json that this guard reads and writes.
+const trustVersion = 1
 
 // A TrustList is the file trust.json in guard's state.
 type TrustList struct {
@@ -32,11 +33,12 @@ type TrustList struct {
 	Entries []TrustEntry `json:"entries"`
 }
 
-// An TrustEntry holds in one repository and its worktrees. Relative paths start at a work tree's top.
+// A TrustEntry lets one script or one command use some secrets, in one repository and its worktrees.
+// Either Script or Command is set. Relative paths start at the top of a work tree.
 type TrustEntry struct {
-	Repository string   `json:"repository"` // its main work tree, or a plain directory
-	Script     string   `json:"script,omitempty"`
-	SHA256     string   `json:"sha256,omitempty"`
+	Repository string   `json:"repository"`        // its main work tree, or a plain directory
+	Script     string   `json:"script,omitempty"`  // a relative path
+	SHA256     string   `json:"sha256,omitempty"`  // the script's [ScriptSum] when it was trusted
 	Command    []string `json:"command,omitempty"` // a command's first words
 	With       []string `json:"with"`              // as for guard exec --with
 }
@@ -50,7 +52,7 @@ func (e TrustEntry) Subject() string {
 	return cmp.Or(e.Script, strings.Join(quoted, " "))
 }
 
-// Flags are the flags of guard trust that give what the entry does.
+// Flags returns the flags of guard trust that give what the entry does. Each starts with a space.
 func (e TrustEntry) Flags() (flags string) {
 	for _, with := range e.With {
 		flags += " --with " + shell.QuotePath(with)
@@ -60,9 +62,10 @@ func (e TrustEntry) Flags() (flags string) {
 
 func trustPath(state string) string { return filepath.Join(state, "trust.json") }
 
-// LoadTrust reads the list. Where the state cannot be read, as in a sandbox, nothing is trusted.
+// LoadTrust reads the list from the state directory. If the file is missing or hidden, as it is in a sandbox,
+// the list is empty. A file that is damaged, or of another version, is an error.
 func LoadTrust(state string) (*TrustList, error) {
-	list := &TrustList{Version: version}
+	list := &TrustList{Version: trustVersion}
 	data, err := fsys.ReadUpTo(trustPath(state), math.MaxInt64)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.ENOTDIR) {
 		return list, nil
@@ -70,7 +73,7 @@ func LoadTrust(state string) (*TrustList, error) {
 	if err == nil {
 		err = json.Unmarshal([]byte(data), list)
 	}
-	if err == nil && list.Version != version {
+	if err == nil && list.Version != trustVersion {
 		err = errors.New("a newer guard wrote it")
 	}
 	if err != nil {
@@ -79,8 +82,8 @@ func LoadTrust(state string) (*TrustList, error) {
 	return list, nil
 }
 
-// UpdateTrust takes the entry for the same subject out of the list, adds e if it has a With,
-// and reports whether one was there.
+// UpdateTrust stores e in place of the entry for the same script or command, and reports whether there was one.
+// If e.With is empty, it only removes that entry. Several processes may call it at once.
 func UpdateTrust(state string, e TrustEntry) (replaced bool, err error) {
 	if err := os.MkdirAll(state, 0o700); err != nil {
 		return false, err
@@ -94,11 +97,8 @@ func UpdateTrust(state string, e TrustEntry) (replaced bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	list.Entries = slices.DeleteFunc(list.Entries, func(old TrustEntry) bool {
-		same := old.Repository == e.Repository && old.Script == e.Script && slices.Equal(old.Command, e.Command)
-		replaced = replaced || same
-		return same
-	})
+	replaced = slices.ContainsFunc(list.Entries, e.sameSubject)
+	list.Entries = slices.DeleteFunc(list.Entries, e.sameSubject)
 	if len(e.With) > 0 {
 		list.Entries = append(list.Entries, e)
 	}
@@ -109,26 +109,35 @@ func UpdateTrust(state string, e TrustEntry) (replaced bool, err error) {
 	return replaced, fsys.Write(trustPath(state), append(data, '\n'), 0o600)
 }
 
-// topFor returns the top of the entry's work tree that holds dir.
+func (e TrustEntry) sameSubject(other TrustEntry) bool {
+	return e.Repository == other.Repository && e.Script == other.Script && slices.Equal(e.Command, other.Command)
+}
+
+// topFor reports whether the entry holds in dir, and returns the directory that its paths start at there.
 func (e TrustEntry) topFor(dir string) (string, bool) {
 	top, repository := git.Locate(dir)
 	if repository == e.Repository {
 		return top, true
 	}
+	// An entry for a plain directory holds below it, but not inside a repository there.
 	return e.Repository, git.WorkTree(top) == "" && fsys.Within(top, e.Repository)
 }
 
-// A TrustedScript is a trusted script's content at the moment of the check.
-type TrustedScript struct{ Top, Path, Content string }
+// A TrustedScript is a trusted script as it was when its hash was checked. The file may change after that.
+type TrustedScript struct {
+	Top     string // the directory that the entry's paths start at
+	Path    string // absolute, with symlinks resolved
+	Content string
+}
 
-// ScriptSum is how a script's content is pinned.
+// ScriptSum returns the hash of a script's content that a [TrustEntry] stores.
 func ScriptSum(content string) string {
 	sum := sha256.Sum256([]byte(content))
 	return hex.EncodeToString(sum[:])
 }
 
-// Script finds the entry for the script at path. The script is nil if it has changed since.
-func (l *TrustList) Script(path string) (TrustEntry, *TrustedScript, bool) {
+// Script finds the entry for the script at path. script is nil if the file has changed since it was trusted.
+func (l *TrustList) Script(path string) (entry TrustEntry, script *TrustedScript, found bool) {
 	path, _ = fsys.Resolve(path)
 	for _, e := range l.Entries {
 		if e.Script == "" || filepath.Base(e.Script) != filepath.Base(path) {
@@ -136,7 +145,7 @@ func (l *TrustList) Script(path string) (TrustEntry, *TrustedScript, bool) {
 		}
 		if top, ok := e.topFor(filepath.Dir(path)); ok && filepath.Join(top, e.Script) == path {
 			if content, _ := fsys.Read(path); ScriptSum(content) == e.SHA256 {
-				return e, &TrustedScript{top, path, content}, true
+				return e, &TrustedScript{Top: top, Path: path, Content: content}, true
 			}
 			return e, nil, true
 		}
@@ -144,8 +153,8 @@ func (l *TrustList) Script(path string) (TrustEntry, *TrustedScript, bool) {
 	return TrustEntry{}, nil, false
 }
 
-// Command finds an entry whose words start argv, and the top of the work tree around dir.
-func (l *TrustList) Command(argv []string, dir string) (TrustEntry, string, bool) {
+// Command finds an entry that holds in dir and whose words start argv. top is where the entry's paths start.
+func (l *TrustList) Command(argv []string, dir string) (entry TrustEntry, top string, found bool) {
 	for _, e := range l.Entries {
 		if n := len(e.Command); n > 0 && n <= len(argv) && slices.Equal(e.Command, argv[:n]) {
 			if top, ok := e.topFor(dir); ok {

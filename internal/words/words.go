@@ -4,7 +4,8 @@ package words
 
 import "strings"
 
-// A List is a set of words separated by single spaces.
+// A List is a set of words separated by spaces. A word means only itself:
+// a table that needs to say more about one uses a field of its own.
 type List string
 
 // Has reports whether word is in the list.
@@ -19,8 +20,10 @@ func (l List) Has(word string) bool {
 			return false
 		}
 		start, end := from+i, from+i+len(word)
-		if (start == 0 || s[start-1] == ' ') && (end == len(s) || s[end] == ' ') {
-			return !strings.Contains(word, " ")
+		startsWord := start == 0 || s[start-1] == ' '
+		endsWord := end == len(s) || s[end] == ' '
+		if startsWord && endsWord {
+			return !strings.Contains(word, " ") // Two neighbours in the list are not one word.
 		}
 		from = start + 1
 	}

@@ -1,6 +1,7 @@
 package words
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -16,5 +17,11 @@ func TestList(t *testing.T) {
 	}
 	if w, _ := l.Find("alarm", strings.HasSuffix); w != "rm" {
 		t.Errorf("Find gave %q", w)
+	}
+}
+
+func TestWith(t *testing.T) {
+	if got := List("").With("a").With("b"); got != "a b" || !slices.Equal(got.Slice(), []string{"a", "b"}) {
+		t.Errorf("got %q", got)
 	}
 }
