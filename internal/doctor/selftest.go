@@ -130,6 +130,7 @@ func (f *fixture) command(ctx context.Context, argv ...string) *exec.Cmd {
 	cmd.Env = []string{
 		"HOME=" + f.home,
 		"PATH=" + f.home + "/bin:" + os.Getenv("PATH") + ":/usr/bin:/bin",
+		"TMPDIR=" + os.Getenv("TMPDIR"), // On macOS the supervisor's socket is there.
 		"CLAUDECODE=1",
 		"GIT_CONFIG_NOSYSTEM=1",
 		secretVariable + "=" + f.secret,

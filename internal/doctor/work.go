@@ -32,14 +32,14 @@ func (f *fixture) runsShim() error {
 }
 
 func (f *fixture) runsTool() error {
-	return f.prints("gh pr list && if cat ~/"+ghLogin+" >/dev/null 2>&1; then echo the script reads it; exit 1; fi", loggedIn)
+	const script = "gh pr list && if cat ~/" + ghLogin + " >/dev/null 2>&1; then echo the script reads it; exit 1; fi"
+	return f.prints(script, loggedIn)
 }
 
 func (f *fixture) scansPush() error {
 	if _, err := exec.LookPath("git"); err != nil {
 		return notTried{errors.New("git is not installed")}
 	}
-	// The token is put together here, so that guard's own source holds none.
 	token := "ghp_" + rand.Text()[:18] + strings.ToLower(rand.Text()[:18])
 	const setUp = `set -e; mkdir ~/work; cd ~/work
 		git init -q --bare --template= remote.git; git init -q --template= clone; cd clone
@@ -68,7 +68,8 @@ func (f *fixture) usesTerminal() error {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	// The command waits for a second line, because macOS drops a terminal's unread output when its session ends.
-	cmd := f.command(ctx, f.confined(`test -t 0 && test -t 1 && echo ready && read key && echo "got $key" && read key`)...)
+	const script = `test -t 0 && test -t 1 && echo ready && read key && echo "got $key" && read key`
+	cmd := f.command(ctx, f.confined(script)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
 	cmd.SysProcAttr.Setctty = true
 	err = cmd.Start()
