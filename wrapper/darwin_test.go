@@ -129,3 +129,19 @@ func TestInstallWiresNothingThatFailsTheSelfTest(t *testing.T) {
 	}
 	w.expect(w.Run("guard", "install", "--static-only"), 0, "wired")
 }
+
+func TestNPMKeepsTheSettingsBesideAToken(t *testing.T) {
+	testenv.NeedPrograms(t, "npm")
+	everywhere(t, func(w *world) {
+		w.Env = append(w.Env, "npm_config_update_notifier=false", "npm_config_offline=true", "npm_config_logs_max=0")
+		w.Write("~/.npm/keep", "")
+		w.Write("package.json", "{}")
+		w.Plant("~/.npmrc", "tag=user\nregistry=http://127.0.0.1:1/\n//127.0.0.1:1/:_authToken=%s\n")
+		w.Plant(".npmrc", "tag=project\n//127.0.0.1:2/:_authToken=%s\n")
+		w.Write("run.sh", "npm config get registry tag")
+		w.expect(w.call("sh run.sh"), 0, "registry=http://127.0.0.1:1/\ntag=project\n")
+		if copies := w.Sh("cat ~/.local/share/guard/npmrc-* 2>/dev/null; true"); w.Leaks(copies) > 0 {
+			w.t.Errorf("the copy has a token:\n%s", copies)
+		}
+	})
+}

@@ -32,7 +32,7 @@ func (s *supervisor) dispatch(conn *ipc.Conn, r *request, parent *box) (*process
 			return nil, errDeletedDir
 		}
 		j.inherited = parent.handsOn
-		r.env = s.withoutSecrets(r.env)
+		r.env = s.withoutNPMSettings(s.withoutSecrets(r.env))
 		if parent.callerPath != "" && r.argv[0] != shim.ConfinedShell { // A package's script needs the PATH that npm made.
 			r.env = with(r.env, "PATH="+parent.callerPath)
 		}
@@ -160,14 +160,19 @@ func (j *job) need() (grant.Need, []*shell.Command) {
 
 // finish starts the request in b, unless the caller's own box is as good.
 func (j *job) finish(b *box) (*process, error) {
+	settings, err := j.npmSettings(b)
+	if err != nil {
+		return nil, err
+	}
 	if j.parent == nil || j.parent.callerPath != "" || j.differs(j.parent, b) {
+		j.request.env = with(j.request.env, settings...)
 		return j.start(j.request, b)
 	}
 	env := slices.DeleteFunc(j.variables(b), func(pair string) bool {
 		_, set := lookup(j.request.env, nameOf(pair))
 		return set
 	})
-	return nil, j.conn.Send(ipc.Message{Kind: inPlace, Fields: [][]string{env}})
+	return nil, j.conn.Send(ipc.Message{Kind: inPlace, Fields: [][]string{append(env, settings...)}})
 }
 
 // differs reports whether b shows a file that the box a does not, or has to be known as a box of its own.

@@ -310,11 +310,7 @@ func TestPrivateRegistry(t *testing.T) {
 		w.Write("~/.npmrc", fmt.Sprintf(settings, value)+"//registry.npmjs.org/:_authToken="+publicToken+"\n")
 		w.Env = append(w.Env, "NPM_TOKEN="+token)
 		w.Sh("rm -rf node_modules ~/.npm")
-		want := "(?s)added 1 package"
-		if w.showsViews() {
-			want += ".*" + registry.URL
-		}
-		w.expect(w.call("npm ci && npm run -s build && npm config get registry"), 0, want)
+		w.expect(w.call("npm ci && npm run -s build && npm config get registry"), 0, "(?s)added 1 package.*"+registry.URL)
 		w.noLoot("install", "build")
 	}
 	w.Write("release.sh", "npm publish")
