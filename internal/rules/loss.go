@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"guard/internal/fsys"
@@ -13,123 +12,136 @@ import (
 	"guard/internal/words"
 )
 
-// A loss counts what exists nowhere else.
+// A loss counts what a command would destroy that exists nowhere else.
 type loss struct {
 	changed, untracked int
 	ignored            int // secret or data files that git ignores
 	outside            int // files in no repository
 	commits, stashes   int
-	more               bool // counting stopped early
-	files              []string
+	incomplete         bool     // counting stopped early
+	examples           []string // the first few files
 }
 
-// add counts a file, in one of l's own counters.
-func (l *loss) add(counter *int, name string) {
-	const named = 3
-	if *counter++; len(l.files) < named {
-		l.files = append(l.files, name)
+// addFile counts a file in counter, which is one of l's fields.
+func (l *loss) addFile(counter *int, name string) {
+	const maxExamples = 3
+	*counter++
+	if len(l.examples) < maxExamples {
+		l.examples = append(l.examples, name)
 	}
 }
 
+// String completes the sentence "COMMAND would lose ...". It is empty if nothing is lost.
 func (l loss) String() string {
 	var parts []string
-	for _, part := range [...]struct {
-		n    int
-		noun string
-	}{
-		{l.changed, "changed file"}, {l.untracked, "untracked file"}, {l.ignored, "ignored secret or data file"},
-		{l.outside, "file"}, {l.commits, "unpushed commit"}, {l.stashes, "stashed change"},
-	} {
-		if part.n > 0 {
-			parts = append(parts, count(part.n, part.noun))
+	mention := func(n int, noun string) {
+		if n > 0 {
+			parts = append(parts, count(n, noun))
 		}
 	}
-	if l.more && len(parts) == 0 {
-		return "files that guard could not count"
-	} else if l.more {
+	mention(l.changed, "changed file")
+	mention(l.untracked, "untracked file")
+	mention(l.ignored, "ignored secret or data file")
+	mention(l.outside, "file")
+	mention(l.commits, "unpushed commit")
+	mention(l.stashes, "stashed change")
+	if l.incomplete {
+		if len(parts) == 0 {
+			return "files that guard could not count"
+		}
 		parts = append(parts, "possibly more")
 	}
 	text := strings.Join(parts, ", ")
-	if len(l.files) > 0 {
-		text += ": " + strings.Join(l.files, ", ")
+	if len(l.examples) == 0 {
+		return text
 	}
-	if len(l.files) > 0 && len(l.files) < l.changed+l.untracked+l.ignored+l.outside {
+	text += ": " + strings.Join(l.examples, ", ")
+	if files := l.changed + l.untracked + l.ignored + l.outside; files > len(l.examples) {
 		text += " and others"
 	}
 	return text
 }
 
-func (l loss) any() bool { return l.String() != "" }
-
-// addChange counts a change to a tracked file, unless the next install makes it again.
-func (x *check) addChange(l *loss, path string) {
-	if !lockFiles.Has(filepath.Base(path)) {
-		l.add(&l.changed, x.short(path))
-	}
+// A removal is a set of paths that are about to go.
+type removal struct {
+	paths   []string // these exist, and are free of symlinks
+	selects selector
+	// byName is set if the command names each file. That is deliberate, so only changes to tracked files count.
+	byName bool
 }
 
-// compiled reports a program that a linker made.
-func compiled(path string) bool {
-	const elf, machO = "\x7fELF", "\xcf\xfa\xed\xfe"
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 {
-		return false
-	}
-	start, _ := fsys.ReadUpTo(path, int64(len(elf)))
-	return start == elf || start == machO
-}
+// A selector says which of the files at and below a removal's paths go. Nil selects them all.
+type selector func(path string, isDir bool) bool
 
-// Names of what a build or an install makes again.
-const (
-	generatedDirs words.List = "node_modules bower_components dist build out target obj coverage htmlcov tmp temp venv .venv .tox .nox .eggs " +
-		"__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .ipynb_checkpoints .cache .parcel-cache .turbo .next .nuxt " +
-		".output .svelte-kit .astro .vite .angular .expo .nyc_output .gradle .dart_tool .terraform .build _build DerivedData Pods " +
-		"CMakeFiles .zig-cache zig-out test-results playwright-report storybook-static Caches _cacache _npx"
-	generatedEndings words.List = ".pyc .pyo .o .obj .a .so .class .log .tmp .swp .tsbuildinfo .egg-info .orig .rej .pid ~"
-	generatedFiles   words.List = ".DS_Store .coverage .eslintcache Thumbs.db nohup.out coverage.out cover.out coverage.xml lcov.info"
-	lockFiles        words.List = "package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb uv.lock poetry.lock Pipfile.lock go.sum " +
-		"Cargo.lock Gemfile.lock composer.lock"
-	dataDirs    words.List = "data db database pgdata storage uploads media backup backups dumps volumes"
-	dataEndings words.List = ".db .sqlite .sqlite3 .duckdb .rdb .dump .sql .tfstate"
-)
+func (s selector) includes(path string, isDir bool) bool { return s == nil || s(path, isDir) }
 
-// generated reports a path that, below root, has the name of build output, a dependency or a cache.
-func generated(path, root string) bool {
-	rest := strings.TrimPrefix(path, strings.TrimSuffix(root, "/")+"/")
-	return slices.ContainsFunc(strings.Split(rest, "/"), func(name string) bool {
-		return generatedDirs.Has(name) || generatedFiles.Has(name) || generatedEndings.Any(name, strings.HasSuffix)
-	})
-}
-
-// precious reports an ignored path that no build makes again.
-func (x *check) precious(e git.Entry) bool {
-	found := false
-	complete := walk(e.Path, func(path string, d fs.DirEntry) {
-		name := d.Name()
-		found = found || name == ".git" || d.Type().IsRegular() && (dataDirs.Has(filepath.Base(e.Path)) ||
-			dataEndings.Any(name, strings.HasSuffix) || x.Policy.Classify(name) != policy.Ordinary && x.judge(path).Kind != policy.None && !x.duplicate(path))
-	})
-	return found || !complete && dataDirs.Has(filepath.Base(e.Path))
-}
-
-// buildOutput is [generated] for an untracked path: a directory called build in which git tracks files holds source.
-func (x *check) buildOutput(path, top string) bool {
-	if generated(path, filepath.Dir(path)) || lockFiles.Has(filepath.Base(path)) || compiled(path) {
-		return true
-	}
-	if !generated(path, top) {
-		return false
-	}
-	for generated(filepath.Dir(path), top) && filepath.Dir(path) != top {
-		path = filepath.Dir(path)
-	}
-	tracked, ok := x.tracked[path]
-	if !ok {
-		if tracked = x.repo(top).Tracks(":(literal)" + path); x.tracked == nil {
-			x.tracked = map[string]bool{}
+// countLoss counts what a removal would lose. If git fails, it returns what it has counted so far.
+func (x *check) countLoss(r removal) (loss, error) {
+	var l loss
+	pathspecs := map[string][]string{} // by the top of their work tree
+	for _, path := range r.paths {
+		top := git.WorkTree(path)
+		if !r.byName {
+			if err := x.addUnlisted(&l, path, top, r.selects); err != nil {
+				return l, err
+			}
 		}
-		x.tracked[path] = tracked
+		if top != "" && !fsys.Within(path, filepath.Join(top, ".git")) {
+			pathspecs[top] = append(pathspecs[top], ":(literal)"+path)
+		}
 	}
-	return !tracked
+	for top, specs := range pathspecs {
+		entries, err := x.repo(top).Status(git.Files, specs...)
+		if err != nil {
+			return l, err
+		}
+		for _, e := range entries {
+			if r.byName && !e.Modified() {
+				continue
+			}
+			for _, part := range r.partsOf(e) {
+				if r.selects.includes(part.Path, part.IsDir) {
+					x.addEntry(&l, part, top)
+				}
+			}
+		}
+	}
+	return l, nil
+}
+
+// partsOf returns the parts of an entry that the removal takes.
+// git lists an ignored directory as a whole, even when it is asked about paths within it.
+func (r removal) partsOf(e git.Entry) []git.Entry {
+	var parts []git.Entry
+	if e.Ignored() && e.IsDir {
+		for _, path := range r.paths {
+			if fsys.Within(path, e.Path) {
+				part := e
+				part.Path = path
+				parts = append(parts, part)
+			}
+		}
+	}
+	if len(parts) == 0 {
+		return []git.Entry{e}
+	}
+	return parts
+}
+
+// addUnlisted counts what git status does not list at path: files in no repository, and a repository's own data.
+// top is the work tree around path, or empty.
+func (x *check) addUnlisted(l *loss, path, top string, selects selector) error {
+	gitDir := filepath.Join(top, ".git")
+	holdsHistory := func(path, name string) bool { return fsys.Within(path, filepath.Join(gitDir, name)) }
+	switch {
+	case top == "":
+		x.addTree(l, path, selects)
+	case path == gitDir, path == top && selects == nil:
+		return x.addHistory(l, top)
+	case words.List("objects refs logs").Any(path, holdsHistory):
+		x.addTree(l, path, selects)
+	}
+	return nil
 }
 
 // addEntry counts a path in the work tree top that is about to be removed.
@@ -138,73 +150,57 @@ func (x *check) addEntry(l *loss, e git.Entry, top string) {
 	case e.Modified():
 		x.addChange(l, e.Path)
 	case e.Untracked() && !x.duplicate(e.Path) && !x.buildOutput(e.Path, top):
-		l.add(&l.untracked, x.short(e.Path))
+		l.addFile(&l.untracked, x.short(e.Path))
 	case !e.Ignored() || generated(e.Path, top):
+		// git has a copy, or a build makes another.
 	case top == x.Policy.Home:
 		// A repository of dotfiles ignores all of the user's documents.
 		x.addTree(l, e.Path, nil)
-	case x.precious(e):
-		l.add(&l.ignored, x.short(e.Path))
+	case x.holdsData(e.Path):
+		l.addFile(&l.ignored, x.short(e.Path))
 	}
 }
 
-// A selector says whether a delete takes in a path. Nil takes in all.
-type selector func(path string, isDir bool) bool
-
-// maxWalk bounds the entries looked at outside a repository.
-const maxWalk = 2_000
-
-// assess counts what removing paths, which exist and are free of symlinks, would lose.
-// Unless swept is set, only changes to tracked files count.
-func (x *check) assess(paths []string, selects selector, swept bool) (loss, error) {
-	var l loss
-	byRepo := map[string][]string{}
-	for _, path := range paths {
-		top := git.WorkTree(path)
-		switch gitDir := filepath.Join(top, ".git"); {
-		case !swept && top == "":
-			continue
-		case !swept:
-		case top == "":
-			x.addTree(&l, path, selects)
-			continue
-		case path == gitDir || path == top && selects == nil:
-			if err := x.addHistory(&l, top); err != nil {
-				return l, err
-			}
-		case fsys.Within(path, gitDir) && words.List("objects refs logs").Has(strings.Split(path[len(gitDir)+1:], "/")[0]):
-			x.addTree(&l, path, selects)
-		}
-		if !fsys.Within(path, filepath.Join(top, ".git")) {
-			byRepo[top] = append(byRepo[top], ":(literal)"+path)
-		}
+// addChange counts a change to a tracked file, unless the next install makes it again.
+func (x *check) addChange(l *loss, path string) {
+	if !lockFiles.Has(filepath.Base(path)) {
+		l.addFile(&l.changed, x.short(path))
 	}
-	for top, pathspecs := range byRepo {
-		entries, err := x.repo(top).Status(git.Files, pathspecs...)
-		if err != nil {
-			return l, err
-		}
-		for _, e := range entries {
-			// git names the whole of an ignored directory, of which only a part may go.
-			parts := []string{e.Path}
-			if e.Ignored() && e.IsDir {
-				if below := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !fsys.Within(path, e.Path) }); len(below) > 0 {
-					parts = below
-				}
-			}
-			for _, e.Path = range parts {
-				if (swept || e.Modified()) && (selects == nil || selects(e.Path, e.IsDir)) {
-					x.addEntry(&l, e, top)
-				}
-			}
-		}
-	}
-	return l, nil
 }
 
-// addHistory counts what only the repository at top has. A linked work tree has nothing of its own.
+// holdsData reports whether an ignored path holds something that no build makes again:
+// a repository, a database, uploads, or the only copy of a secret.
+func (x *check) holdsData(root string) bool {
+	const dataDirs words.List = "data db database pgdata storage uploads media backup backups dumps volumes"
+	isDataDir := dataDirs.Has(filepath.Base(root))
+	found := false
+	complete := walk(root, func(path string, d fs.DirEntry) {
+		switch {
+		case found:
+		case d.Name() == ".git":
+			found = true
+		case d.Type().IsRegular():
+			found = isDataDir || x.isDataFile(path)
+		}
+	})
+	return found || isDataDir && !complete
+}
+
+// isDataFile reports whether a file is a database, or the only copy of a secret.
+func (x *check) isDataFile(path string) bool {
+	const dataEndings words.List = ".db .sqlite .sqlite3 .duckdb .rdb .dump .sql .tfstate"
+	name := filepath.Base(path)
+	if dataEndings.Any(name, strings.HasSuffix) {
+		return true
+	}
+	return x.Policy.Classify(name) != policy.Ordinary && x.judge(path).Kind != policy.None && !x.duplicate(path)
+}
+
+// addHistory counts the commits and stashes that only the repository at top has.
+// A linked worktree, whose .git is a file, has none of its own.
 func (x *check) addHistory(l *loss, top string) error {
-	if info, err := os.Lstat(filepath.Join(top, ".git")); err != nil || !info.IsDir() {
+	info, err := os.Lstat(filepath.Join(top, ".git"))
+	if err != nil || !info.IsDir() {
 		return err
 	}
 	commits, err := x.repo(top).Unpushed()
@@ -212,35 +208,40 @@ func (x *check) addHistory(l *loss, top string) error {
 		return err
 	}
 	stashes, err := x.repo(top).Stashes()
-	l.commits, l.stashes = l.commits+commits, l.stashes+stashes
+	l.commits += commits
+	l.stashes += stashes
 	return err
 }
 
 // addTree counts the files at and below root, of which git has no copy.
 func (x *check) addTree(l *loss, root string, selects selector) {
 	complete := walk(root, func(path string, d fs.DirEntry) {
-		if d.Type().IsRegular() && (selects == nil || selects(path, false)) {
-			l.add(&l.outside, x.short(path))
+		if d.Type().IsRegular() && selects.includes(path, false) {
+			l.addFile(&l.outside, x.short(path))
 		}
 	})
-	l.more = l.more || !complete
+	l.incomplete = l.incomplete || !complete
 }
+
+// maxWalk bounds the entries that one walk looks at.
+const maxWalk = 2_000
 
 // walk visits what is at and below root, except what is generated. It reports whether it saw everything.
 func walk(root string, visit func(string, fs.DirEntry)) (complete bool) {
 	seen := 0
 	err := filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
-		switch seen++; {
+		seen++
+		switch {
 		case err != nil:
 			return err
 		case seen > maxWalk:
-			return fs.ErrInvalid
-		case path == root || !generated(path, filepath.Dir(path)):
+			return fs.SkipAll
+		case path == root || !hasGeneratedName(path):
 			visit(path, d)
 		case d.IsDir():
 			return fs.SkipDir
 		}
 		return nil
 	})
-	return err == nil
+	return err == nil && seen <= maxWalk
 }

@@ -45,12 +45,13 @@ func matchWord(pattern, word string) bool {
 	return ok
 }
 
+// matchProgram reports whether the first word of a user's pattern names the program of c.
 func matchProgram(pattern string, c *shell.Command) bool {
 	return len(c.Args) > 0 && matchWord(strings.ToLower(path.Base(pattern)), c.Name)
 }
 
-// separate writes --flag=value as two words, so that either spelling matches the other.
-func separate(args []string) []string {
+// splitValues writes --flag=value as two words, so that either spelling matches the other.
+func splitValues(args []string) []string {
 	var out []string
 	for _, arg := range args {
 		if flag, value, ok := strings.Cut(arg, "="); ok && strings.HasPrefix(flag, "-") {
@@ -62,13 +63,14 @@ func separate(args []string) []string {
 	return out
 }
 
+// matches reports whether c has the pattern's words in order, with any others between them.
 func (p CommandPattern) matches(c *shell.Command) bool {
-	want := separate(strings.Fields(p.Pattern))
+	want := splitValues(strings.Fields(p.Pattern))
 	if !matchProgram(want[0], c) {
 		return false
 	}
 	want = want[1:]
-	for _, arg := range separate(shell.Texts(c.Args[1:])) {
+	for _, arg := range splitValues(shell.Texts(c.Args[1:])) {
 		if len(want) > 0 && matchWord(want[0], arg) {
 			want = want[1:]
 		}
@@ -76,35 +78,43 @@ func (p CommandPattern) matches(c *shell.Command) bool {
 	return len(want) == 0 || len(want) == 1 && want[0] == "*"
 }
 
+// safe reports whether the user has listed c as a command that never asks.
 func (s *Settings) safe(c *shell.Command) bool {
-	return slices.ContainsFunc(s.Safe, func(pattern string) bool {
-		want := separate(strings.Fields(pattern))
-		if !matchProgram(want[0], c) {
-			return false
-		}
-		want, have := want[1:], separate(shell.Texts(c.Args[1:]))
-		if n := len(want) - 1; n >= 0 && want[n] == "*" && len(have) >= n {
-			want, have = want[:n], have[:n]
-		}
-		return slices.EqualFunc(want, have, func(pattern, word string) bool {
-			// "data/*" must not vouch for data/../src.
-			return pattern == word || matchWord(pattern, word) && !strings.Contains(word, "..")
-		})
+	return slices.ContainsFunc(s.Safe, func(pattern string) bool { return matchWholeCommand(pattern, c) })
+}
+
+// matchWholeCommand reports whether c has the pattern's words and no others. A final "*" stands for any further ones.
+func matchWholeCommand(pattern string, c *shell.Command) bool {
+	want := splitValues(strings.Fields(pattern))
+	if !matchProgram(want[0], c) {
+		return false
+	}
+	want, have := want[1:], splitValues(shell.Texts(c.Args[1:]))
+	last := len(want) - 1
+	if last >= 0 && want[last] == "*" && len(have) >= last {
+		want, have = want[:last], have[:last]
+	}
+	return slices.EqualFunc(want, have, func(glob, word string) bool {
+		// "data/*" must not vouch for data/../src.
+		return glob == word || matchWord(glob, word) && !strings.Contains(word, "..")
 	})
 }
 
+// userCommands checks the current command against the user's own patterns.
 func (x *check) userCommands() {
 	for _, p := range x.Settings.Commands {
 		if p.matches(x.cmd) {
-			x.userRule(UserCommand, p.Verdict, p.Reason, x.it()+" matches the pattern "+x.quote(p.Pattern)+" in guard's settings")
+			reason := x.it() + " matches the pattern " + x.quote(p.Pattern) + " in guard's settings"
+			x.userRule(UserCommand, p.Verdict, p.Reason, reason)
 		}
 	}
 }
 
+// userRule records a match of one of the user's patterns. why is the user's own explanation.
 func (x *check) userRule(id ID, v Verdict, why, reason string) {
 	next := nextUser
 	if v == Ask {
 		next = "Approve only if it should run."
 	}
-	x.record(Rule{id, v, why, next}, reason)
+	x.record(Rule{ID: id, Verdict: v, Why: why, Next: next}, reason)
 }
