@@ -91,7 +91,8 @@ var keys = [...]struct{ name, want string }{
 	{name: "edit.min_length", want: "a number of bytes, such as 10"},
 }
 
-const tableNames = "the tables are [protect], [rules], [[command]], [[sql]], [[tool]], [sandbox], [scan], [log] and [edit]"
+const tableNames = "the tables are [protect], [rules], [[command]], [[sql]], [[tool]], " +
+	"[sandbox], [scan], [log] and [edit]"
 
 // decode parses the settings file at path, whose content is text. An unknown key is an error.
 func decode(path, text string) (*document, error) {

@@ -113,7 +113,8 @@ func (f *file) addSQL(pattern string, v rules.Verdict, reason string) error {
 
 func (f *file) addCommand(pattern string, v rules.Verdict, reason string) error {
 	// A pattern with the syntax of a shell or of a regular expression would never match, and so protect nothing.
-	if strings.ContainsAny(pattern, `^|&;<>()"'\`) || strings.HasSuffix(pattern, "$") || strings.Contains(pattern, " .* ") {
+	likeRegexp := strings.HasSuffix(pattern, "$") || strings.Contains(pattern, " .* ")
+	if likeRegexp || strings.ContainsAny(pattern, `^|&;<>()"'\`) {
 		return errors.New("write one command's words, with * and ? as wildcards: " +
 			"no quotes, operators or regular expression")
 	}

@@ -5,7 +5,8 @@ package policy
 type store struct {
 	base baseDir // the directory that path starts at
 	path string  // empty for a store that only movedBy names
-	// inEachSubdir narrows the store to the file of this name in each subdirectory of path, such as a browser's profiles.
+	// inEachSubdir narrows the store to the file of this name in each subdirectory of path,
+	// such as a browser's profiles.
 	inEachSubdir string
 
 	what string // what messages call it

@@ -16,7 +16,8 @@ type Stream struct {
 }
 
 const (
-	// context is how many bytes are kept after they have been passed on. It is enough to tell whether a token starts a word.
+	// context is how many bytes are kept after they have been passed on.
+	// It is enough to tell whether a token starts a word.
 	context = 32
 	// coincidence is the longest start of a known value that ordinary output may well end with.
 	coincidence = 3

@@ -32,8 +32,8 @@ func (s *Scanner) Commits(r Repository, push Push) ([]Finding, error) {
 	tags := make(chan error, 1)
 	go func() { tags <- s.objects(r, push.tips()) }()
 	patch := s.newPatchReader()
-	diffTree := append([]string{"diff-tree", "--stdin", "--root", "--always", "--cc", "--pretty=raw", "--encoding=UTF-8"},
-		patchFlags[:]...)
+	diffTree := []string{"diff-tree", "--stdin", "--root", "--always", "--cc", "--pretty=raw", "--encoding=UTF-8"}
+	diffTree = append(diffTree, patchFlags[:]...)
 	// This is git rev-list | git diff-tree.
 	showPatches := func(commits io.Reader) error { return r.run(commits, patch.read, diffTree...) }
 	err := r.run(asInput(push.revisions()), showPatches, "rev-list", "--topo-order", "--stdin")

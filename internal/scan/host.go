@@ -45,7 +45,8 @@ func hostInAddress(email, label string) bool {
 // hostInName reports whether a name has the host's label as a word that cannot be the person's own,
 // as in "jane@atlas" or "Jane (ws-4711)".
 func hostInName(name, label string) bool {
-	parts := strings.FieldsFunc(name, func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	endsWord := func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	parts := strings.FieldsFunc(name, endsWord)
 	if !slices.Contains(parts, label) {
 		return false
 	}

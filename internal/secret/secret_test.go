@@ -123,3 +123,17 @@ func TestStandIn(t *testing.T) {
 		}
 	}
 }
+
+// The quick test for file names must not rule out a word that the slow one accepts.
+func TestFileWords(t *testing.T) {
+	for word := range strings.FieldsSeq("secret secrets token keys apikey privkey keyfile cred credentials passwords") {
+		if !FileWord(word) || !MayHaveFileWord("my_"+word) {
+			t.Errorf("%s does not mark a file", word)
+		}
+	}
+	for word := range strings.FieldsSeq("monkey tokenizer session auth pin") {
+		if FileWord(word) {
+			t.Errorf("%s marks a file", word)
+		}
+	}
+}

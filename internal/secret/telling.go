@@ -43,7 +43,8 @@ func MayTell(prose string) bool {
 		word = strings.Trim(word, ".,:;()\"'`")
 		bare := strings.TrimSuffix(word, "?")
 		isWord := len(bare) <= longestWord && letter.all(bare)
-		isPath := strings.Contains(bare, "/") && (letter | dot | dash | underscore).all(strings.ReplaceAll(bare, "/", ""))
+		elements := strings.ReplaceAll(bare, "/", "")
+		isPath := elements != bare && (letter | dot | dash | underscore).all(elements)
 		if !distinctive(word) {
 			continue
 		}

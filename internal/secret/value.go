@@ -106,7 +106,8 @@ var templateBrackets = [...]struct{ open, close string }{
 func Placeholder(value string) bool {
 	v := strings.ToLower(value)
 	switch v {
-	case "changeme", "change-me", "change_me", "replaceme", "replace-me", "replace_me", "todo", "placeholder", "redacted":
+	case "changeme", "change-me", "change_me", "replaceme", "replace-me", "replace_me",
+		"todo", "placeholder", "redacted":
 		return true
 	}
 	if strings.Trim(v, "x*.") == "" || HasStandIn(value) {
