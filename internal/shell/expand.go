@@ -1,11 +1,7 @@
 package shell
 
 import (
-	"errors"
 	"io"
-	"io/fs"
-	"os"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,27 +10,23 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// An expansion answers the expand package's questions about one word.
+// An expansion supplies the expand package with the variables and the substitutions of one word.
 type expansion struct {
-	a         *analyzer
-	sc        scope
-	outputs   map[syntax.Node]string // of the word's substitutions
-	defaulted []string               // variables with a fallback, as in ${NAME:-x}
-	sawMark   bool
+	a           *analyzer
+	sc          scope
+	outputs     map[syntax.Node]string // what each of the word's substitutions yields
+	defaulted   []string               // variables with a fallback, as in ${NAME:-x}
+	usedUnknown bool                   // the result depends on something unknown
 }
 
 // substitute follows every substitution under node,
-// also those in a branch that the expansion will not take.
+// also those in a branch that the expansion will not take. It returns an expansion that has their outputs.
 func (a *analyzer) substitute(node syntax.Node, sc scope) *expansion {
 	e := &expansion{a: a, sc: sc, outputs: map[syntax.Node]string{}}
 	syntax.Walk(node, func(n syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.CmdSubst:
-			var text strings.Builder
-			for _, c := range a.capture(n.Stmts, sc) {
-				text.WriteString(c.output)
-			}
-			e.outputs[n] = text.String()
+			e.outputs[n] = outputOf(a.capture(n.Stmts, sc))
 			return false
 		case *syntax.ProcSubst:
 			e.outputs[n] = "/dev/fd/" + unknown
@@ -57,31 +49,24 @@ func (a *analyzer) substitute(node syntax.Node, sc scope) *expansion {
 }
 
 func hasFallback(op syntax.ParExpOperator) bool {
-	return op == syntax.DefaultUnset || op == syntax.DefaultUnsetOrNull ||
-		op == syntax.AssignUnset || op == syntax.AssignUnsetOrNull
-}
-
-func stringVar(s string) expand.Variable {
-	return expand.Variable{Set: true, Kind: expand.String, Str: s}
-}
-
-func listVar(list []Word) expand.Variable {
-	v := expand.Variable{Set: true, Kind: expand.Indexed, List: []string{}}
-	for _, w := range list {
-		v.List = append(v.List, w.raw)
+	switch op {
+	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
+		return true
 	}
-	return v
+	return false
 }
 
 // Get implements [expand.Environ].
 func (e *expansion) Get(name string) expand.Variable {
 	v := e.lookup(name)
+	// The expand package reads these two for its own use, whether or not the word names them.
 	if name != "PWD" && name != "IFS" && strings.Contains(v.Str, markOpen) {
-		e.sawMark = true
+		e.usedUnknown = true
 	}
 	return v
 }
 
+// lookup returns a variable that the script has set, a special one, or else an inherited one.
 func (e *expansion) lookup(name string) expand.Variable {
 	st, opts := e.sc.state, e.a.opts
 	if v, ok := st.lookup(name); ok {
@@ -149,16 +134,17 @@ func (e *expansion) config() *expand.Config {
 	}
 }
 
-// word keeps a result unknown when an operator such as ${x:1} cut its mark away.
+// word makes a word of raw, which is one of the fields in whole.
+// The word stays unknown when an operator such as ${x:1} has cut the mark of an unknown value away.
 func (e *expansion) word(raw string, whole []string) Word {
-	if e.sawMark && !slices.ContainsFunc(whole, func(s string) bool { return strings.Contains(s, markOpen) }) {
+	hasMark := func(s string) bool { return strings.Contains(s, markOpen) }
+	if e.usedUnknown && !slices.ContainsFunc(whole, hasMark) {
 		raw += unknown
 	}
 	return e.a.word(raw)
 }
 
-var errTooLarge = errors.New("expansion too large")
-
+// fields expands w into fields. If it fails, or there are too many, the last one is unknown.
 func (e *expansion) fields(cfg *expand.Config, w *syntax.Word) (fields []string) {
 	// The expand package panics on some zsh syntax.
 	defer func() {
@@ -175,17 +161,6 @@ func (e *expansion) fields(cfg *expand.Config, w *syntax.Word) (fields []string)
 	return fields
 }
 
-func (a *analyzer) readDir(dir string) ([]fs.DirEntry, error) {
-	if a.globbed > maxGlobbed {
-		return nil, errTooLarge
-	}
-	entries, err := os.ReadDir(dir)
-	// Opening a directory costs about as much as listing this many entries.
-	const openCost = 20
-	a.globbed += len(entries) + openCost
-	return entries, err
-}
-
 // fields expands words as a command's arguments.
 func (a *analyzer) fields(list []*syntax.Word, sc scope) []Word {
 	out := make([]Word, 0, min(len(list), maxWords))
@@ -197,23 +172,9 @@ func (a *analyzer) fields(list []*syntax.Word, sc scope) []Word {
 			out = append(out, a.word(lit))
 			continue
 		}
-		if first, ok := w.Parts[0].(*syntax.Lit); ok && strings.HasPrefix(first.Value, "~:") { // To bash a colon ends the name too.
-			home := &syntax.DblQuoted{Parts: []syntax.WordPart{&syntax.ParamExp{Param: &syntax.Lit{Value: "HOME"}}}}
-			w = &syntax.Word{Parts: append([]syntax.WordPart{home, &syntax.Lit{Value: first.Value[1:]}}, w.Parts[1:]...)}
-		}
+		w = expandTildeBeforeColon(w)
 		e := a.substitute(w, sc)
-		cfg := e.config()
-		fields, pattern := e.fields(cfg, w), ""
-		if i := slices.IndexFunc(fields, hasGlob); i >= 0 && mayGlob(w) {
-			pattern = a.word(fields[i]).Text
-			if !sc.remote && !e.sawMark && (sc.state.dir != "" || strings.HasPrefix(pattern, "/")) {
-				cfg.ReadDir2 = a.readDir
-				if matches := visible(e.fields(cfg, w), fields); len(matches) > 0 {
-					fields = matches
-				}
-				e.sawMark = a.globbed > maxGlobbed
-			}
-		}
+		fields, pattern := e.glob(w)
 		for _, field := range fields {
 			word := e.word(field, fields)
 			word.Pattern = pattern
@@ -223,36 +184,26 @@ func (a *analyzer) fields(list []*syntax.Word, sc scope) []Word {
 	return out
 }
 
-// visible drops the hidden files that the expand package lets a pattern such as *.env match.
-func visible(matches, patterns []string) []string {
-	hidden := func(s string) bool { return strings.HasPrefix(path.Base(s), ".") }
-	if slices.ContainsFunc(patterns, hidden) {
-		return matches
+// expandTildeBeforeColon rewrites ~:REST as "$HOME":REST. bash expands that tilde, and the expand package does not.
+func expandTildeBeforeColon(w *syntax.Word) *syntax.Word {
+	first, ok := w.Parts[0].(*syntax.Lit)
+	if !ok || !strings.HasPrefix(first.Value, "~:") {
+		return w
 	}
-	return slices.DeleteFunc(matches, hidden)
+	home := &syntax.DblQuoted{Parts: []syntax.WordPart{&syntax.ParamExp{Param: &syntax.Lit{Value: "HOME"}}}}
+	return &syntax.Word{Parts: append([]syntax.WordPart{home, &syntax.Lit{Value: first.Value[1:]}}, w.Parts[1:]...)}
 }
 
-func hasGlob(s string) bool { return s != "[" && strings.ContainsAny(s, "*?[(") }
+// An expander is [expand.Literal] or [expand.Document].
+type expander func(*expand.Config, *syntax.Word) (string, error)
 
-// mayGlob reports whether the word has an unquoted part that could hold a glob.
-func mayGlob(w *syntax.Word) bool {
-	return slices.ContainsFunc(w.Parts, func(p syntax.WordPart) bool {
-		switch p := p.(type) {
-		case *syntax.SglQuoted, *syntax.DblQuoted:
-			return false
-		case *syntax.Lit:
-			return hasGlob(p.Value)
-		}
-		return true
-	})
-}
-
-// single expands a word without splitting it, by expand.Literal or expand.Document.
-func (a *analyzer) single(w *syntax.Word, sc scope, how func(*expand.Config, *syntax.Word) (string, error)) (word Word) {
+// single expands a word without splitting it.
+func (a *analyzer) single(w *syntax.Word, sc scope, how expander) (word Word) {
 	if w == nil {
 		return Literal("")
 	}
 	e := a.substitute(w, sc)
+	// The expand package panics on some zsh syntax.
 	defer func() {
 		if recover() != nil {
 			word = a.word(unknown)
@@ -267,10 +218,3 @@ func (a *analyzer) single(w *syntax.Word, sc scope, how func(*expand.Config, *sy
 
 // literal expands a word as the value of an assignment.
 func (a *analyzer) literal(w *syntax.Word, sc scope) Word { return a.single(w, sc, expand.Literal) }
-
-func (a *analyzer) heredoc(r *syntax.Redirect, sc scope) Word {
-	if delim := r.Word.Lit(); r.Hdoc != nil && (delim == "" || strings.Contains(delim, `\`)) {
-		return a.word(r.Hdoc.Lit())
-	}
-	return a.single(r.Hdoc, sc, expand.Document)
-}

@@ -3,6 +3,7 @@ package shell
 import (
 	"strings"
 
+	"guard/internal/programs"
 	"guard/internal/words"
 )
 
@@ -52,7 +53,8 @@ func (s Syntax) Parse(args []Word) Flags {
 			f.Operands = append(f.Operands, arg)
 			continue
 		}
-		if s.add(&f, arg) && i+1 < len(args) {
+		needsValue := s.add(&f, arg)
+		if needsValue && i+1 < len(args) {
 			i++
 			f.List[len(f.List)-1].Value = args[i]
 		}
@@ -63,9 +65,11 @@ func (s Syntax) Parse(args []Word) Flags {
 // add appends the flags in arg, and reports whether the last one takes the next word.
 func (s Syntax) add(f *Flags, arg Word) bool {
 	name, value, attached := arg.Cut("=")
-	if s.Whole || arg.Text[1] == '-' || len(name.Text) > 2 && s.Values.Has(name.Text) {
+	// Some programs have long flags with one dash, as in -chdir=DIR.
+	isLong := arg.Text[1] == '-' || len(name.Text) > len("-x") && s.Values.Has(name.Text)
+	if s.Whole || isLong {
 		full := s.complete(name.Text)
-		f.List = append(f.List, Flag{full, value})
+		f.List = append(f.List, Flag{Name: full, Value: value})
 		return !attached && s.Values.Has(full)
 	}
 	known := arg.Prefix()
@@ -73,7 +77,7 @@ func (s Syntax) add(f *Flags, arg Word) bool {
 		short := "-" + known[j:j+1]
 		if takes := s.Values.Has(short); takes || s.Attached.Has(short) {
 			rest := arg.raw[j+1:]
-			f.List = append(f.List, Flag{short, arg.with(rest)})
+			f.List = append(f.List, Flag{Name: short, Value: arg.with(rest)})
 			return takes && rest == ""
 		}
 		f.List = append(f.List, Flag{Name: short})
@@ -81,6 +85,7 @@ func (s Syntax) add(f *Flags, arg Word) bool {
 	return false
 }
 
+// complete returns the long flag that name abbreviates, or name itself.
 func (s Syntax) complete(name string) string {
 	if s.Long == "" || s.Long.Has(name) || s.Values.Has(name) {
 		return name
@@ -132,3 +137,6 @@ func (f Flags) Operand(i int) string {
 	}
 	return ""
 }
+
+// ContainerValues is [programs.ContainerValues].
+const ContainerValues = programs.ContainerValues

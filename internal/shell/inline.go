@@ -4,66 +4,57 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/words"
+	"guard/internal/programs"
 )
 
-// A language is an interpreter that takes a program in its arguments or on its input.
-type language struct {
-	names     words.List // without a version: python3.12 is python
-	code      words.List // flags whose value is the program
-	values    words.List // other flags that take a value
-	comment   string
-	backticks bool // `cmd` runs a shell
-	bare      bool // calls need no parentheses
-}
-
-var languages = [...]language{
-	{names: "python pypy ipython", code: "-c", values: "-W -X -m", comment: "#"},
-	{names: "node nodejs bun deno tsx ts-node", code: "-e --eval -p --print -pe", values: "-r --require --import --input-type --loader", comment: "//"},
-	{names: "ruby", code: "-e", values: "-r -I -C", comment: "#", backticks: true, bare: true},
-	{names: "perl", code: "-e -E", values: "-I", comment: "#", backticks: true, bare: true},
-	{names: "php", code: "-r", values: "-d", comment: "//", backticks: true},
-	{names: "awk gawk mawk nawk", code: "-e --source", values: "-F -v -f --file", comment: "#"},
-}
-
-func inlineCode(c *Command) (*language, Word) {
-	name := strings.TrimRight(c.Name, "0123456789.")
-	i := slices.IndexFunc(languages[:], func(l language) bool { return l.names.Has(name) })
-	if i < 0 {
-		return nil, Word{}
-	}
-	lang := &languages[i]
-	f := Syntax{Values: lang.code + " " + lang.values, Attached: "-i -M", Stop: true}.Parse(c.Args[1:])
-	switch code := f.Values(lang.code); {
-	case len(code) > 0:
-		return lang, newWord(strings.Join(listVar(code).List, "\n"), nil)
-	case f.Has("-m -f --file"):
-	case strings.HasSuffix(name, "awk") && len(f.Operands) > 0:
-		return lang, f.Operands[0]
-	case f.Operand(0) == "eval" && len(f.Operands) > 1:
-		return lang, f.Operands[len(f.Operands)-1]
-	case len(f.Operands) == 0 || f.Operand(0) == "-":
-		return lang, c.Stdin
-	}
-	return lang, Word{}
-}
-
-// inline finds the plain file accesses and shell-outs of an inline program.
-// Anything computed is left to the sandbox.
+// inline finds the plain file accesses and shell-outs of the code that c gives to an interpreter, as in python -c.
+// Anything that the code computes is left to the sandbox.
 func (a *analyzer) inline(c *Command, sc scope) {
-	lang, code := inlineCode(c)
+	lang := programs.FindInterpreter(c.Name)
 	if lang == nil {
 		return
 	}
-	if i := slices.IndexFunc(c.Args, func(w Word) bool { return w.Text == "-m" }); i > 0 && i <= 3 && code.raw == "" && lang.values.Has("-m") {
-		c.Inner = i + 1
-		a.exec(c.Args[i+1:], c.Env, a.child(c, sc))
+	code := inlineCode(lang, c)
+	sc = a.child(c, sc)
+	if module := moduleIndex(lang, c); module > 0 && code.raw == "" {
+		c.Inner = module
+		a.exec(c.Args[module:], c.Env, sc)
 		return
 	}
-	sc = a.child(c, sc)
 	sc.stdin, sc.pipe = Word{}, nil
 	p := program{a: a, c: c, sc: sc, lang: lang, tokens: tokenize(code.raw, lang), values: map[string]string{}}
 	for i := range p.tokens {
 		p.visit(i)
 	}
+}
+
+// inlineCode returns the code in the arguments or the input of c. It is empty if the code is in a file.
+func inlineCode(lang *programs.Interpreter, c *Command) Word {
+	f := Syntax{Values: lang.Code + " " + lang.Values, Attached: "-i -M", Stop: true}.Parse(c.Args[1:])
+	switch code := f.Values(lang.Code); {
+	case len(code) > 0:
+		return newWord(strings.Join(listVar(code).List, "\n"), nil)
+	case f.Has("-m -f --file"):
+	case lang.Awk && len(f.Operands) > 0:
+		return f.Operands[0]
+	case f.Operand(0) == "eval" && len(f.Operands) > 1: // deno eval CODE
+		return f.Operands[len(f.Operands)-1]
+	case len(f.Operands) == 0 || f.Operand(0) == "-":
+		return c.Stdin
+	}
+	return Word{}
+}
+
+// moduleIndex returns the index in c.Args of the module in "python -m MODULE", or 0.
+func moduleIndex(lang *programs.Interpreter, c *Command) int {
+	// A -m that comes later than this is more likely a flag of the script.
+	const lastPlace = 3
+	if lang.Module == "" {
+		return 0
+	}
+	flag := slices.IndexFunc(c.Args, func(w Word) bool { return w.Text == lang.Module })
+	if flag < 1 || flag > lastPlace {
+		return 0
+	}
+	return flag + 1
 }

@@ -20,3 +20,20 @@ func QuotePath(s string) string {
 	}
 	return Quote(s)
 }
+
+// quote returns w as shell source, keeping its marks.
+func quote(w Word) string {
+	if q, err := syntax.Quote(w.raw, syntax.LangBash); err == nil {
+		return q
+	}
+	return unknown
+}
+
+// quoteAll returns words as shell source, with a space before each.
+func quoteAll(list []Word) string {
+	var line strings.Builder
+	for _, w := range list {
+		line.WriteString(" " + quote(w))
+	}
+	return line.String()
+}

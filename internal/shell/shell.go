@@ -7,6 +7,9 @@
 //
 // What only running could tell stays in a [Word] as an unknown part,
 // which remembers the variable or the command that it came from.
+//
+// [Syntax] splits the arguments of a command into flags and operands.
+// Which programs are launchers or interpreters is in package programs.
 package shell
 
 import (
@@ -79,7 +82,7 @@ type Command struct {
 	// Source is the command as it was written.
 	Source string
 
-	index  int
+	index  int    // its place in [Script.Commands]
 	output string // what it prints, with marks for unknown parts
 }
 
@@ -92,14 +95,14 @@ type Redirect struct {
 
 // Analyze returns the commands that the command line src would run.
 func Analyze(src string, opts Options) *Script {
-	a, sc := start(opts)
+	a, sc := newAnalyzer(opts)
 	a.script(src, sc)
 	return &a.Script
 }
 
 // AnalyzeArgs is like [Analyze] for a command that is already split into words.
 func AnalyzeArgs(argv []string, opts Options) *Script {
-	a, sc := start(opts)
+	a, sc := newAnalyzer(opts)
 	a.run(&Command{Args: Literals(argv), Source: strings.Join(argv, " ")}, sc)
 	return &a.Script
 }
@@ -132,6 +135,7 @@ func (c *Command) Path(w Word) (string, bool) {
 	return resolve(c.Dir, w)
 }
 
+// resolve returns the clean absolute path that w names in dir. It fails if that depends on something unknown.
 func resolve(dir string, w Word) (string, bool) {
 	switch {
 	case !w.Known || w.Text == "":
@@ -147,6 +151,7 @@ func resolve(dir string, w Word) (string, bool) {
 // Output returns what the command prints, which is known for echo and its like.
 func (c *Command) Output() Word { return newWord(c.output, nil) }
 
+// programName returns the [Command.Name] of the command whose first word is w.
 func programName(w Word) string {
 	name := strings.ToLower(w.Text[strings.LastIndexByte(w.Text, '/')+1:])
 	// zsh expands =ls to the path of ls.

@@ -183,7 +183,11 @@ func TestLimits(t *testing.T) {
 }
 
 func FuzzAnalyze(f *testing.F) {
-	for _, src := range []string{`a=$(b) c "${d:-e}" | xargs -I{} sh -c {} <f`, `find . ( -name a ) -exec b {} +`, `python -c 'open("a")'`} {
+	for _, src := range []string{
+		`a=$(b) c "${d:-e}" | xargs -I{} sh -c {} <f`,
+		`find . ( -name a ) -exec b {} +`,
+		`python -c 'open("a")'`,
+	} {
 		f.Add(src)
 	}
 	opts := testOptions(f)

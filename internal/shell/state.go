@@ -8,14 +8,15 @@ import (
 
 // A state is what one shell process remembers between commands.
 type state struct {
-	dir     string
-	pushed  []string
-	errexit bool
-	vars    map[string]expand.Variable // those that this process has set
-	parent  *state
+	dir     string                     // the working directory, or "" if it is not known
+	pushed  []string                   // the stack of pushd
+	errexit bool                       // set -e is on
+	vars    map[string]expand.Variable // the variables that this process has set
+	parent  *state                     // where other variables are looked up
 }
 
-// fork returns a subshell's state. It holds only until st itself changes.
+// fork returns a subshell's state. That reads the variables of st without copying them,
+// so it must not be used after st has changed.
 func (st *state) fork() *state {
 	return &state{dir: st.dir, pushed: slices.Clone(st.pushed), errexit: st.errexit, parent: st}
 }
@@ -39,4 +40,16 @@ func (st *state) set(name string, v expand.Variable) {
 		st.vars = map[string]expand.Variable{}
 	}
 	st.vars[name] = v
+}
+
+func stringVar(s string) expand.Variable {
+	return expand.Variable{Set: true, Kind: expand.String, Str: s}
+}
+
+func listVar(list []Word) expand.Variable {
+	v := expand.Variable{Set: true, Kind: expand.Indexed, List: []string{}}
+	for _, w := range list {
+		v.List = append(v.List, w.raw)
+	}
+	return v
 }

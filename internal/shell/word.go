@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// An unknown part travels through expansions, variables and nested shells as a mark:
-// two private-use runes round a variable's name, a command's index, or nothing.
+// A mark stands for an unknown part in a string, so that the part survives expansions, variables and nested shells.
+// It is a label between two private-use runes. The label says where the value comes from:
+// it is a variable's name, a command's index, or empty. A string that may hold marks is called raw.
 const (
 	markOpen  = "\uE000"
 	markClose = "\uE001"
@@ -16,6 +17,7 @@ const (
 
 func mark(label string) string { return markOpen + label + markClose }
 
+// mark returns the mark that stands for the output of c.
 func (c *Command) mark() string { return mark(strconv.Itoa(c.index)) }
 
 // A Word is one argument after expansion.
@@ -52,6 +54,7 @@ func AllKnown(list []Word) bool {
 	return !slices.ContainsFunc(list, func(w Word) bool { return !w.Known })
 }
 
+// newWord decodes the marks in raw. commands are those that the indexes in marks refer to.
 func newWord(raw string, commands []*Command) Word {
 	if !strings.Contains(raw, markOpen) {
 		return Literal(raw)
@@ -66,13 +69,15 @@ func newWord(raw string, commands []*Command) Word {
 		}
 		var label string
 		label, rest, found = strings.Cut(after, markClose)
-		if found && label != "" && label[0] > '9' {
+		isVariable := label != "" && label[0] > '9' // An index starts with a digit.
+		if found && isVariable {
 			w.Vars = append(w.Vars, label)
 			text.WriteString("$" + label)
 			continue
 		}
 		text.WriteString("$…")
-		if i, err := strconv.Atoi(label); err == nil && i >= 0 && i < len(commands) {
+		i, err := strconv.Atoi(label)
+		if err == nil && 0 <= i && i < len(commands) {
 			w.From = append(w.From, commands[i])
 		}
 	}
@@ -80,7 +85,7 @@ func newWord(raw string, commands []*Command) Word {
 	return w
 }
 
-// with returns a word made from a piece of w.
+// with returns the word for raw, which is a piece of w.raw. It keeps the origins of the unknown parts in that piece.
 func (w Word) with(raw string) Word {
 	piece := newWord(raw, nil)
 	if !piece.Known {
@@ -123,6 +128,7 @@ func Texts(list []Word) []string {
 	return texts
 }
 
+// joinRaw joins words with spaces, keeping their marks.
 func joinRaw(list []Word) string {
 	raws := make([]string, len(list))
 	for i, w := range list {
