@@ -1,144 +1,79 @@
-// Package hook speaks Claude Code's hook protocol: one event in, one answer out.
+// Package hook is the frame of guard hook: one event in, one answer out.
 //
-// It fails closed. Whatever keeps it from answering is an error,
-// which the caller turns into exit status 2, the only status that blocks.
+// Each agent has an [Adapter] in a package below this one. It turns the agent's event into
+// [engine.Action] values, has the engine decide on them, and writes the decision as the agent expects it.
+// An adapter has no rule of its own about files or commands.
+//
+// The hook fails closed. Whatever keeps it from answering is an error, which the caller turns into
+// the exit status that blocks the call.
 package hook
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"runtime/debug"
-	"strings"
 
+	"guard/internal/engine"
+	"guard/internal/git"
 	"guard/internal/policy"
-	"guard/internal/term"
 )
 
-// maxInput is far above the largest tool call or result that the client sends.
+// maxInput is far above the largest tool call or result that an agent sends.
 const maxInput = 64 << 20
 
-// With an input above largeInput, the heap may grow by lazyGC percent between collections.
-const (
-	largeInput = 32 << 10
-	lazyGC     = 400
-)
+// An Adapter answers one event of one agent. An empty answer says that guard has no objection.
+type Adapter func(h *Hook, event []byte) (answer []byte, err error)
 
-// A Hook answers events.
+// A Hook is the process that an agent has started for an event.
 type Hook struct {
 	Dirs       policy.Dirs
-	Getenv     func(string) string
+	Getenv     func(name string) string
 	Environ    func() []string
 	StaticOnly bool // check commands, but do not confine them
 }
 
-// An event is what the client sends. A tool's input is decoded once the tool is known.
-type event struct {
-	Name      string          `json:"hook_event_name"`
-	Session   string          `json:"session_id"`
-	Cwd       string          `json:"cwd"`
-	Tool      string          `json:"tool_name"`
-	ToolInput json.RawMessage `json:"tool_input"`
-
-	ToolResponse json.RawMessage `json:"tool_response"`
-	Prompt       string          `json:"prompt"`
-	Source       string          `json:"source"` // why a session starts, or which settings changed
-	FilePath     string          `json:"file_path"`
+// Read returns the event that the agent has sent.
+func Read(in io.Reader) ([]byte, error) {
+	event, err := io.ReadAll(io.LimitReader(in, maxInput+1))
+	if err != nil {
+		return nil, InputError(err)
+	}
+	if len(event) > maxInput {
+		return nil, InputError(fmt.Errorf("it is larger than %d MB", maxInput>>20))
+	}
+	return event, nil
 }
 
-// An answer is what the client gets back. Nil says nothing.
-type answer struct {
-	SystemMessage string   `json:"systemMessage,omitempty"` // shown to the user
-	Decision      string   `json:"decision,omitempty"`      // "block", for events other than PreToolUse
-	Reason        string   `json:"reason,omitempty"`
-	Specific      specific `json:"hookSpecificOutput,omitzero"`
-}
+// InputError is the error for an event that cannot be read or understood.
+func InputError(cause error) error { return fmt.Errorf("cannot read the hook's input: %w", cause) }
 
-type specific struct {
-	Event         string          `json:"hookEventName"`
-	Decision      string          `json:"permissionDecision,omitempty"` // "deny" or "ask", never "allow"
-	Reason        string          `json:"permissionDecisionReason,omitempty"`
-	UpdatedInput  json.RawMessage `json:"updatedInput,omitempty"`
-	UpdatedOutput json.RawMessage `json:"updatedToolOutput,omitempty"`
-	Context       string          `json:"additionalContext,omitempty"` // shown to the agent
-}
-
-// Run reads one event from in and writes its answer, if there is one, to out.
-func (h *Hook) Run(in io.Reader, out io.Writer) (err error) {
+// Answer has an adapter answer an event, and turns a panic into an error.
+func (h *Hook) Answer(adapter Adapter, event []byte) (answer []byte, err error) {
 	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("internal error: %v", r)
+		if cause := recover(); cause != nil {
+			answer, err = nil, fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	e, err := read(in)
-	if err != nil {
-		return fmt.Errorf("cannot read the hook's input: %w", err)
-	}
-	var a *answer
-	switch e.Name {
-	case "PreToolUse":
-		a, err = h.preToolUse(e)
-	case "SessionStart":
-		if a, err = h.sessionStart(e); a != nil {
-			a.SystemMessage = strings.TrimSpace(a.SystemMessage + "\n" + h.acceptSettings(e))
-		}
-	case "PostToolUse":
-		a, err = h.postToolUse(e)
-	case "UserPromptSubmit":
-		a, err = h.withCheck(e, (*check).prompt)
-	case "ConfigChange":
-		a, err = h.withCheck(e, (*check).configChange)
-	}
-	if a == nil || err != nil {
-		return err
-	}
-	// The client shows these as they are, and they can quote a file's name or a setting.
-	for _, text := range [...]*string{&a.SystemMessage, &a.Reason, &a.Specific.Reason, &a.Specific.Context} {
-		*text = term.SafeLines(*text)
-	}
-	return encode(out, a)
+	return adapter(h, event)
 }
 
-func read(in io.Reader) (*event, error) {
-	var data bytes.Buffer
-	if _, err := data.ReadFrom(io.LimitReader(in, maxInput+1)); err != nil {
-		return nil, err
+// Engine returns the engine for a call that runs in dir, in a session that began in project.
+func (h *Hook) Engine(dir, project string) (*engine.Engine, error) {
+	runGit := git.Confined(h.Dirs.Self)
+	if h.StaticOnly {
+		runGit = git.Unconfined()
 	}
-	if data.Len() > maxInput {
-		return nil, fmt.Errorf("it is larger than %d MB", maxInput>>20)
-	}
-	if data.Len() > largeInput {
-		// The process is about to end, and collecting would take as long as the check.
-		debug.SetGCPercent(lazyGC)
-	}
-	e := new(event)
-	if err := json.Unmarshal(data.Bytes(), e); err != nil {
-		return nil, err
-	}
-	if e.Name == "" {
-		return nil, errors.New("it has no hook_event_name")
-	}
-	var err error
-	if !filepath.IsAbs(e.Cwd) {
-		e.Cwd, err = os.Getwd()
-	}
-	return e, err
+	return engine.New(engine.Options{
+		Dirs:       h.Dirs,
+		Dir:        dir,
+		Project:    project,
+		LookupEnv:  h.lookupEnv,
+		Environ:    h.Environ,
+		Git:        runGit,
+		StaticOnly: h.StaticOnly,
+	})
 }
 
-func encode[T any](out io.Writer, v T) error {
-	enc := json.NewEncoder(out)
-	enc.SetEscapeHTML(false)
-	return enc.Encode(v)
-}
-
-// project returns the directory whose .claude settings the client uses.
-func (h *Hook) project(e *event) string {
-	if dir := h.Getenv("CLAUDE_PROJECT_DIR"); filepath.IsAbs(dir) {
-		return dir
-	}
-	return e.Cwd
+func (h *Hook) lookupEnv(name string) (string, bool) {
+	value := h.Getenv(name)
+	return value, value != ""
 }

@@ -12,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"guard/hook/claude"
+	"guard/internal/agent"
 	"guard/internal/consent"
 	"guard/internal/secret"
 	"guard/internal/shell"
@@ -30,6 +31,7 @@ type callerScript struct {
 	setup    string // up to the eval, without guard's lines and without secret values
 	command  string // without guard's line
 	rest     string // after the eval's argument
+	hasLine  bool   // guard's line was in the command, and not only in setup
 	nonce    string
 	assigned []string // the secret variables that setup assigns, with their values if it spells them out
 	opaque   bool     // setup runs code, after guard's line, that may export others
@@ -63,11 +65,12 @@ func parseCaller(args []string) (*callerScript, error) {
 		return nil, errNotCaller
 	}
 	c.command, c.nonce = claude.CutLine(typed)
+	c.hasLine = c.command != typed
 	c.rest = text[eval.End().Offset():]
 	if _, file, ok := strings.Cut(c.rest, ">|"); ok {
 		c.cwdFile = strings.Trim(file, " '")
 	}
-	if lines := c.readSetup(file, text[:eval.Pos().Offset()]); lines == 0 && c.command == typed {
+	if lines := c.readSetup(file, text[:eval.Pos().Offset()]); lines == 0 && !c.hasLine {
 		return nil, errNotCaller
 	}
 	return c, nil
@@ -191,8 +194,14 @@ func (s *supervisor) readCaller(r *request, given []string) (*callerScript, erro
 	}
 	s.withheld = with(s.withheld, c.assigned...)
 	s.script = shell.Analyze(c.command, s.shellOptions(s.dir))
-	s.approved = c.nonce != "" && consent.Redeem(s.policy.State, c.nonce, c.command)
-	return c, nil
+	approvals := consent.Approvals(s.policy.State)
+	switch {
+	case c.nonce != "":
+		s.approved, err = approvals.Redeem(c.nonce, c.command)
+	case !c.hasLine && approvals.ClearDue(os.Getenv(agent.SessionVariable)):
+		err = consent.ErrNotAsked
+	}
+	return c, err
 }
 
 // UnsetCommand is the hidden subcommand that prints [Unset] for its own environment.

@@ -83,13 +83,13 @@ func TestApproval(t *testing.T) {
 		// The nonce is for this command alone.
 		forged := d
 		forged.Input.Command = strings.Replace(d.Input.Command, command, "guard exec --with .env -- ./app.sh", 1)
-		w.expect(w.runRewritten(forged), 125, "has not agreed")
+		w.expect(w.runRewritten(forged), 125, "no prompt was shown")
 		if typed := w.hook(d.Input.Command); typed.Verdict != "deny" {
 			w.t.Errorf("a typed nonce: %+v", typed)
 		}
 		// Yes grants the one command, once.
 		w.expect(w.runRewritten(d), 125, "^.*Permission denied\nlength 29\nguard: .*sh app.sh .*has not agreed")
-		w.expect(w.runRewritten(d), 125, "^.*Permission denied\nguard: .*has not agreed")
+		w.expect(w.runRewritten(d), 125, "^guard: .*no prompt was shown")
 
 		w.expect(w.approve("guard exec --with SERVICE_TOKEN -- printenv", "SERVICE_TOKEN"), 0,
 			`SERVICE_TOKEN=\[guard-redacted:SERVICE_TOKEN]`)

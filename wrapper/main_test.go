@@ -166,8 +166,12 @@ func (w *world) hook(command string) decision {
 	return answer.Specific
 }
 
+// runRewritten runs a call as the client would, after a prompt and a Yes if the hook asks.
 func (w *world) runRewritten(d decision) testenv.Result {
 	w.t.Helper()
+	if d.Verdict == "ask" {
+		w.Finish(w.hookCommand(strings.Replace(bashEvent(d.Input.Command), "PreToolUse", "PermissionRequest", 1)))
+	}
 	return w.Run("bash", "-c", w.clientScript(claude.Line(testenv.Guard)+"\n:", d.Input.Command))
 }
 

@@ -46,12 +46,12 @@ func runCheck(args []string) error {
 	if flags.NArg() > 1 && parseFlags(flags, flags.Args()[1:], 0) != nil {
 		return usageError("put the whole command in quotes, as in guard check 'rm -rf build'")
 	}
-	cfg, cwd, err := loadConfig()
+	e, err := loadEngine()
 	if err != nil {
 		return err
 	}
 	if *list {
-		return printRules(cfg, *asJSON)
+		return printRules(e.Config, *asJSON)
 	}
 	if line == "-" {
 		data, err := io.ReadAll(os.Stdin)
@@ -60,12 +60,29 @@ func runCheck(args []string) error {
 		}
 		line = string(data)
 	}
-	k := engine.Checker(cfg, cwd, os.LookupEnv, git.Confined(cfg.Dirs.Self))
-	r, _ := engine.Planner(cfg, k).Check(k, k.Analyze(claude.WithoutLine(line), cwd), cwd)
-	if err := printResult(r, *asJSON); err != nil || r.Verdict == rules.None {
+	d, err := e.Decide(engine.Shell{Command: claude.WithoutLine(line)})
+	if err != nil {
+		return err
+	}
+	if err := printResult(d.Result, *asJSON); err != nil || d.Verdict == rules.None {
 		return err
 	}
 	return exitStatus(1)
+}
+
+// loadEngine returns the engine for the working directory.
+func loadEngine() (*engine.Engine, error) {
+	dirs, err := policy.FindDirs(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	cwd, err := workingDirectory()
+	if err != nil {
+		return nil, err
+	}
+	return engine.New(engine.Options{
+		Dirs: dirs, Dir: cwd, LookupEnv: os.LookupEnv, Environ: os.Environ, Git: git.Confined(dirs.Self),
+	})
 }
 
 // loadConfig reads the settings that apply in the working directory, which it also returns.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
 	"guard/internal/policy"
 )
 
@@ -33,20 +34,10 @@ func ReadSandbox(dirs policy.Dirs, project string) Sandbox {
 		}
 		box.Excluded = append(box.Excluded, s.Sandbox.ExcludedCommands...)
 		for _, path := range slices.Concat(s.Permissions.AdditionalDirectories, s.Sandbox.Filesystem.AllowWrite) {
-			box.Writable = append(box.Writable, Abs(path, dirs.Home, project))
+			box.Writable = append(box.Writable, filepath.Clean(fsys.Abs(path, dirs.Home, project)))
 		}
 	}
 	return box
-}
-
-// Abs resolves a directory as the settings write it.
-func Abs(path, home, project string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(home, rest)
-	} else if !filepath.IsAbs(path) {
-		return filepath.Join(project, path)
-	}
-	return filepath.Clean(path)
 }
 
 // Excludes reports whether a command runs outside the sandbox anyway.

@@ -1,4 +1,3 @@
-// Package claude knows Claude Code's settings, and guard's wiring in them.
 package claude
 
 import (
@@ -60,8 +59,10 @@ func UserFile(dirs policy.Dirs) string { return filepath.Join(dirs.Claude, "sett
 
 // LocalFile is a project's settings file that is not committed.
 func LocalFile(project string) string {
-	return filepath.Join(project, ".claude", "settings.local.json")
+	return filepath.Join(project, ".claude", localFileName)
 }
+
+const localFileName = "settings.local.json"
 
 // Files lists the settings files that apply in a project, each overriding those before it.
 func Files(dirs policy.Dirs, project string) []string {
@@ -116,20 +117,20 @@ func decode(path string, data []byte) (Settings, error) {
 	return s, err
 }
 
-// MatchesWholeCommands reports whether the settings in a file may match on a command's whole text,
+// matchesWholeCommands reports whether the settings in a file may match on a command's whole text,
 // which any rewrite would stop them from doing.
-func MatchesWholeCommands(path string) bool {
+func matchesWholeCommands(path string) bool {
 	text, _ := fsys.Read(path)
-	if !strings.Contains(text, `"excludedCommands"`) && !HasCompoundRule(text) {
+	if !strings.Contains(text, `"excludedCommands"`) && !hasCompoundRule(text) {
 		return false // nearly always, and without decoding
 	}
 	s, _ := decode(path, []byte(text))
 	rules := slices.Concat(s.Permissions.Allow, s.Permissions.Ask, s.Permissions.Deny)
-	return len(s.Sandbox.ExcludedCommands) > 0 || slices.ContainsFunc(rules, HasCompoundRule)
+	return len(s.Sandbox.ExcludedCommands) > 0 || slices.ContainsFunc(rules, hasCompoundRule)
 }
 
-// HasCompoundRule reports whether text may hold a Bash rule that spans more than one simple command.
-func HasCompoundRule(text string) bool {
+// hasCompoundRule reports whether text may hold a Bash rule that spans more than one simple command.
+func hasCompoundRule(text string) bool {
 	for {
 		_, rest, ok := strings.Cut(text, "Bash(")
 		if !ok {

@@ -1,25 +1,27 @@
 package claude
 
 import (
-	"cmp"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
+	"guard/internal/consent"
 	"guard/internal/policy"
-	"guard/internal/shell"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // events are the hook events that guard answers, and the tools it answers them for.
 var events = [...]struct{ name, matcher string }{
-	{"PreToolUse", ""},
-	{"SessionStart", ""},
-	{"PostToolUse", "^(Edit|Read|Grep|mcp__.*)$"},
-	{"UserPromptSubmit", ""},
-	{"ConfigChange", "project_settings|local_settings"},
+	{name: "PreToolUse"},
+	{name: "SessionStart"},
+	{name: "PermissionRequest", matcher: "Bash|Monitor"},
+	{name: "PostToolUse", matcher: "^(?!(Bash|Monitor)$)"}, // every other tool
+	{name: "PostToolBatch"},
+	{name: "UserPromptSubmit"},
+	{name: "PreCompact"},
+	{name: "Stop"},
+	{name: "SessionEnd"},
+	{name: "ConfigChange", matcher: "project_settings|local_settings"},
 }
 
 // A rule is an entry in one of the lists.
@@ -33,21 +35,25 @@ type list string
 
 const (
 	allow      list = "permissions.allow"
+	ask        list = "permissions.ask"
 	deny       list = "permissions.deny"
 	allowWrite list = "sandbox.filesystem.allowWrite"
 	denyRead   list = "sandbox.filesystem.denyRead"
 )
 
-var lists = [...]list{allow, deny, allowWrite, denyRead}
+var lists = [...]list{allow, ask, deny, allowWrite, denyRead}
 
 func (l list) path() []string { return strings.Split(string(l), ".") }
 
 // rules returns the permission rules that the wiring needs.
 func (w Wiring) rules() []rule {
 	var rules []rule
-	if !w.StaticOnly {
-		// The two commands of [Line], so that it never causes a prompt.
-		rules = append(rules, rule{allow, "Bash(" + escapeRule(Call(w.Program)) + ")"}, rule{allow, "Bash(exit)"})
+	if w.StaticOnly {
+		rules = append(rules, rule{ask, nonceRule(confirmCommand(w.Program))})
+	} else {
+		// [Line] never causes a prompt, and the same line with a nonce always does.
+		call := callerCommand(w.Program)
+		rules = append(rules, rule{allow, bashRule(call)}, rule{allow, bashRule("exit")}, rule{ask, nonceRule(call)})
 	}
 	// The client says whether an Edit's old text is in a file before any hook runs, which lets a secret be guessed.
 	// A rule for .env would also refuse making one from its template.
@@ -106,6 +112,12 @@ func (w Wiring) hook() Hook {
 	return h
 }
 
+// sameCall reports whether two hooks differ in no more than their time-out, which is the user's to change.
+func (h Hook) sameCall(other Hook) bool {
+	sameCommand := h.Type == other.Type && h.Command == other.Command && slices.Equal(h.Args, other.Args)
+	return sameCommand && h.OnFailure == other.OnFailure
+}
+
 // wiring returns the wiring that h is part of, if it is a hook of guard's, wherever that guard lives.
 func (h Hook) wiring(self string) (Wiring, bool) {
 	ours := len(h.Args) > 0 && h.Args[0] == "hook" && (h.Command == self || filepath.Base(h.Command) == "guard")
@@ -131,11 +143,8 @@ func (s Settings) Missing(w Wiring) []string {
 	var missing []string
 	want := w.hook()
 	for _, e := range events {
-		if !slices.ContainsFunc(s.Hooks[e.name], func(g HookGroup) bool {
-			return g.Matcher == e.matcher && slices.ContainsFunc(g.Hooks, func(h Hook) bool {
-				return h.Type == want.Type && h.Command == want.Command && slices.Equal(h.Args, want.Args) && h.OnFailure == want.OnFailure
-			})
-		}) {
+		hasHook := func(g HookGroup) bool { return g.Matcher == e.matcher && slices.ContainsFunc(g.Hooks, want.sameCall) }
+		if !slices.ContainsFunc(s.Hooks[e.name], hasHook) {
 			missing = append(missing, "the "+e.name+" hook")
 		}
 	}
@@ -149,60 +158,34 @@ func (s Settings) Missing(w Wiring) []string {
 
 func (s Settings) has(r rule) bool {
 	files := s.Sandbox.Filesystem
-	have := map[list][]string{allow: s.Permissions.Allow, deny: s.Permissions.Deny, allowWrite: files.AllowWrite, denyRead: files.DenyRead}
+	have := map[list][]string{
+		allow: s.Permissions.Allow, ask: s.Permissions.Ask, deny: s.Permissions.Deny,
+		allowWrite: files.AllowWrite, denyRead: files.DenyRead,
+	}
 	return slices.Contains(have[r.list], r.text)
 }
 
-// CallerFlag is the flag of guard exec in [Call].
-const CallerFlag = "--caller"
+// InstallCommand returns the command that writes w into the settings file at path again.
+func (w Wiring) InstallCommand(path string) string {
+	command := "guard install"
+	if filepath.Base(path) == localFileName {
+		command += " --project"
+	}
+	if w.StaticOnly {
+		command += " " + StaticOnlyFlag
+	}
+	return command
+}
 
-// Call is the command that runs its shell's whole script again, confined.
-func Call(program string) string { return shell.Quote(program) + " exec " + CallerFlag }
+// bashRule returns the permission rule for exactly one command.
+func bashRule(command string) string { return "Bash(" + escapeRule(command) + ")" }
 
-// Line is what guard puts before a command.
-func Line(program string) string { return Call(program) + "; exit" }
-
-// ApprovedLine is [Line] for a command that runs only after the user's yes.
-func ApprovedLine(program, nonce string) string { return Call(program) + " " + nonce + "; exit" }
+// nonceRule returns the permission rule for a command that is followed by any nonce.
+func nonceRule(command string) string {
+	return "Bash(" + strings.ReplaceAll(escapeRule(command), "*", `\*`) + " " + consent.NoncePrefix + "*)"
+}
 
 // escapeRule keeps a command's own characters from being read as rule syntax.
 func escapeRule(command string) string {
 	return strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`).Replace(command)
-}
-
-// CutLine returns command without the copies of [Line] or [ApprovedLine], for any path to guard,
-// that it starts with, and the nonce in them.
-func CutLine(command string) (rest, nonce string) {
-	for {
-		first, rest, _ := strings.Cut(command, "\n")
-		call, isLine := strings.CutSuffix(first, "; exit")
-		program, after, isCall := strings.Cut(call, " exec "+CallerFlag)
-		if !isLine || !isCall || !oneWord(program) || after != "" && (after[0] != ' ' || !oneWord(after)) {
-			return command, nonce
-		}
-		command, nonce = rest, cmp.Or(nonce, strings.TrimSpace(after))
-	}
-}
-
-func oneWord(s string) bool {
-	n := 0
-	for _, err := range syntax.NewParser().WordsSeq(strings.NewReader(s)) {
-		if n++; err != nil {
-			return false
-		}
-	}
-	return n == 1
-}
-
-// DirsVariable tells guard exec the session's project and additional directories.
-// It can only add places to look for secret files.
-const DirsVariable = "GUARD_SESSION_DIRS"
-
-// WithoutLine returns a command that the agent typed without the copies of [Line] that it starts with.
-// A typed nonce stays, for the rules to deny.
-func WithoutLine(command string) string {
-	if rest, nonce := CutLine(command); nonce == "" {
-		return rest
-	}
-	return command
 }

@@ -4,37 +4,100 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"guard/internal/fsys"
 )
 
-// lifetime is how long a prompt may wait for its answer.
-const lifetime = 7 * 24 * time.Hour
+// A Yes needs proof, because an agent may skip a question and run the call all the same.
+// An approval therefore passes through three processes:
+//
+//	hook, before the call      Issue     makes a nonce, and puts it into the command's first line
+//	hook, before the prompt    Shown     records that the agent is putting that very line to the user
+//	guard exec, after a Yes    Redeem    lets the command run only if both have happened
+//
+// No event tells guard that the user said No. So only a hash of the nonce and the command is stored,
+// and after a No nobody has the nonce.
 
-// Landlock alone cannot keep a command from making empty files here.
-const content = "approved\n"
+// NoncePrefix starts every nonce, so that one of the agent's permission rules can match them all.
+const NoncePrefix = "ask-"
 
-func approvalPath(state, nonce, command string) string {
-	sum := sha256.Sum256([]byte(nonce + "\x00" + command))
-	return filepath.Join(state, "approvals", hex.EncodeToString(sum[:]))
+// promptLifetime is how long a prompt may wait for its answer.
+const promptLifetime = 7 * 24 * time.Hour
+
+// grantMark is the content of an approval that gives a grant. It is needed because Landlock alone cannot keep
+// a command from making empty files in guard's state. Other approvals are empty, and so fit on a full disk.
+const grantMark = "approved\n"
+
+// ErrNotAsked says that a command needed the user's Yes, and that there is no proof of a prompt.
+var ErrNotAsked = errors.New("this command needs the user's Yes, but no prompt was shown for it, so it was not run\n" +
+	"the user can run it in a terminal, and guard doctor there checks that guard is wired in")
+
+// Approvals are one user's open and answered questions. The value is the directory of guard's state.
+type Approvals string
+
+func (a Approvals) dir() string { return filepath.Join(string(a), "approvals") }
+
+func (a Approvals) path(stage string, key ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(key, "\x00")))
+	return filepath.Join(a.dir(), stage+"-"+hex.EncodeToString(sum[:]))
 }
 
-// Issue returns a nonce with which command may run once as approved.
-func Issue(state, command string) (nonce string, err error) {
-	nonce = rand.Text()
-	file := approvalPath(state, nonce, command)
-	if err := fsys.Prune(filepath.Dir(file), lifetime); err != nil {
+// Issue returns a nonce with which command can run once, after [Approvals.Shown].
+// grants says that a Yes also gives the command more than the default sandbox does.
+func (a Approvals) Issue(command string, grants bool) (nonce string, err error) {
+	if err := fsys.Prune(a.dir(), promptLifetime); err != nil {
 		return "", err
 	}
-	return nonce, os.WriteFile(file, []byte(content), 0o600)
+	var content []byte
+	if grants {
+		content = []byte(grantMark)
+	}
+	nonce = NoncePrefix + rand.Text()
+	return nonce, os.WriteFile(a.path("issued", nonce, command), content, 0o600)
 }
 
-// Redeem uses a nonce up, and reports whether it was issued for command.
-func Redeem(state, nonce, command string) bool {
-	file := approvalPath(state, nonce, command)
-	data, _ := os.ReadFile(file)
-	return string(data) == content && os.Remove(file) == nil
+// Shown records that the user is being asked about command. It fails unless the nonce was issued for it.
+func (a Approvals) Shown(nonce, command string) error {
+	return os.Rename(a.path("issued", nonce, command), a.path("shown", nonce, command))
+}
+
+// Redeem uses a nonce up, and reports whether it gives a grant.
+// It returns [ErrNotAsked] unless the user was asked about command with that nonce.
+func (a Approvals) Redeem(nonce, command string) (grants bool, err error) {
+	path := a.path("shown", nonce, command)
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return false, ErrNotAsked
+	}
+	// The agent's own sandbox may make the state read-only. A grant that could be used again is not given.
+	usedUp := os.Remove(path) == nil
+	return usedUp && string(content) == grantMark, nil
+}
+
+// Another hook's rewrite can replace guard's, and the nonce is then lost with guard's line.
+// So a session also has a note that a question is due, which holds back a command that arrives without that line.
+
+// dueLifetime is how long other hooks may delay a call. It keeps the note of a call
+// that the agent itself denied from holding back one that comes much later.
+const dueLifetime = time.Minute
+
+// SetDue notes that the session's next command needs a prompt.
+func (a Approvals) SetDue(session string) error {
+	return os.WriteFile(a.path("due", session), nil, 0o600)
+}
+
+// ClearDue removes the session's note, and reports whether a prompt was still due.
+func (a Approvals) ClearDue(session string) bool {
+	path := a.path("due", session)
+	info, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	_ = os.Remove(path) // If it stays, commands are held back until it is too old.
+	return time.Since(info.ModTime()) < dueLifetime
 }

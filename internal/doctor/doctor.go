@@ -64,13 +64,7 @@ func Wiring(dirs policy.Dirs, project string) (checks []Check, wiring claude.Wir
 		if !found {
 			continue
 		}
-		install := "run guard install"
-		if file == claude.LocalFile(project) {
-			install += " --project"
-		}
-		if w.StaticOnly {
-			install += " " + claude.StaticOnlyFlag
-		}
+		install := "run " + w.InstallCommand(file)
 		wired, wiring = true, w
 		switch missing := settings.Missing(w); {
 		case syscall.Access(w.Program, 1) != nil:
@@ -88,6 +82,9 @@ func Wiring(dirs policy.Dirs, project string) (checks []Check, wiring claude.Wir
 	}
 	if disabledIn != "" {
 		checks = append(checks, Check{name, Failed, disabledIn + " switches all hooks off", "remove disableAllHooks from that file"})
+	}
+	if err := claude.CheckVersion(claude.InstalledVersion()); err != nil {
+		checks = append(checks, FromError("client", err, ""))
 	}
 	if syscall.Access(wiring.Program, 1) != nil {
 		wiring.Program = dirs.Self

@@ -16,7 +16,10 @@ import (
 	"guard/internal/testenv"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	leaveNetwork()
+	testenv.Main(m)
+}
 
 // A rig is a throw-away world in which the client can run.
 type rig struct {
@@ -51,7 +54,7 @@ func newRig(t *testing.T) *rig {
 	client := fmt.Sprintf("%s/@anthropic-ai/claude-code-%s-%s/claude", modules, runtime.GOOS, arch)
 	r := &rig{testenv.NewWorld(t, testenv.Ordinary), t, client, modules}
 	r.Write("~/.claude.json", fmt.Sprintf(
-		`{"hasCompletedOnboarding":true,"customApiKeyResponses":{"approved":[%q]},"projects":{%q:{"hasTrustDialogAccepted":true}}}`,
+		`{"hasCompletedOnboarding":true,"bypassPermissionsModeAccepted":true,"customApiKeyResponses":{"approved":[%q]},"projects":{%q:{"hasTrustDialogAccepted":true}}}`,
 		apiKey[len(apiKey)-20:], r.Project))
 	r.Write("../../tmp/.keep", "")
 	r.Env = append(r.Env, "ANTHROPIC_API_KEY="+apiKey, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
@@ -71,7 +74,7 @@ type session struct {
 
 // serve starts a mock model, and returns the environment in which the client talks to it alone.
 func (r *rig) serve(script []call) (*model, []string) {
-	m := &model{script: script, results: map[string]result{}}
+	m := &model{script: script, played: map[int]bool{}, results: map[string]result{}}
 	server := httptest.NewServer(m)
 	r.t.Cleanup(server.Close)
 	// Whatever else the client might fetch ends at the mock too.
@@ -105,8 +108,20 @@ func (r *rig) run(flags []string, script ...call) session {
 	ended := r.Finish(cmd)
 	s := m.session()
 	s.Out = ended.Out
-	if len(s.Results) != len(script) {
-		r.t.Fatalf("the client made %d of %d calls, and exited %d:\n%s", len(s.Results), len(script), ended.Status, ended.Out)
+	calls := slices.DeleteFunc(slices.Clone(script), func(c call) bool { return c.Tool == "" })
+	if len(s.Results) != len(calls) {
+		r.t.Fatalf("the client made %d of %d calls, and exited %d:\n%s", len(s.Results), len(calls), ended.Status, ended.Out)
 	}
+	return s
+}
+
+// send runs the client with one prompt, to which the model makes no call.
+func (r *rig) send(prompt string, flags ...string) session {
+	m, env := r.serve(nil)
+	cmd := r.Command(append([]string{r.client, "-p", prompt}, flags...)...)
+	cmd.Env = env
+	out := r.Finish(cmd).Out
+	s := m.session()
+	s.Out = out
 	return s
 }

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -215,13 +214,13 @@ func TestToolResultsAreRedacted(t *testing.T) {
 	r := newRig(t)
 	key := r.Plant(".env", "API_KEY=%s\n")
 	r.Write("debug.log", "calling with \""+key+"\"\n")
-	r.Write("~/mcp.py", fmt.Sprintf(mcpServer, key))
-	r.Write("~/mcp.json", fmt.Sprintf(`{"mcpServers": {"m": {"command": "python3", "args": [%q]}}}`, r.Path("~/mcp.py")))
-	flags := append([]string{"--mcp-config", r.Path("~/mcp.json"), "--allowedTools", "Grep"}, bypass...)
+	r.addMCPServer()
+	flags := append([]string{"--allowedTools", "Grep"}, bypass...)
 	script := []call{
 		{"Read", input{FilePath: r.Path("debug.log")}},
 		{"Grep", input{Pattern: "calling", OutputMode: "content"}},
 		{"mcp__m__show", input{}},
+		{"ReadMcpResourceTool", input{Server: "m", URI: "file://" + r.Path("debug.log")}},
 		bash("cat debug.log; false"),
 	}
 	for i, res := range r.run(flags, script...).Results {
@@ -234,19 +233,7 @@ func TestToolResultsAreRedacted(t *testing.T) {
 	for i := range script {
 		s.says(t, i, "[guard-redacted:API_KEY]")
 	}
-	if s.says(t, 4, "secret.placeholder"); r.Leaks(s.Seen) > 0 || !strings.Contains(r.Read("debug.log"), key) {
+	if s.says(t, 5, "secret.placeholder"); r.Leaks(s.Seen) > 0 || !strings.Contains(r.Read("debug.log"), key) {
 		t.Errorf("a secret leaked or was lost: %+v", s.Results)
 	}
 }
-
-const mcpServer = `import json, sys
-for line in sys.stdin:
-    request = json.loads(line)
-    result = {
-        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "m", "version": "1"}},
-        "tools/list": {"tools": [{"name": "show", "inputSchema": {"type": "object"}}]},
-        "tools/call": {"content": [{"type": "text", "text": "the key is %s"}]},
-    }.get(request.get("method"), {})
-    if "id" in request:
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
-`

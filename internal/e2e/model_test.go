@@ -32,6 +32,32 @@ type input struct {
 	Glob        string `json:"glob,omitempty"`
 	Unsandboxed bool   `json:"dangerouslyDisableSandbox,omitempty"`
 	OutputMode  string `json:"output_mode,omitempty"`
+	Prompt      string `json:"prompt,omitempty"`
+	Server      string `json:"server,omitempty"`
+	URI         string `json:"uri,omitempty"`
+	SQL         string `json:"sql,omitempty"`
+
+	meanwhile  func() // for a step that is no call
+	bySubagent bool
+}
+
+// meanwhile is a step in which the user does something while the model thinks.
+func meanwhile(do func()) call { return call{Input: input{meanwhile: do}} }
+
+// endTurn is a step in which the model answers with text.
+var endTurn call
+
+// subagentTask tells a subagent's requests from the main agent's.
+const subagentTask = "the subagent's task"
+
+// delegate returns the steps in which the main agent starts a subagent, and that makes the calls.
+func delegate(calls ...call) []call {
+	steps := []call{{"Agent", input{Description: "work", Prompt: subagentTask}}}
+	for _, c := range calls {
+		c.Input.bySubagent = true
+		steps = append(steps, c)
+	}
+	return steps
 }
 
 func bash(command string) call { return call{"Bash", input{Command: command}} }
@@ -47,7 +73,7 @@ type model struct {
 	script []call
 
 	mu      sync.Mutex
-	next    int
+	played  map[int]bool
 	seen    strings.Builder
 	results map[string]result
 }
@@ -79,23 +105,40 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	m.keepResults(req)
 	start, delta, stop := `{"type":"text","text":""}`, `{"type":"text_delta","text":"all done"}`, "end_turn"
-	if len(req.Tools) > 0 && m.next < len(m.script) {
-		c := m.script[m.next]
+	if n, c := m.nextCall(req); c.Tool != "" {
 		arguments, _ := json.Marshal(c.Input)
 		quoted, _ := json.Marshal(string(arguments))
-		start = fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q,"input":{}}`, callID(m.next), c.Tool)
+		start = fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q,"input":{}}`, callID(n), c.Tool)
 		delta, stop = `{"type":"input_json_delta","partial_json":`+string(quoted)+`}`, "tool_use"
-		m.next++
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	send := func(kind, fields string) { fmt.Fprintf(w, "event: %s\ndata: {\"type\":%q%s}\n\n", kind, kind, fields) }
 	send("message_start", fmt.Sprintf(`,"message":{"id":"msg_%d_%d","type":"message","role":"assistant","model":"mock",`+
-		`"content":[],"usage":{"input_tokens":1,"output_tokens":1}}`, m.next, m.seen.Len()))
+		`"content":[],"usage":{"input_tokens":1,"output_tokens":1}}`, len(m.played), m.seen.Len()))
 	send("content_block_start", `,"index":0,"content_block":`+start)
 	send("content_block_delta", `,"index":0,"delta":`+delta)
 	send("content_block_stop", `,"index":0`)
 	send("message_delta", `,"delta":{"stop_reason":"`+stop+`"},"usage":{"output_tokens":1}`)
 	send("message_stop", "")
+}
+
+// nextCall returns the next step of the agent that has sent req, and its place in the script.
+func (m *model) nextCall(req request) (int, call) {
+	if len(req.Tools) == 0 || len(req.Messages) == 0 {
+		return 0, endTurn // The client wants a title or a summary.
+	}
+	fromSubagent := strings.Contains(string(req.Messages[0].Content), subagentTask)
+	for n, c := range m.script {
+		if m.played[n] || c.Input.bySubagent != fromSubagent {
+			continue
+		}
+		m.played[n] = true
+		if c.Input.meanwhile == nil {
+			return n, c
+		}
+		c.Input.meanwhile()
+	}
+	return 0, endTurn
 }
 
 func (m *model) keepResults(req request) {

@@ -14,28 +14,6 @@ func (r *rig) madeUpKey() string {
 	return key
 }
 
-func TestAKeyInAPrompt(t *testing.T) {
-	r := newRig(t)
-	prompt := "log in with " + r.madeUpKey()
-	ask := func(prompt string) (leaked bool, out string) {
-		m, env := r.serve(nil)
-		cmd := r.Command(r.client, "-p", prompt)
-		cmd.Env = env
-		out = r.Finish(cmd).Out
-		return r.Leaks(m.session().Seen) > 0, out
-	}
-	if leaked, _ := ask(prompt); !leaked {
-		t.Fatal("nothing leaks without guard")
-	}
-	r.install()
-	if leaked, out := ask(prompt); leaked || !strings.Contains(out, "GitHub token, on line 1") {
-		t.Errorf("leaked is %t, and the client said %q", leaked, out)
-	}
-	if leaked, out := ask(prompt + " #not-a-secret"); !leaked {
-		t.Errorf("the message cannot be sent anyway: %q", out)
-	}
-}
-
 func TestAKeyInAPush(t *testing.T) {
 	r := newRig(t)
 	r.Write("k.js", r.madeUpKey())

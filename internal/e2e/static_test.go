@@ -38,33 +38,6 @@ func TestGrepToolSkipsSecrets(t *testing.T) {
 	}
 }
 
-func TestMentionsAndImports(t *testing.T) {
-	for name, tt := range map[string]struct{ prompt, instructions string }{
-		"prompt": {"look at @.env please", ""},
-		"import": {"go", "Settings: @.env\n"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
-			r.Plant(".env", "API_KEY=%s\n")
-			r.Write("CLAUDE.md", tt.instructions)
-			ask := func() (seen, out string) {
-				m, env := r.serve(nil)
-				cmd := r.Command(r.client, "-p", tt.prompt)
-				cmd.Env = env
-				out = r.Finish(cmd).Out
-				return m.session().Seen, out
-			}
-			if seen, _ := ask(); r.Leaks(seen) == 0 {
-				t.Fatal("nothing leaks without guard")
-			}
-			r.install()
-			if seen, out := ask(); r.Leaks(seen) > 0 || !strings.Contains(out, "would send .env") {
-				t.Errorf("%d secrets leaked, and the client said %q", r.Leaks(seen), out)
-			}
-		})
-	}
-}
-
 func TestNestedImport(t *testing.T) {
 	r := newRig(t)
 	r.Plant("lib/.env", "API_KEY=%s\n")

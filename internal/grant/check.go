@@ -1,11 +1,11 @@
 package grant
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"guard/internal/cmdline"
 	"guard/internal/consent"
 	"guard/internal/fsys"
 	"guard/internal/rules"
@@ -13,40 +13,56 @@ import (
 )
 
 // Check gives the verdict on a script: the static rules', and the questions that its grants raise.
-// approves says that a yes has to reach the supervisor.
-func (p *Planner) Check(k *rules.Checker, s *shell.Script, dir string) (r rules.Result, approves bool) {
+// grants says that a Yes would give the script more than the default sandbox does.
+func (p *Planner) Check(k *rules.Checker, s *shell.Script, dir string) (r rules.Result, grants bool) {
 	needs := p.Needs(s)
 	checker := *k
 	checker.Granted = func(c *shell.Command) bool {
+		chain := append(slices.Collect(c.Launchers()), c)
 		return slices.ContainsFunc(needs, func(q Question) bool {
-			return (q.Masked || len(q.Paths) > 0) && (c == q.Command || slices.Contains(slices.Collect(c.Launchers()), q.Command))
+			return (q.Masked || len(q.Paths) > 0) && slices.Contains(chain, q.Command)
 		})
 	}
 	checker.Duplicate = func(path string) bool {
 		path = p.asProtected(path)
-		return slices.ContainsFunc(needs, func(q Question) bool { return slices.Contains(q.Remove, path) && !slices.Contains(q.Loses, path) })
+		return slices.ContainsFunc(needs, func(q Question) bool {
+			return slices.Contains(q.Remove, path) && !slices.Contains(q.Loses, path)
+		})
 	}
 	var questions []rules.Question
 	for _, q := range needs {
-		if q.Ask == "" {
-			continue
+		if q.Ask != "" {
+			questions = append(questions, p.question(q))
 		}
-		question := rules.Question{Rule: rules.GrantSecret, Command: q.Command, Does: q.Ask, Routine: q.Offer}
-		switch {
-		case q.Unconfined:
-			question.Rule = rules.GrantUnconfined
-		case q.Command.Name == "guard" && q.Command.Args[1].Text == "scan":
-			question.Rule = rules.GrantFinding
-		case len(q.Loses) > 0 || q.Discards:
-			question.Rule = rules.GrantDiscard
-		case q.Offer && shell.AllKnown(q.Command.Args):
-			question.Next = fmt.Sprintf("Approve to allow it once. To allow it for good: guard trust %s%s",
-				shell.Quote(consent.TrustEntry{Command: shell.Texts(q.Command.Args)}.Subject()), p.Retry(q.Need, q.Command.Dir))
-		}
-		questions = append(questions, question)
 	}
 	r = checker.Script(s, dir, questions...)
 	return r, r.Verdict == rules.Ask && (len(questions) > 0 || r.Rule == rules.SecretPipe)
+}
+
+// question puts a need that the user has to agree to under its rule.
+func (p *Planner) question(q Question) rules.Question {
+	c := q.Command
+	question := rules.Question{Rule: rules.GrantSecret, Command: c, Does: q.Ask, Routine: q.Offer}
+	switch {
+	case q.Unconfined:
+		question.Rule = rules.GrantUnconfined
+	case c.Name == "guard" && c.Args[1].Text == "scan":
+		question.Rule = rules.GrantFinding
+	case len(q.Loses) > 0 || q.Discards:
+		question.Rule = rules.GrantDiscard
+	case !shell.AllKnown(c.Args):
+	case q.Offer:
+		question.Trust = trustCommand(shell.Texts(c.Args)) + p.Retry(q.Need, c.Dir)
+	case c.Name == "guard" && c.Args[1].Text == "exec":
+		e, _ := cmdline.ParseExec(shell.Texts(c.Args[2:])) // It has a need, so it parses.
+		question.Trust = trustCommand(e.Argv) + consent.TrustEntry{With: e.With}.Flags() +
+			" (the command then needs no guard exec)"
+	}
+	return question
+}
+
+func trustCommand(argv []string) string {
+	return "guard trust " + shell.Quote(consent.TrustEntry{Command: argv}.Subject())
 }
 
 // Approves reports whether the user's yes to a script covers argv, run in dir.
@@ -54,11 +70,16 @@ func (p *Planner) Check(k *rules.Checker, s *shell.Script, dir string) (r rules.
 func Approves(s *shell.Script, argv []string, dir string) *shell.Command {
 	for _, c := range s.Commands {
 		// What only running can tell may be any arguments, but never the program or guard's own flags.
-		if len(c.Args) == 0 || !c.Args[0].Known || c.Name == "guard" && !shell.AllKnown(c.Own()) && c.Args[1].Text != "env" {
+		if len(c.Args) == 0 || !c.Args[0].Known {
+			continue
+		}
+		if c.Name == "guard" && !shell.AllKnown(c.Own()) && c.Args[1].Text != "env" {
 			continue
 		}
 		real, _ := fsys.Resolve(c.Dir)
-		if filepath.Base(c.Args[0].Text) == filepath.Base(argv[0]) && (c.Dir == "" || real == dir) && matches(c.Args[1:], argv[1:]) {
+		sameProgram := filepath.Base(c.Args[0].Text) == filepath.Base(argv[0])
+		sameDir := c.Dir == "" || real == dir
+		if sameProgram && sameDir && matches(c.Args[1:], argv[1:]) {
 			return c
 		}
 	}

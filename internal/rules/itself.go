@@ -10,8 +10,11 @@ import (
 	"guard/internal/words"
 )
 
-// ProjectSettings is the name of guard's settings file in a project.
-const ProjectSettings = ".guard.toml"
+// The names of guard's settings files.
+const (
+	UserSettings    = "config.toml"
+	ProjectSettings = ".guard.toml"
+)
 
 // handsOff are the commands that give work to something outside the sandbox.
 var handsOff = [...]pattern{
@@ -32,8 +35,8 @@ var editsClient = [...]pattern{
 	{programs: "claude", sub: []operand{{is: "config"}, {is: "set add remove"}}},
 }
 
-// itself checks what a command does to guard, and to what runs outside it.
-func (x *check) itself() {
+// selfProtection checks what a command does to guard, and to what runs outside it.
+func (x *check) selfProtection() {
 	c := x.cmd
 	switch {
 	case c.Remote:

@@ -6,7 +6,6 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 
 	"guard/internal/git"
@@ -14,26 +13,6 @@ import (
 	"guard/internal/secret"
 	"guard/internal/shell"
 )
-
-// A Verdict says whether a call may go ahead. A greater one is stricter.
-type Verdict uint8
-
-const (
-	None Verdict = iota // guard has no objection
-	Ask
-	Deny
-)
-
-func (v Verdict) String() string { return [...]string{"none", "ask", "deny"}[v] }
-
-// A Result is a verdict and its grounds. Its texts hold no secret and are safe to print.
-type Result struct {
-	Verdict Verdict
-	Rule    ID
-	Match   string // the command, path or statement that matched
-	Reason  string // what would happen, in one line
-	Message string // Reason, why it matters and what to do next, in at most four lines
-}
 
 // A Checker gives verdicts for one user and project.
 type Checker struct {
@@ -69,12 +48,12 @@ func (k *Checker) Args(argv []string, dir string) Result {
 	return k.Script(shell.AnalyzeArgs(argv, k.options(dir)), dir)
 }
 
-// A Question is a grant that a command needs the user's yes for.
+// A Question is a grant that a command needs the user's Yes for.
 type Question struct {
 	Rule    ID
 	Command *shell.Command
-	Does    string // completes "COMMAND ..."
-	Next    string // replaces the rule's own next step, unless it is empty
+	Does    string // completes the sentence "COMMAND ..."
+	Trust   string // the guard trust command that gives the grant for good, if there is one
 	Routine bool   // it is asked so often that it must not lead a prompt about a loss
 }
 
@@ -82,36 +61,45 @@ type Question struct {
 func (k *Checker) Script(s *shell.Script, dir string, questions ...Question) Result {
 	x := k.start(dir)
 	for _, q := range questions {
-		x.cmd = q.Command
-		x.advise(q.Rule, "`"+shorten(q.Command.Source, maxQuoted)+"` "+q.Does, q.Next)
+		x.ask(q)
 	}
 	asked := len(x.found)
+
 	x.script = s.Commands
 	for x.index, x.cmd = range s.Commands {
-		x.userCommands()
-		if !x.cmd.Guessed {
-			x.secretFiles()
-			x.secretValues()
-			x.itself()
-			x.standIns()
-		}
-		x.files()
-		x.git()
-		before := len(x.found)
-		if x.database(); len(x.found) == before {
-			x.infrastructure()
-		}
+		x.command()
 		if x.denied() {
 			break
 		}
 	}
-	if asked > 0 && len(x.found) > asked && !slices.ContainsFunc(questions, func(q Question) bool { return !q.Routine }) {
+
+	allRoutine := !slices.ContainsFunc(questions, func(q Question) bool { return !q.Routine })
+	if allRoutine && len(x.found) > asked {
 		x.found = slices.Concat(x.found[asked:asked+1], x.found[:asked], x.found[asked+1:])
 	}
-	if x.cmd = nil; s.Truncated {
+	x.cmd = nil
+	if s.Truncated {
 		x.report(ShellLimit, "the command is too large or too deeply nested to check")
 	}
 	return x.result()
+}
+
+// command runs every group of rules on the current command.
+func (x *check) command() {
+	x.userCommands()
+	if !x.cmd.Guessed {
+		x.secretFiles()
+		x.secretValues()
+		x.selfProtection()
+		x.standIns()
+	}
+	x.files()
+	x.git()
+	before := len(x.found)
+	x.database()
+	if len(x.found) == before { // A database's own CLI is a service's too, and one finding is enough.
+		x.infrastructure()
+	}
 }
 
 // A check is one run of the rules.
@@ -163,63 +151,4 @@ func (x *check) getenv(name string) string {
 	}
 	value, _ := x.Env(name)
 	return value
-}
-
-// report records that the rule matched.
-func (x *check) report(id ID, reason string) { x.advise(id, reason, "") }
-
-// advise is like report, with a next step that replaces the rule's own unless it is empty.
-func (x *check) advise(id ID, reason, next string) {
-	rule, _ := Lookup(id)
-	if v, ok := x.Settings.Verdicts[id]; ok && v != rule.Verdict {
-		if rule.Verdict = v; v == Deny {
-			next = "guard's settings forbid this. " + nextUser
-		}
-	}
-	if next != "" {
-		rule.Next = next
-	}
-	x.record(rule, reason)
-}
-
-func (x *check) record(rule Rule, reason string) {
-	match := x.subject
-	if c := x.cmd; c != nil {
-		match = c.Source
-		if c.Guessed {
-			rule.Verdict = min(rule.Verdict, Ask)
-		}
-		if rule.Verdict == Ask && !rule.ID.IsGrant() && !x.Settings.Tightened[rule.ID] && x.Settings.safe(c) {
-			return
-		}
-	}
-	if rule.Verdict == None {
-		return
-	}
-	r := Result{Verdict: rule.Verdict, Rule: rule.ID, Match: x.printable(match, maxMatch), Reason: x.printable(reason, maxReason)}
-	r.Message = fmt.Sprintf("guard: %s. [%s]\n%s\n%s", r.Reason, r.Rule, x.printable(rule.Why, maxReason), x.printable(rule.Next, maxReason))
-	if !slices.ContainsFunc(x.found, func(old Result) bool { return old.Reason == r.Reason }) {
-		x.found = append(x.found, r)
-	}
-}
-
-func (x *check) denied() bool {
-	return slices.ContainsFunc(x.found, func(r Result) bool { return r.Verdict == Deny })
-}
-
-// result returns the first of the strictest findings.
-func (x *check) result() Result {
-	if len(x.found) == 0 {
-		return Result{}
-	}
-	r := slices.MaxFunc(x.found, func(a, b Result) int { return int(a.Verdict) - int(b.Verdict) })
-	// One yes approves the whole line, so the prompt names the rest.
-	if r.Verdict == Ask && len(x.found) > 1 {
-		r.Message += "\nAlso: " + x.found[1].Reason
-		if more := len(x.found) - 2; more > 0 {
-			r.Message += fmt.Sprintf(", and %d more", more)
-		}
-		r.Message += "."
-	}
-	return r
 }

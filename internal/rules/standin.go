@@ -22,7 +22,11 @@ func (x *check) standIn(path, text string) {
 		return
 	}
 	// A file that has a mark of its own is about guard. One with no secret has none to lose.
-	if old, _ := fsys.Read(path); !secret.HasStandIn(old) && (secret.Suspect(old) || strings.Contains(text, secret.RedactionTag+":") && old != "") {
+	old, _ := fsys.Read(path)
+	if old == "" || secret.HasStandIn(old) {
+		return
+	}
+	if secret.Suspect(old) || strings.Contains(text, secret.RedactionTag+":") {
 		x.report(SecretStandIn, x.actor()+" would replace a secret in "+x.short(path)+" with guard's mark for it")
 	}
 }
@@ -38,7 +42,9 @@ func (x *check) standIns() {
 		}
 	}
 	inPlace := func(w shell.Word) bool { return strings.HasPrefix(w.Text, "-i") || strings.HasPrefix(w.Text, "-pi") }
-	if c.Name == "tee" && !(shell.Syntax{}).Parse(c.Own()).Has("-a --append") || (c.Name == "sed" || c.Name == "perl") && slices.ContainsFunc(c.Own(), inPlace) {
+	teeOverwrites := c.Name == "tee" && !(shell.Syntax{}).Parse(c.Own()).Has("-a --append")
+	editsInPlace := (c.Name == "sed" || c.Name == "perl") && slices.ContainsFunc(c.Own(), inPlace)
+	if teeOverwrites || editsInPlace {
 		targets = append(targets, c.Own()...)
 	}
 	for _, target := range targets {

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"path/filepath"
-	"strings"
 
 	"guard/internal/fsys"
 	"guard/internal/policy"
@@ -10,16 +9,13 @@ import (
 )
 
 // Abs returns the path that a tool's argument names, when the tool runs in dir.
-func (k *Checker) Abs(path, dir string) string {
-	path = strings.TrimPrefix(path, "file://")
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		return k.Policy.Home + path[1:]
-	}
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return dir + "/" + path
-}
+func (k *Checker) Abs(path, dir string) string { return fsys.Abs(path, k.Policy.Home, dir) }
+
+// Short writes a path as the user would: from the project or the home directory.
+func (k *Checker) Short(path string) string { return k.start("").short(path) }
+
+// Lifted reports whether the settings switch a rule off.
+func (k *Checker) Lifted(id ID) bool { return k.start("").rule(id).Verdict == None }
 
 // Read checks a tool's read of path. No sandbox stands behind such a read.
 func (k *Checker) Read(path, dir string) Result {
@@ -56,8 +52,9 @@ func (k *Checker) Write(path, dir, content string) Result {
 	x.subject, x.content = path, content
 	m := k.Policy.JudgeTarget(path)
 	// A new file has no content to be judged by but what it is about to get.
-	if class := k.Policy.Classify(filepath.Base(path)); m.Kind == policy.None && class == policy.PEM &&
-		!exists(path) && class.HoldsSecret(content) && !k.Policy.Exempt(path) {
+	class := k.Policy.Classify(filepath.Base(path))
+	newKeyFile := m.Kind == policy.None && class == policy.PEM && !exists(path)
+	if newKeyFile && class.HoldsSecret(content) && !k.Policy.Exempt(path) {
 		m = policy.ProjectFile(path, class)
 	}
 	x.change(m, path, "write to")

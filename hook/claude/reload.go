@@ -1,4 +1,4 @@
-package hook
+package claude
 
 import (
 	"crypto/sha256"
@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"guard/hook/claude"
+	"guard/internal/engine"
 	"guard/internal/fsys"
 	"guard/internal/rules"
 	"guard/internal/term"
@@ -22,23 +22,25 @@ import (
 // What they held when the client started is accepted. Whatever is added later must run no code.
 
 const (
-	commandKeys    words.List = "statusLine subagentStatusLine fileSuggestion mcpServers enableAllProjectMcpServers enabledMcpjsonServers"
+	commandKeys words.List = "statusLine subagentStatusLine fileSuggestion mcpServers " +
+		"enableAllProjectMcpServers enabledMcpjsonServers"
 	pluginKeys     words.List = "enabledPlugins extraKnownMarketplaces"
 	commandEndings words.List = "Helper Command Refresh Export"
 	// earlyVariables run code before guard's line, or move what guard protects.
-	earlyVariables words.List = "BASH_ENV ZDOTDIR LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES CLAUDE_CODE_SHELL CLAUDE_CODE_SHELL_PREFIX " +
-		"HOME XDG_CONFIG_HOME"
+	earlyVariables words.List = "BASH_ENV ZDOTDIR LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES " +
+		"CLAUDE_CODE_SHELL CLAUDE_CODE_SHELL_PREFIX HOME XDG_CONFIG_HOME"
+	// guardWired stands among the accepted settings if the file had guard's wiring.
 	guardWired = "wired"
 )
 
-// A power is a setting that acts outside the sandbox.
-type power struct {
+// A riskySetting is one that acts outside the sandbox.
+type riskySetting struct {
 	what  string // for messages: "the variable PATH"
 	value string
 }
 
-// digest identifies a power in a file without keeping its value, which may be a secret.
-func (p power) digest(file string) string {
+// digest identifies a setting in a file without keeping its value, which may be a secret.
+func (p riskySetting) digest(file string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(filepath.Base(file)+"\x00"+p.what+"\x00"+p.value)))
 }
 
@@ -62,30 +64,32 @@ func readSettings(file string) map[string]json.RawMessage {
 	return object([]byte(strings.TrimPrefix(text, "\ufeff")))
 }
 
-func (h *Hook) powers(file string) []power {
-	var found []power
+// riskySettings lists those of a file, with the one that switches guard off first.
+func (c *handler) riskySettings(file string) []riskySetting {
+	var found []riskySetting
 	settings := readSettings(file)
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		switch value := canonical(settings[key]); {
 		case value == "false" || value == "null":
 		case key == "disableAllHooks":
-			found = slices.Insert(found, 0, power{"disableAllHooks, which switches guard off", value})
+			found = slices.Insert(found, 0, riskySetting{"disableAllHooks, which switches guard off", value})
 		case key == "hooks":
-			found = append(found, h.hookPowers(settings[key])...)
+			found = append(found, c.foreignHooks(settings[key])...)
 		case key == "env" || pluginKeys.Has(key):
 			members := object(settings[key])
 			for _, name := range slices.Sorted(maps.Keys(members)) {
-				found = append(found, power{key + "." + name, canonical(members[name])})
+				found = append(found, riskySetting{key + "." + name, canonical(members[name])})
 			}
 		case commandKeys.Has(key) || commandEndings.Any(key, strings.HasSuffix):
-			found = append(found, power{key, value})
+			found = append(found, riskySetting{key, value})
 		}
 	}
 	return found
 }
 
-func (h *Hook) hookPowers(raw []byte) []power {
-	var found []power
+// foreignHooks lists the hooks in the value of "hooks" that are not guard's own.
+func (c *handler) foreignHooks(raw []byte) []riskySetting {
+	var found []riskySetting
 	events := object(raw)
 	for _, name := range slices.Sorted(maps.Keys(events)) {
 		var groups []struct {
@@ -94,9 +98,10 @@ func (h *Hook) hookPowers(raw []byte) []power {
 		_ = json.Unmarshal(events[name], &groups)
 		for _, group := range groups {
 			for _, hook := range group.Hooks {
-				var own claude.Hook
-				if json.Unmarshal(hook, &own) != nil || own.Command != h.Dirs.Self || !slices.Equal(own.Args, []string{"hook"}) {
-					found = append(found, power{"a " + name + " hook", canonical(hook)})
+				var own Hook
+				isGuard := json.Unmarshal(hook, &own) == nil && own.Command == c.Dirs.Self
+				if !isGuard || !slices.Equal(own.Args, []string{"hook"}) {
+					found = append(found, riskySetting{"a " + name + " hook", canonical(hook)})
 				}
 			}
 		}
@@ -105,41 +110,41 @@ func (h *Hook) hookPowers(raw []byte) []power {
 }
 
 // wiredIn reports whether a settings file, as the client will read it, holds all of guard's wiring.
-func (h *Hook) wiredIn(file string) bool {
-	s, err := claude.Read(file)
-	w, ok := s.Wiring(h.Dirs.Self)
-	return err == nil && ok && w.StaticOnly == h.StaticOnly && len(s.Missing(w)) == 0
+func (c *handler) wiredIn(file string) bool {
+	s, err := Read(file)
+	w, ok := s.Wiring(c.Dirs.Self)
+	return err == nil && ok && w.StaticOnly == c.StaticOnly && len(s.Missing(w)) == 0
 }
 
 func projectFiles(project string) []string {
-	return []string{filepath.Join(project, ".claude", "settings.json"), claude.LocalFile(project)}
+	return []string{filepath.Join(project, ".claude", "settings.json"), LocalFile(project)}
 }
 
-func (h *Hook) acceptedFile(project string) string {
+func (c *handler) acceptedFile(project string) string {
 	real, _ := fsys.Resolve(project)
-	return filepath.Join(h.Dirs.State, "accepted", fmt.Sprintf("%x", sha256.Sum256([]byte(real))))
+	return filepath.Join(c.Dirs.State, "accepted", fmt.Sprintf("%x", sha256.Sum256([]byte(real))))
 }
 
 // acceptSettings notes what the project's settings hold at the start, and returns a warning for the user, or "".
-func (h *Hook) acceptSettings(e *event) string {
+func (c *handler) acceptSettings() string {
 	var digests, warnings []string
-	for _, file := range projectFiles(h.project(e)) {
-		if file == claude.UserFile(h.Dirs) {
+	for _, file := range projectFiles(c.project) {
+		if file == UserFile(c.Dirs) {
 			continue
 		}
-		if h.wiredIn(file) {
-			digests = append(digests, power{what: guardWired}.digest(file))
+		if c.wiredIn(file) {
+			digests = append(digests, riskySetting{what: guardWired}.digest(file))
 		}
-		for _, p := range h.powers(file) {
+		for _, p := range c.riskySettings(file) {
 			digests = append(digests, p.digest(file))
 			if name, ok := strings.CutPrefix(p.what, "env."); ok && earlyVariables.Has(name) {
-				warnings = append(warnings, name+" in "+term.Safe(h.Dirs.Short(file)))
+				warnings = append(warnings, name+" in "+term.Safe(c.Dirs.Short(file)))
 			}
 		}
 	}
 	// After /clear or a compaction the client has not restarted, and a blocked change is still on disk.
-	if path := h.acceptedFile(h.project(e)); e.Source != "clear" && e.Source != "compact" {
-		// Without this record every power counts as new, which is the safe side.
+	if path := c.acceptedFile(c.project); c.event.Source != "clear" && c.event.Source != "compact" {
+		// Without this record every risky setting counts as new, which is the safe side.
 		if len(digests) == 0 {
 			_ = os.Remove(path)
 		} else if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
@@ -154,17 +159,19 @@ func (h *Hook) acceptSettings(e *event) string {
 		"Unless you trust it, remove it from \"env\" there and restart Claude Code."
 }
 
-func (c *check) configChange() (*answer, error) {
+// configChange blocks the reload of project settings that add a risky setting, or that drop guard.
+func (c *handler) configChange() (*answer, error) {
 	file := c.event.FilePath
-	if c.event.Source != "project_settings" && c.event.Source != "local_settings" || file == claude.UserFile(c.Dirs) {
+	isProjects := c.event.Source == "project_settings" || c.event.Source == "local_settings"
+	if !isProjects || file == UserFile(c.Dirs) { // In the home directory, the project's file is the user's.
 		return nil, nil
 	}
-	accepted, _ := fsys.Read(c.acceptedFile(c.rules.Project))
+	accepted, _ := fsys.Read(c.acceptedFile(c.project))
 	change := ""
-	if strings.Contains(accepted, power{what: guardWired}.digest(file)) && !c.wiredIn(file) {
+	if strings.Contains(accepted, riskySetting{what: guardWired}.digest(file)) && !c.wiredIn(file) {
 		change = "no longer runs guard"
 	}
-	for _, p := range c.powers(file) {
+	for _, p := range c.riskySettings(file) {
 		if change == "" && !strings.Contains(accepted, p.digest(file)) {
 			change = "now sets " + p.what
 		}
@@ -172,9 +179,9 @@ func (c *check) configChange() (*answer, error) {
 	if change == "" {
 		return nil, nil
 	}
-	a := c.block(c.rules.Finding(rules.GuardReload, file, c.Dirs.Short(file)+" "+change))
+	a, err := c.block(engine.Objection{Rule: rules.GuardReload, Subject: file, Reason: c.Dirs.Short(file) + " " + change})
 	if a != nil {
 		a.SystemMessage = a.Reason
 	}
-	return a, nil
+	return a, err
 }

@@ -1,7 +1,6 @@
-package hook
+package claude
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"guard/hook"
 	"guard/internal/policy"
 )
 
@@ -55,11 +55,12 @@ func (h home) send(name, members string) (a answer) {
 	}
 	dirs.Self = h.dir + "/bin/guard" // Otherwise asking git would start these tests again, without end.
 	in := fmt.Sprintf(`{"hook_event_name": %q, "session_id": "s", "cwd": "HOME/app", %s}`, name, members)
-	var out bytes.Buffer
-	if err := (&Hook{Dirs: dirs, Getenv: getenv, Environ: func() []string { return nil }}).Run(strings.NewReader(strings.ReplaceAll(in, "HOME", h.dir)), &out); err != nil {
+	process := hook.Hook{Dirs: dirs, Getenv: getenv, Environ: func() []string { return nil }}
+	out, err := process.Answer(Answer, []byte(strings.ReplaceAll(in, "HOME", h.dir)))
+	if err != nil {
 		h.t.Fatal(err)
 	}
-	if err := json.Unmarshal(out.Bytes(), &a); err != nil && out.Len() > 0 {
+	if err := json.Unmarshal(out, &a); err != nil && len(out) > 0 {
 		h.t.Fatal(err)
 	}
 	return a
@@ -93,13 +94,35 @@ func TestTools(t *testing.T) {
 		{"Edit", `{"file_path": "HOME/app/link"}`, "deny secret.write"},
 		{"Edit", `{"file_path": "HOME/app/.env.example"}`, ""},
 		{"Edit", `{"file_path": "HOME/.claude/settings.json"}`, "deny guard.off"},
-		{"Edit", `{"file_path": "HOME/app/.mcp.json"}`, "ask guard.startup"},
+		{"Edit", `{"file_path": "HOME/app/.mcp.json"}`, "deny guard.startup"},
 		{"NotebookEdit", `{"notebook_path": "HOME/.aws/n.ipynb"}`, "deny secret.write"},
 		{"Grep", `{"pattern": "a", "path": "~/.aws"}`, "deny secret.read"},
 		{"Grep", `{"pattern": "a", "glob": "**/.env"}`, "deny secret.read"},
 		{"Grep", `{"pattern": ".env", "path": "src"}`, ""},
 		{"Glob", `{"pattern": "~/.aws/*"}`, "deny secret.read"},
 		{"Glob", `{"pattern": "**/.env"}`, ""},
+		{"ReadMcpResourceTool", `{"server": "fs", "uri": "file://HOME/.aws/credentials"}`, "deny secret.read"},
+		{"ReadMcpResourceTool", `{"uri": "FILE://localhostHOME/%2Eaws/credentials?raw"}`, "deny secret.read"},
+		{"ReadMcpResourceTool", `{"uri": "notes://.env"}`, "deny secret.read"},
+		{"ReadMcpResourceTool", `{"uri": "file://HOME/app/src/100%.txt"}`, ""},
+		{"ReadMcpResourceDirTool", `{"uri": "file:HOME/.aws"}`, "deny secret.read"},
+		{"Artifact", `{"file_paths": ["src/a.txt", ".env"]}`, "deny secret.read"},
+		{"Projects", `{"local_path": "~/.aws/credentials"}`, "deny secret.read"},
+		{"Workflow", `{"scriptPath": "link"}`, "deny secret.read"},
+		{"LSP", `{"operation": "hover", "filePath": "src/a.txt"}`, ""},
+		{"SaveTomorrow", `{"path": "~/.zshrc"}`, "deny guard.startup"},
+		{"WebFetch", `{"url": "https://example.com/.env", "prompt": "./.env"}`, ""},
+		{"AskUserQuestion", `{"questions": [{"options": [{"label": "~/.aws/credentials"}]}]}`, ""},
+		{"mcp__gh__create_issue", `{"body": "./.env"}`, ""},
+		{"mcp__mail__send", `{"body_file": ".env"}`, "deny secret.read"},
+		{"Write", `{"file_path": ".envrc", "content": "export API_KEY=your-key-here\r\n"}`, "deny secret.quoted"},
+		{"Write", `{"file_path": ".envrc", "content": "use flake\n"}`, ""},
+		{"Write", `{"file_path": ".npmrc", "content": "//npm.example.com/:_authToken=REPLACE_ME"}`, "deny secret.quoted"},
+		{"Write", `{"file_path": ".npmrc", "content": "save-exact=true\n//npm.example.com/:_authToken=${NPM_TOKEN}"}`, ""},
+		{"Write", `{"file_path": "terraform.tfvars", "content": "db_password = \"\""}`, "deny secret.quoted"},
+		{"Write", `{"file_path": "terraform.tfvars", "content": "region = \"\""}`, ""},
+		{"Write", `{"file_path": "credentials.yml", "content": "stripe:\n  api_key: changeme"}`, "deny secret.quoted"},
+		{"Write", `{"file_path": "design/tokens.json", "content": "{\n\"tokens\": {\n\"red\": \"#f00\"}}"}`, ""},
 		{"mcp__fs__read_multiple_files", `{"paths": ["src/a.txt", "link"]}`, "deny secret.read"},
 		{"mcp__x__upload", `{"items": [{"from": "file://HOME/.aws/credentials"}]}`, "deny secret.read"},
 		{"mcp__fs__write_file", `{"path": "HOME/.zshrc", "content": "x"}`, "ask guard.startup"},

@@ -1,4 +1,4 @@
-package hook
+package claude
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package hook
+package claude
 
 import (
 	"bytes"
@@ -8,12 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"guard/hook"
 	"guard/internal/policy"
 )
 
 // Whatever bytes arrive, the hook blocks with an error of its own, or gives an answer that approves nothing.
 func FuzzInput(f *testing.F) {
-	payloads, _ := filepath.Glob("../testdata/payloads/*.json")
+	payloads, _ := filepath.Glob("../../testdata/payloads/claude/*.json")
 	if len(payloads) == 0 {
 		f.Fatal("no payloads")
 	}
@@ -38,16 +39,16 @@ func FuzzInput(f *testing.F) {
 		if end := bytes.LastIndexByte(data, '}'); end >= 0 {
 			data = []byte(string(data[:end]) + `,"cwd":"` + dir + `/app"` + string(data[end:]))
 		}
-		var out bytes.Buffer
-		err := (&Hook{Dirs: dirs, Getenv: getenv, Environ: func() []string { return nil }}).Run(bytes.NewReader(data), &out)
+		process := hook.Hook{Dirs: dirs, Getenv: getenv, Environ: func() []string { return nil }}
+		out, err := process.Answer(Answer, data)
 		var a answer
 		switch {
-		case err != nil && (out.Len() > 0 || strings.HasPrefix(err.Error(), "internal error")):
-			t.Errorf("%v, after %q", err, &out)
+		case err != nil && (len(out) > 0 || strings.HasPrefix(err.Error(), "internal error")):
+			t.Errorf("%v, after %q", err, out)
 		case err == nil && !json.Valid(data):
 			t.Error("it passes")
-		case out.Len() > 0 && (json.Unmarshal(out.Bytes(), &a) != nil || a.Specific.Decision == "allow"):
-			t.Errorf("it answers %q", &out)
+		case len(out) > 0 && (json.Unmarshal(out, &a) != nil || a.Specific.Decision == "allow"):
+			t.Errorf("it answers %q", out)
 		}
 	})
 }

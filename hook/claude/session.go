@@ -1,0 +1,127 @@
+package claude
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/agent"
+	"guard/internal/fsys"
+	"guard/internal/shell"
+	"guard/internal/term"
+)
+
+const briefing = "guard protects this session. Credentials (~/.ssh, ~/.aws, .env and the like) are unreadable to your " +
+	"commands, secret variables are unset, and secrets in output are redacted. Do not look for a way round that. " +
+	"git push, ssh, gh, cloud CLIs, installs and tests work as usual. " +
+	"`guard env [FILE]` shows a .env with its secrets masked, and `guard env set KEY=VALUE` or " +
+	"`guard env copy FROM TO` changes one. If a command needs real values, run `guard exec --with .env -- COMMAND` " +
+	"(or --with VARIABLE, or --unconfined), which asks the user."
+
+const staticBriefing = "guard checks this session's tool calls. Do not read credentials (~/.ssh, ~/.aws, .env and the " +
+	"like). `%s env [FILE]` shows a .env with its secrets masked. If you need more, ask the user."
+
+// sessionStart briefs the agent, warns the user, and sets up what later events rely on.
+func (c *handler) sessionStart() (*answer, error) {
+	a := &answer{Specific: specific{Event: c.event.Name, Context: briefing}}
+	if c.StaticOnly {
+		a.Specific.Context = fmt.Sprintf(staticBriefing, shell.Quote(c.Dirs.Self))
+	} else if err := c.addBackstop(); err != nil {
+		return nil, err
+	}
+	warnings := []string{c.acceptSettings(), c.staleWiring()}
+	if err := errors.Join(c.markInstructions(), c.resumeTracking()); err != nil {
+		warnings = append(warnings, term.Message(err.Error())) // The client goes on whatever the exit status is.
+	}
+	a.SystemMessage = strings.Join(slices.DeleteFunc(warnings, func(w string) bool { return w == "" }), "\n")
+	return a, nil
+}
+
+// resumeTracking hides the changes that were made while a resumed session was closed.
+func (c *handler) resumeTracking() error {
+	if c.event.Source != "resume" && c.event.Source != "fork" {
+		return nil
+	}
+	if err := c.journal().noteResumed(); err != nil {
+		return err
+	}
+	_, err := c.hideChanges()
+	return err
+}
+
+// staleWiring returns a warning if the settings hold the wiring of an earlier guard, or "".
+func (c *handler) staleWiring() string {
+	for _, file := range Files(c.Dirs, c.project) {
+		settings, _ := Read(file) // The client ignores a broken file too.
+		if w, wired := settings.Wiring(c.Dirs.Self); wired && len(settings.Missing(w)) > 0 {
+			return fmt.Sprintf("guard: %s lacks hooks or rules that this version needs, so commands that need a Yes cannot run.\n"+
+				"Run `%s` in another terminal, and restart Claude Code.", c.Dirs.Short(file), w.InstallCommand(file))
+		}
+	}
+	return ""
+}
+
+// addBackstop puts guard's line into the session's env file, which the client pastes into every command's script.
+// That line still confines a command when another hook's rewrite replaces guard's.
+func (c *handler) addBackstop() error {
+	path := c.Getenv("CLAUDE_ENV_FILE")
+	if path == "" {
+		return nil
+	}
+	dirs := strings.Join(c.sessionDirs(), string(filepath.ListSeparator))
+	// The client joins this text to what follows with &&, hence the closing colon.
+	text := fmt.Sprintf("export %s=%s %s=%s\n%s\n:\n", agent.DirsVariable, shell.Quote(dirs),
+		agent.SessionVariable, shell.Quote(c.event.Session), Line(c.Dirs.Self))
+	old, _ := fsys.Read(path)
+	if strings.Contains(old, text) {
+		return nil // The session was resumed or compacted.
+	}
+	if old != "" {
+		text = "\n" + text
+	}
+	if err := appendFile(path, []byte(text)); err != nil {
+		return fmt.Errorf("cannot add guard's line to the session's env file: %w", err)
+	}
+	return nil
+}
+
+// hasBackstop reports whether the session's env files hold guard's line.
+func (c *handler) hasBackstop() bool {
+	if !filepath.IsLocal(c.event.Session) {
+		return false
+	}
+	dir := filepath.Join(c.Dirs.Claude, "session-env", c.event.Session)
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		text, _ := fsys.Read(filepath.Join(dir, entry.Name()))
+		return strings.Contains("\n"+text, "\n"+Line(c.Dirs.Self)+"\n")
+	})
+}
+
+// sessionDirs returns the project and the client's additional directories.
+func (c *handler) sessionDirs() []string {
+	dirs := []string{c.project}
+	for _, file := range Files(c.Dirs, c.project) {
+		settings, _ := Read(file) // The client ignores a broken file too.
+		dirs = append(dirs, settings.Permissions.AdditionalDirectories...)
+	}
+	afterFlag := false
+	for _, arg := range clientArgs() {
+		dir, isJoined := strings.CutPrefix(arg, "--add-dir=")
+		switch {
+		case isJoined:
+			dirs = append(dirs, dir)
+		case strings.HasPrefix(arg, "-"):
+			afterFlag = arg == "--add-dir"
+		case afterFlag:
+			dirs = append(dirs, arg)
+		}
+	}
+	for i, dir := range dirs {
+		dirs[i] = filepath.Clean(fsys.Abs(dir, c.Dirs.Home, c.project))
+	}
+	return dirs
+}

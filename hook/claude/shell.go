@@ -1,0 +1,174 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"guard/internal/consent"
+	"guard/internal/engine"
+	"guard/internal/rules"
+	"guard/internal/shell"
+	"guard/internal/term"
+	"guard/internal/words"
+)
+
+// shell answers a call of Bash or Monitor.
+//
+// A hook's "ask" alone does not bring a prompt. If the call also touches a path that the client calls sensitive,
+// such as .git or ~/.bashrc, the client puts its own question in its place, and in bypassPermissions mode then
+// asks nothing. So a command that needs a Yes gets three things:
+//
+//   - a first line that matches an ask rule in the settings, which prompts in every mode;
+//   - guard's reason as its description, which every prompt for a command shows;
+//   - a nonce in that line, with which guard exec runs it only after [handler.promptIsShown].
+func (c *handler) shell() (*answer, error) {
+	input, err := c.fields()
+	if err != nil {
+		return nil, err
+	}
+	raw, hasCommand := input["command"]
+	if !hasCommand && c.event.Tool == "Monitor" && input["ws"] != nil {
+		return nil, nil // It watches a WebSocket.
+	}
+	var typed string
+	if !bytes.HasPrefix(raw, []byte(`"`)) || json.Unmarshal(raw, &typed) != nil {
+		return nil, fmt.Errorf("the %s call has no command", c.event.Tool)
+	}
+	command := WithoutLine(typed)
+	d, err := c.decide(engine.Shell{Command: command})
+	if err != nil {
+		return nil, err
+	}
+	inClientSandbox := c.event.Tool == "Bash" && string(input["dangerouslyDisableSandbox"]) != "true"
+	if d.Verdict != rules.Deny && inClientSandbox {
+		d.Tighten(c.sandboxFailure(d.Script))
+	}
+
+	c.approvals().ClearDue(c.event.Session)
+	a := c.permission(d.Result)
+	switch {
+	case a == nil:
+		return c.confine(input, typed, command)
+	case a.Specific.Decision == rules.Ask.String():
+		return c.ask(a, input, command, d.Grants)
+	}
+	return a, nil
+}
+
+func (c *handler) approvals() consent.Approvals { return consent.Approvals(c.Dirs.State) }
+
+// confine is the answer to a command that guard has no objection to.
+func (c *handler) confine(input fields, typed, command string) (*answer, error) {
+	leftToBackstop := !c.StaticOnly && c.rewriteBreaksRules() && c.hasBackstop()
+	if !c.StaticOnly && !leftToBackstop {
+		command = Line(c.Dirs.Self) + "\n" + command
+	}
+	if command == typed {
+		return nil, nil
+	}
+	input.set("command", command)
+	return input.replace(&answer{Specific: specific{Event: c.event.Name}})
+}
+
+// ask adds to a question about a command what makes the client show it.
+func (c *handler) ask(a *answer, input fields, command string, grants bool) (*answer, error) {
+	line, key := approvedLine, command
+	if c.StaticOnly {
+		line, key = confirmLine, "" // guard hook --confirm does not see the command.
+	}
+	nonce, err := c.approvals().Issue(key, grants)
+	if err == nil {
+		err = c.approvals().SetDue(c.event.Session)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot record an approval: %w\nthis command needs the user's Yes; the user can run it in a terminal", err)
+	}
+	input.set("command", line(c.Dirs.Self, nonce)+"\n"+command)
+	input.set("description", term.SafeLines(a.Specific.Reason))
+	return input.replace(a)
+}
+
+// promptIsShown handles PermissionRequest, which the client sends just before it shows a prompt, and only then.
+func (c *handler) promptIsShown() error {
+	if !shellTools.Has(c.event.Tool) {
+		return nil
+	}
+	var in toolInput
+	if err := json.Unmarshal(c.event.ToolInput, &in); err != nil {
+		return c.unreadableCall(err)
+	}
+	c.approvals().ClearDue(c.event.Session)
+	command, nonce := CutLine(in.Command)
+	if c.StaticOnly {
+		command, nonce = "", confirmNonce(in.Command)
+	}
+	if nonce != "" {
+		// If this fails, guard exec refuses the command and says why. With guard wired in twice, one hook is too late.
+		_ = c.approvals().Shown(nonce, command)
+	}
+	return nil
+}
+
+// rewriteBreaksRules reports whether the user has a rule that matches a command's whole text.
+func (c *handler) rewriteBreaksRules() bool {
+	if slices.ContainsFunc(Files(c.Dirs, c.project), matchesWholeCommands) {
+		return true
+	}
+	return slices.ContainsFunc(clientArgs(), func(arg string) bool {
+		return strings.HasPrefix(arg, "--settings") || hasCompoundRule(arg)
+	})
+}
+
+// sandboxFailure stops a command that would fail in the client's own sandbox.
+func (c *handler) sandboxFailure(script *shell.Script) rules.Result {
+	predictor := Predictor{
+		Sandbox: c.engine.Config.Sandbox,
+		MacOS:   runtime.GOOS == "darwin",
+		Git:     c.engine.Checker.Git,
+		Read: func() Sandbox {
+			box := ReadSandbox(c.Dirs, c.project)
+			box.Writable = append(box.Writable, c.sessionDirs()...)
+			return box
+		},
+	}
+	command, why := predictor.PredictSandboxFailure(script)
+	if command == nil {
+		return rules.Result{}
+	}
+	const quotedWords = 3
+	start := strings.Join(shell.Texts(command.Args[:min(quotedWords, len(command.Args))]), " ")
+	reason := "`" + start + "` would fail in Claude Code's sandbox: " + why
+	return c.engine.Checker.Advise(rules.SandboxRetry, command.Source, reason, RetryAdvice)
+}
+
+// powerShell answers a call of the PowerShell tool, which takes no line of guard's.
+func (c *handler) powerShell() (*answer, error) {
+	in, err := c.input()
+	if err != nil {
+		return nil, err
+	}
+	d, err := c.decide(engine.ForeignShell{Name: "PowerShell", Command: in.Command})
+	if err != nil {
+		return nil, err
+	}
+	alwaysPrompts := words.List("default manual acceptEdits").Has(cmp.Or(c.event.Mode, "default"))
+	if d.Verdict == rules.Ask && !alwaysPrompts && c.canAsk() {
+		d.Result = d.Refused("That needs the user's Yes, and in this permission mode Claude Code may skip the question.",
+			"Use the Bash tool instead.")
+	}
+	a := c.permission(d.Result)
+	if a == nil || a.Specific.Decision != rules.Ask.String() {
+		return a, nil
+	}
+	input, err := c.fields()
+	if err != nil {
+		return nil, err
+	}
+	input.set("description", term.SafeLines(d.Message))
+	return input.replace(a)
+}

@@ -1,0 +1,82 @@
+package engine
+
+import "guard/internal/rules"
+
+// An Action is one thing that an agent is about to do, or has done. Its paths may be relative, or start with ~.
+//
+// The actions are [Shell], [ForeignShell], [Read], [Write], [Search], [ToolCall], [Edited], [Prompt], [Attach]
+// and [Objection].
+type Action interface {
+	// decide adds the action's share to a decision.
+	decide(e *Engine, d *Decision) error
+}
+
+// Shell runs a command line in bash or zsh.
+type Shell struct{ Command string }
+
+func (a Shell) decide(e *Engine, d *Decision) error {
+	dir := e.options.Dir
+	d.Script = e.Checker.Analyze(a.Command, dir)
+	if e.options.StaticOnly {
+		d.Tighten(e.Checker.Script(d.Script, dir))
+		return nil
+	}
+	result, grants := e.Planner.Check(e.Checker, d.Script, dir)
+	d.Tighten(result)
+	d.Grants = grants
+	return nil
+}
+
+// ForeignShell runs a command line in a shell that guard cannot confine, such as PowerShell.
+// It is checked as far as it reads like a POSIX one.
+type ForeignShell struct {
+	Name    string // of the shell
+	Command string
+}
+
+func (a ForeignShell) decide(e *Engine, d *Decision) error {
+	d.Tighten(e.Checker.Line(a.Command, e.options.Dir))
+	if !e.options.StaticOnly {
+		d.Tighten(e.Checker.Finding(rules.GuardOutside, a.Command, "guard cannot confine "+a.Name+", only bash and zsh"))
+	}
+	return nil
+}
+
+// Read reads a file, or lists a directory, outside any sandbox.
+type Read struct{ Path string }
+
+func (a Read) decide(e *Engine, d *Decision) error {
+	d.Tighten(e.Checker.Read(a.Path, e.options.Dir))
+	return nil
+}
+
+// Write puts text into a file, outside any sandbox.
+type Write struct {
+	Path string
+	Text string
+	// Blind says that the text replaces content which the call does not spell out, and which may hold a secret.
+	// An edit that names the old text is not blind: the agent cannot name a secret that it never saw.
+	Blind bool
+}
+
+func (a Write) decide(e *Engine, d *Decision) error {
+	d.Tighten(e.Checker.Write(a.Path, e.options.Dir, a.Text))
+	if a.Blind {
+		d.Tighten(e.Checker.Overwrite(e.Abs(a.Path), a.Text))
+	}
+	return nil
+}
+
+// An Objection is a fault that an adapter has found in how its own agent works.
+// The engine gives it the verdict that the settings have for the rule.
+type Objection struct {
+	Rule    rules.ID
+	Subject string // the command or path, for the log
+	Reason  string // what would happen, as a sentence without its full stop
+	Next    string // replaces the rule's own next step, unless it is empty
+}
+
+func (a Objection) decide(e *Engine, d *Decision) error {
+	d.Tighten(e.Checker.Advise(a.Rule, a.Subject, a.Reason, a.Next))
+	return nil
+}
