@@ -68,7 +68,10 @@ func TestTextHoldsNoString(t *testing.T) {
 
 // No text makes the parser panic, and none in a string counts as a statement or hides the next.
 func FuzzParse(f *testing.F) {
-	for _, src := range []string{"BEGIN; DELETE FROM a; ROLLBACK", "/*!50000 DROP TABLE `a` */", "db.a.deleteMany({})", "SELECT $x$ ' $x$ -- '", "FLUSHALL"} {
+	for _, src := range []string{
+		"BEGIN; DELETE FROM a; ROLLBACK", "/*!50000 DROP TABLE `a` */", "db.a.deleteMany({})",
+		"SELECT $x$ ' $x$ -- '", "FLUSHALL",
+	} {
 		f.Add(src)
 	}
 	f.Fuzz(func(t *testing.T, src string) {
@@ -76,7 +79,8 @@ func FuzzParse(f *testing.F) {
 			Parse(src, d, true)
 		}
 		literal := strings.NewReplacer("'", "''", `\`, "").Replace(src)
-		if got := Parse("SELECT '"+literal+"'; TRUNCATE a", Standard, false); len(got) != 1 || got[0].Text != "TRUNCATE a" {
+		got := Parse("SELECT '"+literal+"'; TRUNCATE a", Standard, false)
+		if len(got) != 1 || got[0].Text != "TRUNCATE a" {
 			t.Errorf("got %v", got)
 		}
 	})

@@ -1,142 +1,78 @@
 package sql
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A token is a word, a quoted name, a string or one punctuation mark.
 type token struct {
-	kind kind
+	kind tokenKind
 	text string // without quotes
 }
 
-type kind uint8
+type tokenKind uint8
 
 const (
-	word kind = iota + 1
+	word tokenKind = iota + 1 // a keyword, a plain name or a number
 	quotedName
-	text
-	mark
+	stringLiteral
+	punctuation
 )
 
+// is reports whether t is the keyword or punctuation mark s, in any case. Quoted text never is.
 func (t token) is(s string) bool {
-	return (t.kind == word || t.kind == mark) && strings.EqualFold(t.text, s)
+	return (t.kind == word || t.kind == punctuation) && strings.EqualFold(t.text, s)
 }
 
-func isWordByte(b byte) bool {
-	return b == '_' || b >= 0x80 || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
-}
+// tokens are a statement, or a part of one.
+type tokens []token
 
-// split calls yield with the tokens of each statement. The slice is reused.
-func split(src string, d Dialect, yield func([]token)) {
-	var stmt []token
-	flush := func() {
-		if len(stmt) > 0 {
-			yield(stmt)
-		}
-		stmt = stmt[:0]
-	}
-	for src = strings.TrimPrefix(src, "\ufeff"); src != ""; {
-		b, n := src[0], 1
-		switch {
-		case b <= ' ':
-		case b == ';':
-			flush()
-		case d.lineComment(src), d != Mongo && len(stmt) == 0 && (b == '.' || b == '\\'):
-			// A client's own commands, such as .mode and \connect, end with their line too.
-			n = through(src, 0, "\n")
-			n = through(src[:n], 0, "\r")
-		case d != Mongo && b == '\\':
-			flush() // \g and \G
-			n = min(2, len(src))
-		case d == MySQL && strings.HasPrefix(src, "/*!"):
-			// MySQL runs what such a comment holds.
-			n = len(src) - len(strings.TrimLeft(src[3:], "0123456789"))
-		case strings.HasPrefix(src, "/*"):
-			n = through(src, 2, "*/")
-		case b == '\'' || b == '"' || b == '`':
-			escapes := d != Standard || len(stmt) > 0 && stmt[len(stmt)-1].is("E")
-			var t token
-			t, n = quoted(src, escapes)
-			stmt = append(stmt, t)
-		case d == Standard && dollarTag(src) != "":
-			tag := dollarTag(src)
-			n = through(src, len(tag), tag)
-			stmt = append(stmt, token{text, strings.TrimSuffix(src[len(tag):n], tag)})
-		case isWordByte(b):
-			for n < len(src) && isWordByte(src[n]) {
-				n++
-			}
-			if len(stmt) > 0 && src[:n] == "GO" && (n == len(src) || src[n] == '\n' || src[n] == '\r') {
-				flush()
-				break
-			}
-			stmt = append(stmt, token{word, src[:n]})
-		default:
-			stmt = append(stmt, token{mark, src[:1]})
-		}
-		src = src[n:]
-	}
-	flush()
-}
-
-func (d Dialect) lineComment(src string) bool {
-	if d == Mongo {
-		return strings.HasPrefix(src, "//")
-	}
-	return strings.HasPrefix(src, "--") || d == MySQL && src[0] == '#'
-}
-
-// through returns the offset just past the first end at or after from, or the length of src.
-func through(src string, from int, end string) int {
-	if i := strings.Index(src[from:], end); i >= 0 {
-		return from + i + len(end)
-	}
-	return len(src)
-}
-
-func quoted(src string, escapes bool) (token, int) {
-	k := quotedName
-	if src[0] == '\'' {
-		k = text
-	}
-	for i := 1; i < len(src); i++ {
-		switch {
-		case src[i] == '\\' && escapes, src[i] == src[0] && i+1 < len(src) && src[i+1] == src[0]:
-			i++
-		case src[i] == src[0]:
-			return token{k, src[1:i]}, i + 1
-		}
-	}
-	return token{k, src[1:]}, len(src)
-}
-
-// dollarTag returns the $tag$ that opens a PostgreSQL string at the start of src.
-func dollarTag(src string) string {
-	if src[0] != '$' {
+// keyword returns token i in lower case, or "" if it is missing or is no word.
+func (ts tokens) keyword(i int) string {
+	if i >= len(ts) || ts[i].kind != word {
 		return ""
 	}
-	n := 1
-	for n < len(src) && isWordByte(src[n]) {
-		n++
-	}
-	if n < len(src) && src[n] == '$' {
-		return src[:n+1]
-	}
-	return ""
+	return strings.ToLower(ts[i].text)
 }
 
-// render writes a statement on one line, with no comments and with its strings emptied.
-func render(stmt []token) string {
+// index returns the position of the first keyword or punctuation mark s, or -1.
+func (ts tokens) index(s string) int {
+	return slices.IndexFunc(ts, func(t token) bool { return t.is(s) })
+}
+
+func (ts tokens) has(s string) bool { return ts.index(s) >= 0 }
+
+func (ts tokens) startsWith(want ...string) bool {
+	return len(ts) >= len(want) && slices.EqualFunc(ts[:len(want)], want, token.is)
+}
+
+// last returns the last token, or the zero token if there is none.
+func (ts tokens) last() token {
+	if len(ts) == 0 {
+		return token{}
+	}
+	return ts[len(ts)-1]
+}
+
+// String writes the tokens on one line. It empties strings, which may hold passwords.
+func (ts tokens) String() string {
 	var b strings.Builder
-	for i, t := range stmt {
-		tight := t.kind == mark && strings.ContainsAny(t.text, ".,()") || i > 0 && (stmt[i-1].is(".") || stmt[i-1].is("(") || stmt[i-1].is("$"))
-		if i > 0 && !tight {
+	for i, t := range ts {
+		if i > 0 && spaceBetween(ts[i-1], t) {
 			b.WriteByte(' ')
 		}
-		if t.kind == text {
+		if t.kind == stringLiteral {
 			b.WriteString("''")
 		} else {
 			b.WriteString(t.text)
 		}
 	}
 	return b.String()
+}
+
+func spaceBetween(left, right token) bool {
+	joinsRight := left.is(".") || left.is("(") || left.is("$")
+	joinsLeft := right.kind == punctuation && strings.ContainsAny(right.text, ".,()")
+	return !joinsRight && !joinsLeft
 }
