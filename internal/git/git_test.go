@@ -78,7 +78,8 @@ func TestRunner(t *testing.T) {
 	if err != nil || string(out) != "text\n" {
 		t.Errorf("streaming: %q, %v", out, err)
 	}
-	if _, err := run.Output(dir, "cat-file", "-t", "missing"); err == nil || !strings.HasPrefix(err.Error(), "git: Not a valid") {
+	_, err = run.Output(dir, "cat-file", "-t", "missing")
+	if err == nil || !strings.HasPrefix(err.Error(), "git: Not a valid") {
 		t.Errorf("a failing git: %v", err)
 	}
 	err = run(Request{

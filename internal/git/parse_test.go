@@ -111,9 +111,10 @@ func TestWrites(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, line := range []string{"-C a -c b=c commit -sam x --no-ver -- a", "config set --f=a b -c", "clean -fe", "-C"} {
-		f.Add(line)
-	}
+	f.Add("-C a -c b=c commit -sam x --no-ver -- a")
+	f.Add("config set --f=a b -c")
+	f.Add("clean -fe")
+	f.Add("-C")
 	f.Fuzz(func(t *testing.T, line string) {
 		args := strings.Split(line, " ")
 		c := Parse("/w", args)

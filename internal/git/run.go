@@ -107,7 +107,8 @@ func runChild(ctx context.Context, env, command []string, r Request) error {
 	if ctx.Done() != nil {
 		cmd.WaitDelay = checkTime / 10
 		cmd.Cancel = func() error {
-			stdout.Close()                             // A child of git may hold the pipe open, and the reader must not wait for it.
+			// A child of git may hold the pipe open, and the reader must not wait for it.
+			stdout.Close()
 			return cmd.Process.Signal(syscall.SIGTERM) // guard exec passes this signal on to git.
 		}
 	}

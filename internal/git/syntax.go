@@ -87,8 +87,9 @@ var syntaxes = [...]syntax{
 	},
 	{
 		names: "diff",
-		values: "-S -G -I -O -l --output --diff-filter --diff-algorithm --anchored --find-object --rotate-to --skip-to " +
-			"--src-prefix --dst-prefix --line-prefix --ignore-matching-lines --inter-hunk-context --max-depth " +
+		values: "-S -G -I -O -l --output --diff-filter --diff-algorithm --anchored --find-object --max-depth " +
+			"--rotate-to --skip-to --src-prefix --dst-prefix --line-prefix " +
+			"--ignore-matching-lines --inter-hunk-context " +
 			"--stat-width --stat-name-width --stat-graph-width --stat-count --word-diff-regex --color-moved-ws " +
 			"--ws-error-highlight --output-indicator-new --output-indicator-old --output-indicator-context",
 		attached: "-U -B -M -C -X",
@@ -115,7 +116,12 @@ var syntaxes = [...]syntax{
 			"--compression --filter --missing --uri-protocol --name-hash-version",
 	},
 	{names: "prune", flags: "--dry-run", values: "--expire"},
-	{names: "pull", flags: "--dry-run", values: strategyValues + " " + fetchValues + " -s --cleanup", attached: "-r -S -j"},
+	{
+		names:    "pull",
+		flags:    "--dry-run",
+		values:   strategyValues + " " + fetchValues + " -s --cleanup",
+		attached: "-r -S -j",
+	},
 	{
 		names:  "push",
 		flags:  "--force --force-with-lease --force-if-includes --delete --mirror --prune --dry-run",

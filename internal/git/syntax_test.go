@@ -55,7 +55,8 @@ func TestSyntaxAgainstGit(t *testing.T) {
 	}
 }
 
-// checkLongOptions takes a list in which an option that needs a value ends in "=". It returns how many spellings it tried.
+// checkLongOptions takes a list in which an option that needs a value ends in "=".
+// It returns how many spellings it tried.
 func checkLongOptions(t *testing.T, sub, listing string) (checked int) {
 	t.Helper()
 	// These take the next argument if there is one, which the list does not show.
@@ -71,7 +72,8 @@ func checkLongOptions(t *testing.T, sub, listing string) (checked int) {
 			shortest = len("--no-x")
 		}
 		for n := len(name); n >= shortest; n-- {
-			ambiguous := slices.ContainsFunc(options, func(o string) bool { return o != option && strings.HasPrefix(o, name[:n]) })
+			alsoStartsSo := func(other string) bool { return other != option && strings.HasPrefix(other, name[:n]) }
+			ambiguous := slices.ContainsFunc(options, alsoStartsSo)
 			if n < len(name) && (ambiguous || s.exact) {
 				break
 			}

@@ -172,7 +172,8 @@ func (g gitCall) push() {
 	}
 	switch {
 	case g.Has("-d --delete") || g.Has("--prune") || hasRefspec(':'):
-		g.advise(GitPush, g.it()+" would delete branches or tags on the remote", "Approve only if they are merged or can go.")
+		g.advise(GitPush, g.it()+" would delete branches or tags on the remote",
+			"Approve only if they are merged or can go.")
 	case g.Has("-f --force") || g.Has("--mirror") || hasRefspec('+'):
 		g.report(GitPush, g.it()+" would overwrite the remote's history")
 	}

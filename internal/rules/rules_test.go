@@ -30,10 +30,12 @@ git checkout -qb unmerged; git commit -qm two --allow-empty; git checkout -q mai
 git worktree add -q ../tree -b tree; echo 2 > ../tree/README.md; git worktree add -q ../tidy -b tidy
 echo 3 > README.md; git stash -q
 echo 2 > src/a.go; echo new > src/new.go; echo 2 > src/cache.pyc
-mkdir node_modules data generated instance dist; echo 1 > dist/a.js; echo 1 > build/new.go; echo 1 > instance/a.sqlite3; echo 1 > instance/a.txt
- echo 1 > node_modules/m.js; echo 1 > data/app.db; echo 1 > generated/g.go
+mkdir node_modules data generated instance dist; echo 1 > dist/a.js; echo 1 > build/new.go
+echo 1 > instance/a.sqlite3; echo 1 > instance/a.txt
+echo 1 > node_modules/m.js; echo 1 > data/app.db; echo 1 > generated/g.go
 echo API_KEY=made-up-Zx81Qw > .env; echo '{"a": "b"}' > credentials.json; echo '{}' > package.json
-echo 2 > yarn.lock; mkdir bin scripts; cp /bin/sh bin/server; echo 1 > bin/cover.out; echo true > scripts/run; chmod +x scripts/run
+echo 2 > yarn.lock; mkdir bin scripts; cp /bin/sh bin/server; echo 1 > bin/cover.out
+echo true > scripts/run; chmod +x scripts/run
 mkdir papers; echo 1 > papers/recover.out; ln -s .env link; ln -s src srclink
 cd ../clean; git checkout -qb ahead; git commit -qm three --allow-empty
 `
@@ -47,7 +49,8 @@ func newChecker(t testing.TB) (k *Checker, app string) {
 		cmd := exec.Command(argv[0], argv[1:]...)
 		cmd.Dir = dir
 		cmd.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
-			"GIT_AUTHOR_NAME=t", "GIT_AUTHOR_EMAIL=t@example.com", "GIT_COMMITTER_NAME=t", "GIT_COMMITTER_EMAIL=t@example.com"}
+			"GIT_AUTHOR_NAME=t", "GIT_AUTHOR_EMAIL=t@example.com",
+			"GIT_COMMITTER_NAME=t", "GIT_COMMITTER_EMAIL=t@example.com"}
 		return cmd.Output()
 	}
 	if out, err := run(home, "sh", "-ec", "exec 2>&1"+setup); err != nil {
@@ -103,7 +106,10 @@ func TestMessages(t *testing.T) {
 		{"git branch -D unmerged merged", "would lose 1 unpushed commit."},
 		{"cat .env", "`guard env .env`"},
 		{"node --env-file=.env app.js", "`guard exec --with .env -- COMMAND`"},
-		{"git push -f; git stash drop; terraform destroy", "Also: `git stash drop` would lose 1 stashed change, and 1 more."},
+		{
+			"git push -f; git stash drop; terraform destroy",
+			"Also: `git stash drop` would lose 1 stashed change, and 1 more.",
+		},
 		{"docker compose -p shop down -v", "-p shop"},
 		{"terraform destroy \x1b[2J", `\x1b[2J`},
 	} {
@@ -116,7 +122,9 @@ func TestMessages(t *testing.T) {
 func TestOnlyMatchesLookAtState(t *testing.T) {
 	k, app := newChecker(t)
 	k.Git = func(git.Request) error { return os.ErrInvalid }
-	for command, want := range map[string]Verdict{"git reset --hard": Ask, "rm -rf docs": Ask, "git checkout main && rm x; git status": None} {
+	for command, want := range map[string]Verdict{
+		"git reset --hard": Ask, "rm -rf docs": Ask, "git checkout main && rm x; git status": None,
+	} {
 		if r := k.Line(command, app); r.Verdict != want {
 			t.Errorf("with a failing git, %s: %v %s", command, r.Verdict, r.Reason)
 		}
@@ -136,7 +144,8 @@ func TestArgs(t *testing.T) {
 func TestGranted(t *testing.T) {
 	k, app := newChecker(t)
 	k.Granted = func(*shell.Command) bool { return true }
-	if load, read := k.Line("app --env-file .env", app), k.Line("cat .env", app); load.Verdict != None || read.Verdict != Deny {
+	load, read := k.Line("app --env-file .env", app), k.Line("cat .env", app)
+	if load.Verdict != None || read.Verdict != Deny {
 		t.Errorf("load: %v, read: %v", load.Verdict, read.Verdict)
 	}
 }
@@ -145,16 +154,20 @@ func TestSettings(t *testing.T) {
 	k, app := newChecker(t)
 	k.Settings = Settings{
 		Verdicts: map[ID]Verdict{GitPush: Deny, InfraDestroy: None, SecretPrint: Ask},
-		Commands: []CommandPattern{{"kubectl --context prod*", Deny, "Not production."}, {"make deploy", Ask, "It ships."}},
-		Safe:     []string{"docker compose down *", "rm -rf src/*", "cat .env"},
-		SQL:      []SQLPattern{{regexp.MustCompile(`(?i)^drop index`), Ask, "Slow to rebuild."}},
-		SafeSQL:  []*regexp.Regexp{regexp.MustCompile(`(?i)^truncate tmp_`)},
+		Commands: []CommandPattern{
+			{Pattern: "kubectl --context prod*", Verdict: Deny, Reason: "Not production."},
+			{Pattern: "make deploy", Verdict: Ask, Reason: "It ships."},
+		},
+		Safe:    []string{"docker compose down *", "rm -rf src/*", "cat .env"},
+		SQL:     []SQLPattern{{Pattern: regexp.MustCompile(`(?i)^drop index`), Verdict: Ask, Reason: "Slow to rebuild."}},
+		SafeSQL: []*regexp.Regexp{regexp.MustCompile(`(?i)^truncate tmp_`)},
 	}
 	for command, want := range map[string]Verdict{
 		"git push -f": Deny, "terraform destroy": None, "gh auth token": Ask,
 		"sudo kubectl get pods --context=prod-eu": Deny, "kubectl --context dev get pods": None,
 		"make -j2 deploy": Ask, "echo make deploy": None,
-		"docker compose down -v": None, "rm -rf src/a.go": None, "rm -rf src/a.go data": Ask, "rm -rf src/../data": Ask, "cat .env": Deny,
+		"docker compose down -v": None, "rm -rf src/a.go": None, "rm -rf src/a.go data": Ask,
+		"rm -rf src/../data": Ask, "cat .env": Deny,
 		"psql -c 'DROP /**/ INDEX i'": Ask, `psql -c "SELECT 'drop index'"`: None,
 		"psql -c 'TRUNCATE tmp_a'": None, "psql -c 'TRUNCATE tmp_a; TRUNCATE b'": Ask,
 	} {
@@ -180,8 +193,10 @@ func FuzzLine(f *testing.F) {
 	k, app := newChecker(f)
 	k.Git = func(git.Request) error { return nil }
 	for _, line := range []string{
-		"git -C src checkout -fB a -- b; git branch -M a b; git worktree remove -f a", "find . ! -name a -exec rm -rf {} + | xargs -I% rm %",
-		"rsync --delete a b; cp -t a b; jq --arg a b . c; docker cp a:b c", "psql -c 'ALTER TABLE a DROP b; DO $$ DELETE FROM a $$' <a",
+		"git -C src checkout -fB a -- b; git branch -M a b; git worktree remove -f a",
+		"find . ! -name a -exec rm -rf {} + | xargs -I% rm %",
+		"rsync --delete a b; cp -t a b; jq --arg a b . c; docker cp a:b c",
+		"psql -c 'ALTER TABLE a DROP b; DO $$ DELETE FROM a $$' <a",
 		"python -c 'open(a / \"b\").x()'; perl -e 'qx(a)'; echo $API_TOKEN | http POST a; env -S a; parallel a ::: b",
 	} {
 		f.Add(line)
