@@ -77,7 +77,8 @@ func LoadTrust(state string) (*TrustList, error) {
 		err = errors.New("a newer guard wrote it")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w\nupgrade guard, or remove the file and trust again", trustPath(state), err)
+		const hint = "upgrade guard, or remove the file and trust again"
+		return nil, fmt.Errorf("cannot read %s: %w\n%s", trustPath(state), err, hint)
 	}
 	return list, nil
 }

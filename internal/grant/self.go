@@ -54,7 +54,8 @@ func (p *Planner) execNeed(e cmdline.Exec, dir string) (n Need) {
 	case e.Unconfined:
 		n.Ask = "runs " + outsideSandbox
 	case len(n.Paths) > 0 && e.Argv[0] == "git" && recordingVerbs.HasAny(e.Argv):
-		n.Ask = "is given " + p.describe(n.Grant, dir) + ", so git may RECORD the secrets, and then anyone can read them"
+		const recordsValues = ", so git may RECORD the secrets, and then anyone can read them"
+		n.Ask = "is given " + p.describe(n.Grant, dir) + recordsValues
 	case n.Exposes():
 		n.Ask = "is given " + p.describe(n.Grant, dir) + seesValues
 	}
@@ -107,7 +108,8 @@ func (p *Planner) describeRedirect(e cmdline.Env, dir string) string {
 			continue
 		}
 		if g, _ := p.With(entry.With, top); slices.Contains(g.Paths, file) {
-			return "changes a setting that the trusted " + entry.Script + " reads, which could send its secrets elsewhere"
+			return fmt.Sprintf("changes a setting that the trusted %s reads, which could send its secrets elsewhere",
+				entry.Script)
 		}
 	}
 	return ""

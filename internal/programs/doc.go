@@ -8,6 +8,7 @@
 //	dotenv.go        who loads .env, and who tests      read by envuse
 //	packages.go      package managers                   read by grant
 //
+// A table for a new question gets a file of its own, with its row type and a Find function.
 // To teach guard a program, add a row. If the row cannot say what is special about the program,
 // add a field, so that no other package has to compare a name.
 //

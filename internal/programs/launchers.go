@@ -136,7 +136,7 @@ var launchers = [...]Launcher{
 		AfterDashes: true,
 	},
 	{Names: "aws-vault chamber", Verbs: "exec", AfterDashes: true},
-	{Names: "guard", Verbs: "exec", Values: "--with"},
+	{Names: "guard", Verbs: "exec", Values: "--with -with"}, // Go's flag package takes either spelling.
 
 	// On another machine, or in a container.
 	{Names: "ssh", Values: SSHValues, Skip: 1, DefaultsToShell: true, Joined: true, Remote: true},

@@ -18,7 +18,8 @@ const (
 	shellCalls words.List = "system popen Popen run call check_call check_output getoutput getstatusoutput " +
 		"exec execSync execFile execFileSync spawn spawnSync shell_exec passthru capture2 capture3"
 	treeCalls words.List = "rmtree rm_rf rm_r remove_tree rmSync"
-	allCalls             = openCalls + " " + readCalls + " " + writeCalls + " " + shellCalls + " " + treeCalls + " write"
+
+	allCalls = openCalls + " " + readCalls + " " + writeCalls + " " + shellCalls + " " + treeCalls + " write"
 
 	// fileClasses are the receivers whose method write takes a path. That of any other takes the data.
 	fileClasses words.List = "File IO Bun"

@@ -64,7 +64,7 @@ func TestAnalyze(t *testing.T) {
 		{"ssh host <<E\np 1\nE", `1`},
 		{`docker compose -f c.yml exec -T db p 1; docker run --rm -v a:b img p 2`, `1; 2`},
 		{`kubectl -n x exec pod -c y -- p 1`, `1`},
-		{`guard exec --with .env --masked -- p 1`, `1`},
+		{`guard exec --with .env --masked -- p 1; guard exec -with .env -masked p 2`, `1; 2`},
 		{`git -c alias.x='!p' x 1; git submodule foreach --recursive p 2`, `1; 2`},
 		{`python3 -c 'import os; os.system("p 1"); print("os.system(\"p 2\")") # system("p 3")'`, `1`},
 		{`python3 -c 'subprocess.run(["p", "a b"], check=True)'`, `a b`},
@@ -136,7 +136,8 @@ func TestAgainstShells(t *testing.T) {
 	opts := testOptions(t)
 	for _, words := range []string{
 		`a''b "c d" e\ f $'g\x41\n'`, `~ ~/x "~" x~`, `{a,b}{1..2} "{a,b}"`, `*.txt "*.txt" .h* */*.md [ab].t?t`,
-		`"$v" ${v%b} "${none:-d}" "${#v}"`, `"${arr[@]}"`, `$(echo a) "$(printf '%s-%s' a b)"`, `$(dirname a/b/c) $((2+3))`,
+		`"$v" ${v%b} "${none:-d}" "${#v}"`, `"${arr[@]}"`,
+		`$(echo a) "$(printf '%s-%s' a b)"`, `$(dirname a/b/c) $((2+3))`,
 	} {
 		src := `v=ab; arr=(1 "2 3"); printf '%s\0' ` + words
 		commands := Analyze(src, opts).Commands
