@@ -64,7 +64,9 @@ func (x *check) fileText(c *shell.Command, w shell.Word) string {
 	content, _ := fsys.ReadUpTo(path, maxScript+1)
 	if len(content) > maxScript {
 		reason := fmt.Sprintf("%s is larger than %d MB, too large to check", x.short(path), maxScript>>20)
-		x.advise(ShellLimit, reason, "Approve only if the database can take whatever it holds.")
+		rule := x.rule(ShellLimit)
+		rule.Approve = "Approve only if the database can take whatever it holds."
+		x.record(rule, reason)
 	}
 	if content != "" {
 		text.WriteString(scriptSeparator + decodeText(content))

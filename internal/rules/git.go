@@ -69,7 +69,7 @@ func (x *check) inspect(id ID, dir string, measure func(git.Repo) (string, error
 	if dir == "" {
 		if !throwAway(x.cmd) {
 			x.advise(id, x.it()+" may lose work in a repository that guard cannot look at",
-				"Name a local repository with `git -C DIR`, or approve if the work there can go.")
+				"Name a local repository with `git -C DIR`.")
 		}
 		return
 	}

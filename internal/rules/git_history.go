@@ -173,7 +173,7 @@ func (g gitCall) push() {
 	switch {
 	case g.Has("-d --delete") || g.Has("--prune") || hasRefspec(':'):
 		g.advise(GitPush, g.it()+" would delete branches or tags on the remote",
-			"Approve only if they are merged or can go.")
+			"Check first that they are merged.")
 	case g.Has("-f --force") || g.Has("--mirror") || hasRefspec('+'):
 		g.report(GitPush, g.it()+" would overwrite the remote's history")
 	}

@@ -112,9 +112,11 @@ func (x *check) userCommands() {
 
 // userRule records a match of one of the user's patterns. why is the user's own explanation.
 func (x *check) userRule(id ID, v Verdict, why, reason string) {
-	next := nextUser
+	rule := Rule{ID: id, Verdict: v, Why: why}
 	if v == Ask {
-		next = "Approve only if it should run."
+		rule.Approve = "Approve only if it should run."
+	} else {
+		rule.Next = nextUser
 	}
-	x.record(Rule{ID: id, Verdict: v, Why: why, Next: next}, reason)
+	x.record(rule, reason)
 }
