@@ -1,9 +1,12 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strconv"
@@ -19,7 +22,7 @@ import (
 
 const logUsage = `Usage: guard log [--since D] [--json] [-f]
 
-Shows what guard denied or asked about, oldest first.
+Shows what guard denied or asked about, oldest first. Entries are kept for at least 90 days.
 
     --since D    only the last 30m, 12h or 7d, or since a date such as 2026-03-01
     --json       print one JSON object for each entry
@@ -51,28 +54,23 @@ func runLog(args []string) error {
 	if cfg.Log == "" {
 		return fmt.Errorf("the log is switched off\nremove enabled = false from [log] in %s", config.UserFile(cfg.Dirs))
 	}
-	reader := audit.NewReader(cfg.Log)
+	reader := audit.NewReader(cfg.Log, since)
 	defer reader.Close()
+	out := bufio.NewWriter(os.Stdout)
 	shown := 0
+	show := func(e audit.Entry) error {
+		shown++
+		if *asJSON {
+			return audit.Encode(out, e)
+		}
+		return printEntry(out, e, cfg.Dirs.Short(e.Cwd))
+	}
 	for {
-		entries, err := reader.Read()
+		err := cmp.Or(reader.Read(show), out.Flush())
 		if errors.Is(err, fs.ErrPermission) {
 			return fmt.Errorf("%w\nthe log is unreadable inside guard's sandbox: run guard log in another terminal", err)
 		} else if err != nil {
 			return err
-		}
-		for _, e := range entries {
-			if e.Time.Before(since) {
-				continue
-			}
-			if shown++; !*asJSON {
-				err = printEntry(e, cfg.Dirs.Short(e.Cwd))
-			} else {
-				err = audit.Encode(os.Stdout, e)
-			}
-			if err != nil {
-				return err
-			}
 		}
 		if !*follow || readerLeaves(followEvery) {
 			break
@@ -99,7 +97,8 @@ func readerLeaves(wait time.Duration) bool {
 
 func parseSince(s string) (time.Time, error) {
 	const day = 24 * time.Hour
-	if days, err := strconv.ParseUint(strings.TrimSuffix(s, "d"), 10, 16); err == nil && strings.HasSuffix(s, "d") {
+	number, inDays := strings.CutSuffix(s, "d")
+	if days, err := strconv.ParseUint(number, 10, 16); err == nil && inDays {
 		return time.Now().Add(-time.Duration(days) * day), nil
 	}
 	if d, err := time.ParseDuration(s); err == nil && d >= 0 {
@@ -113,14 +112,15 @@ func parseSince(s string) (time.Time, error) {
 	return time.Time{}, errors.New("write 30m, 12h, 7d or a date such as 2026-03-01")
 }
 
-func printEntry(e audit.Entry, dir string) error {
+func printEntry(w io.Writer, e audit.Entry, dir string) error {
 	const sessionPrefix = 8
 	verdict := colourOf(e.Verdict).paint(fmt.Sprintf("%-4s", term.Safe(e.Verdict)))
 	call := fmt.Sprintf("%-16s  %s in %s, session %.*s", e.Rule, e.Tool, dir, sessionPrefix, e.Session)
-	lines := []string{e.Time.Local().Format(time.DateTime) + "  " + verdict + "  " + term.Safe(call), term.Safe(e.Reason)}
+	heading := e.Time.Local().Format(time.DateTime) + "  " + verdict + "  " + term.Safe(call)
+	lines := []string{heading, term.Safe(e.Reason)}
 	if !strings.Contains(e.Reason, e.Detail) {
 		lines = append(lines, term.Safe(e.Detail))
 	}
-	_, err := fmt.Println(strings.Join(lines, "\n    "))
+	_, err := fmt.Fprintln(w, strings.Join(lines, "\n    "))
 	return err
 }

@@ -1,12 +1,11 @@
 // Package audit keeps the log of what guard stopped: one JSON object to a line.
+//
+// A full log file is renamed to an archive, PATH.1, PATH.2 and so on, with the highest number the newest.
+// An archive is removed only when all of it is older than [Retention].
 package audit
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -30,15 +29,13 @@ type Entry struct {
 }
 
 const (
-	// maxSize is the size at which the log is moved to [previous].
+	// maxSize is the size at which the log file becomes an archive.
 	maxSize = 4 << 20
 	// lockWait keeps a stuck process from holding up a verdict.
 	lockWait = 500 * time.Millisecond
 )
 
-func previous(path string) string { return path + ".1" }
-
-// Append adds e to the log at path.
+// Append adds e to the log at path, which it creates if need be. Many processes may call it at once.
 func Append(path string, e Entry) error {
 	var line bytes.Buffer
 	if err := Encode(&line, e); err != nil {
@@ -47,8 +44,10 @@ func Append(path string, e Entry) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(lockWait); ; {
-		if done, err := tryAppend(path, line.Bytes(), time.Now().After(deadline)); done || err != nil {
+	deadline := time.Now().Add(lockWait)
+	for {
+		done, err := tryAppend(path, line.Bytes(), time.Now().After(deadline))
+		if done || err != nil {
 			return err
 		}
 		time.Sleep(time.Millisecond)
@@ -71,92 +70,23 @@ func tryAppend(path string, line []byte, force bool) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if !force && (!locked || !isAt(info, path) || info.Size() >= maxSize && os.Rename(path, previous(path)) == nil) {
+	if !force && (!locked || !isAt(info, path)) {
 		return false, nil
 	}
-	if _, err = f.Write(line); err != nil && locked {
+	if !force && info.Size() >= maxSize {
+		if err := rotate(path); err == nil { // Otherwise the file just grows.
+			return false, nil
+		}
+	}
+	_, err = f.Write(line)
+	if err != nil && locked {
 		_ = f.Truncate(info.Size()) // Half a line on a full disk would spoil the next one too.
 	}
 	return true, err
 }
 
+// isAt reports whether the file that info describes is the one at path now.
 func isAt(info fs.FileInfo, path string) bool {
 	now, err := os.Stat(path)
 	return err == nil && os.SameFile(info, now)
-}
-
-// A Reader reads a log from its oldest entry on, also while it grows and rotates.
-type Reader struct {
-	// Damaged counts the lines that were no entry.
-	Damaged int
-
-	path    string
-	file    *os.File
-	started bool
-	partial []byte
-}
-
-// NewReader returns a reader of the log at path, which need not exist yet.
-func NewReader(path string) *Reader { return &Reader{path: path} }
-
-// Read returns the entries that were added since the last call.
-func (r *Reader) Read() ([]Entry, error) {
-	if !r.started {
-		r.started = true
-		r.file, _ = open(previous(r.path))
-	}
-	var entries []Entry
-	for {
-		if r.file != nil {
-			info, err := r.file.Stat()
-			// Looking before reading misses nothing that is written just ahead of a rotation.
-			current := err == nil && isAt(info, r.path)
-			if entries, err = r.drain(entries); current || err != nil {
-				return entries, err
-			}
-			r.Close()
-		}
-		f, err := open(r.path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return entries, nil
-		} else if err != nil {
-			return entries, err
-		}
-		r.file, r.partial = f, nil
-	}
-}
-
-// open never waits for the writer of a FIFO, and takes nothing that may have no end.
-func open(path string) (*os.File, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	return os.Open(path)
-}
-
-func (r *Reader) drain(entries []Entry) ([]Entry, error) {
-	for in := bufio.NewReader(r.file); ; {
-		line, err := in.ReadBytes('\n')
-		r.partial = append(r.partial, line...)
-		if errors.Is(err, io.EOF) {
-			return entries, nil
-		} else if err != nil {
-			return entries, err
-		}
-		var e Entry
-		if json.Unmarshal(r.partial, &e) == nil && e.Rule != "" {
-			entries = append(entries, e)
-		} else {
-			r.Damaged++
-		}
-		r.partial = r.partial[:0]
-	}
-}
-
-// Close releases the open file.
-func (r *Reader) Close() {
-	if r.file != nil {
-		r.file.Close()
-		r.file = nil
-	}
 }

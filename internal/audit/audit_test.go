@@ -1,12 +1,14 @@
 package audit
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 func TestParallelWritersAcrossRotation(t *testing.T) {
@@ -24,9 +26,9 @@ func TestParallelWritersAcrossRotation(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	r := NewReader(path)
+	r := NewReader(path, time.Time{})
 	defer r.Close()
-	entries, err := r.Read()
+	entries, err := readAll(r)
 	seen := map[string]bool{}
 	for _, e := range entries {
 		seen[e.Session] = true
@@ -41,16 +43,66 @@ func TestParallelWritersAcrossRotation(t *testing.T) {
 
 func TestReaderFollowsRotation(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log")
-	r := NewReader(path)
+	r := NewReader(path, time.Time{})
 	defer r.Close()
-	for _, batch := range [][]string{nil, {"a"}, {strings.Repeat("b", maxSize), "c"}, nil} {
+	full := strings.Repeat("b", maxSize)
+	for _, batch := range [][]string{nil, {"a"}, {full, "c"}, {full, full, full, "d"}, nil, {full}, {"e"}} {
 		for _, rule := range batch {
 			if err := Append(path, Entry{Rule: rule}); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if entries, err := r.Read(); err != nil || len(entries) != len(batch) {
+		if entries, err := readAll(r); err != nil || len(entries) != len(batch) {
 			t.Fatalf("read %d entries, want %d: %v", len(entries), len(batch), err)
 		}
+	}
+}
+
+func readAll(r *Reader) (entries []Entry, err error) {
+	err = r.Read(func(e Entry) error {
+		entries = append(entries, e)
+		return nil
+	})
+	return entries, err
+}
+
+// sessions returns the session of each entry from since on.
+func sessions(t *testing.T, path string, since time.Time) (got string) {
+	t.Helper()
+	r := NewReader(path, since)
+	defer r.Close()
+	entries, err := readAll(r)
+	if err != nil || r.Damaged > 0 {
+		t.Fatalf("%d damaged, %v", r.Damaged, err)
+	}
+	for _, e := range entries {
+		got += e.Session
+	}
+	return got
+}
+
+func TestOnlyAgeRemovesAnEntry(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log")
+	const day = 24 * time.Hour
+	// Each entry fills its file, so the next one rotates it. Numbers reach two digits.
+	for i, days := range []time.Duration{200, 91, 89, 80, 70, 60, 50, 40, 30, 20, 10, 0} {
+		when := time.Now().Add(-days * day)
+		err := Append(path, Entry{Time: when, Rule: "r", Session: string(rune('a' + i))})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if days == 0 {
+			break
+		}
+		// The hole has no line ending, so it is not an entry.
+		if err := errors.Join(os.Truncate(path, maxSize), os.Chtimes(path, when, when)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := sessions(t, path, time.Time{}); got != "cdefghijkl" {
+		t.Errorf("the log has %q", got)
+	}
+	if got := sessions(t, path, time.Now().Add(-25*day)); got != "jkl" {
+		t.Errorf("the last 25 days have %q", got)
 	}
 }
