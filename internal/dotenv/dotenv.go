@@ -21,7 +21,11 @@ type Entry struct {
 	Trail string // spaces, a comment and the line ending
 }
 
-const bom = "\ufeff"
+const (
+	bom      = "\ufeff"
+	pemBegin = "-----BEGIN"
+	pemEnd   = "-----END"
+)
 
 // Parse splits text into entries. It cannot fail.
 func Parse(text string) []Entry {
@@ -49,7 +53,8 @@ func next(text string) Entry {
 	}
 	e := Entry{Key: key, Lead: lead}
 	rest := text[len(lead):]
-	if e.Raw, e.Value = quoted(rest); e.Raw == "" {
+	e.Raw, e.Value = quoted(rest)
+	if e.Raw == "" {
 		e.Raw = bare(rest)
 		e.Value = e.Raw
 	}
@@ -58,6 +63,7 @@ func next(text string) Entry {
 	return e
 }
 
+// firstLine returns the first line of text, and the LF, CRLF or CR that ends it.
 func firstLine(text string) (line, ending string) {
 	n := strings.IndexAny(text, "\r\n")
 	switch {
@@ -79,8 +85,7 @@ func keyOf(line string) (key, lead string) {
 	if !ok || len(fields) != 1 || !ValidKey(fields[0]) {
 		return "", ""
 	}
-	// The padded last line of a base64 block would otherwise pass for a key.
-	if strings.Trim(after, "= \t") == "" && fields[0] != strings.ToUpper(fields[0]) && !strings.Contains(fields[0], "_") {
+	if strings.Trim(after, "= \t") == "" && mayBeBase64(fields[0]) {
 		return "", ""
 	}
 	value := strings.TrimLeft(after, " \t")
@@ -90,17 +95,24 @@ func keyOf(line string) (key, lead string) {
 	return fields[0], line[:len(line)-len(value)]
 }
 
-// ValidKey reports whether loaders accept key as a variable's name.
+// mayBeBase64 reports whether a key with no value could instead be the padded last line of a base64 block.
+func mayBeBase64(key string) bool { return key != strings.ToUpper(key) && !strings.Contains(key, "_") }
+
+// ValidKey reports whether some loader accepts key as a variable's name. A token is never one, so a key may be shown.
 func ValidKey(key string) bool {
 	for i, c := range key {
-		letter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || c == '_'
-		inner := '0' <= c && c <= '9' || c == '.' || c == '-'
-		if !letter && (i == 0 || !inner) {
+		mayFollow := isDigit(c) || c == '.' || c == '-'
+		if !isLetter(c) && (i == 0 || !mayFollow) {
 			return false
 		}
 	}
 	return key != "" && !secret.HasToken(key)
 }
+
+// isLetter reports whether c may start a variable's name.
+func isLetter(c rune) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || c == '_' }
+
+func isDigit(c rune) bool { return '0' <= c && c <= '9' }
 
 // quoted reads a quoted value, which may span lines. It returns "" if text does not start with one.
 func quoted(text string) (raw, value string) {
@@ -113,7 +125,8 @@ func quoted(text string) (raw, value string) {
 		case text[i] == '\\' && quote == '"':
 			i++
 		case text[i] == quote:
-			if after := strings.TrimLeft(text[i+1:], " \t"); after != "" && !strings.ContainsAny(after[:1], "#\r\n") {
+			after := strings.TrimLeft(text[i+1:], " \t")
+			if after != "" && !strings.ContainsAny(after[:1], "#\r\n") {
 				continue // "a"b" is one value to some loaders.
 			}
 			value = strings.ReplaceAll(text[1:i], "\r\n", "\n")
@@ -141,8 +154,8 @@ func unescape(s string) string {
 // and on through lines that a backslash or an open PEM block continues.
 func bare(text string) string {
 	line, _ := firstLine(text)
-	if strings.HasPrefix(line, "-----BEGIN") {
-		end := strings.Index(text, "-----END")
+	if strings.HasPrefix(line, pemBegin) {
+		end := strings.Index(text, pemEnd)
 		if end < 0 {
 			return text
 		}

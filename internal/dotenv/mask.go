@@ -65,3 +65,20 @@ func Mask(text string, hide func(Entry) string) string {
 	}
 	return b.String()
 }
+
+// View returns text with a placeholder of the same shape for each secret, for a program to load in its place.
+func View(text string) string {
+	entries := Parse(text)
+	for i, e := range entries {
+		e.Trail = e.maskedTrail()
+		switch {
+		case !entries[i].Secret():
+		case e.Key == "":
+			e.Raw = "# " + secret.Hidden
+		default:
+			e, _ = e.withValue(secret.StandIn(e.Value)) // Every placeholder can be quoted.
+		}
+		entries[i] = e
+	}
+	return join(entries)
+}
