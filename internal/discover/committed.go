@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"guard/internal/fsys"
+	"guard/internal/git"
 )
 
 // Git runs git in a directory, confined, and returns its standard output.
@@ -45,21 +45,13 @@ func (rs repositories) around(dir string) *repository {
 		return r
 	}
 	r := new(repository)
-	switch info, err := os.Stat(join(dir, ".git")); {
-	case err == nil:
-		gitDir := join(dir, ".git")
-		if !info.IsDir() { // a linked worktree or a submodule
-			link, _ := fsys.Read(gitDir)
-			if gitDir = strings.TrimSpace(strings.TrimPrefix(link, "gitdir:")); !filepath.IsAbs(gitDir) {
-				gitDir = join(dir, gitDir)
-			}
+	if gitDir := git.Dir(dir); gitDir != "" {
+		r.top = dir
+		index := join(gitDir, "index")
+		if _, indexStamp, err := identify(index); err == nil {
+			r.index, r.stamp = index, indexStamp
 		}
-		r.top, r.index = dir, join(gitDir, "index")
-		_, r.stamp, err = identify(r.index)
-		if err != nil {
-			r.index = ""
-		}
-	case dir != "/":
+	} else if dir != "/" {
 		r = rs.around(filepath.Dir(dir))
 	}
 	rs[dir] = r

@@ -156,9 +156,25 @@ func (t *tree) walk(level []string) error {
 	return nil
 }
 
-// cores is how many goroutines are worth running. It gives Go one processor more:
-// with none idle, its monitor wakes every 20 µs to take one from a thread in a system call.
-var cores = sync.OnceValue(func() int { return runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) })
+// BeforeParallelSearch, if set, is called once, when a search first has enough work for several goroutines.
+// A program may tune the runtime there, which would be wasted on a small project.
+var BeforeParallelSearch func()
+
+var parallel struct {
+	once    sync.Once
+	workers int
+}
+
+// workers returns how many goroutines are worth running.
+func workers() int {
+	parallel.once.Do(func() {
+		parallel.workers = runtime.GOMAXPROCS(0)
+		if BeforeParallelSearch != nil {
+			BeforeParallelSearch()
+		}
+	})
+	return parallel.workers
+}
 
 // visit records the directories at paths, and returns them.
 func (t *tree) visit(paths []string) []*dir {
@@ -173,7 +189,7 @@ func (t *tree) visit(paths []string) []*dir {
 		}
 	}
 	var wg sync.WaitGroup
-	for helpers := 1; helpers <= len(paths)/batch && helpers < cores(); helpers++ {
+	for helpers := 1; helpers <= len(paths)/batch && helpers < workers(); helpers++ {
 		wg.Go(work)
 	}
 	work()
