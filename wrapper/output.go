@@ -5,7 +5,9 @@ import (
 	"os"
 	"sync"
 
+	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 
 	"guard/internal/redact"
 )
@@ -30,32 +32,56 @@ const (
 	pauseMillis = 20
 )
 
-// filterOutput gives the command other files for its output, and returns the copies to start.
-// Two streams to one file stay one, which keeps their order.
+// filterOutput gives the command other files for the output that has to be redacted, and returns the copies to start.
+// A terminal is always filtered. A file or a pipe is the user's data, unless [request.redactsAll] says otherwise.
 func filterOutput(r *request, redactor func() *redact.Redactor) (outputs []*output, err error) {
+	all := r.redactsAll()
 	if r.terminal {
-		return terminalOutput(r, redactor)
+		return terminalOutput(r, redactor, all)
 	}
 	same := sameFile(r.files[1], r.files[2])
 	for _, number := range []int{1, 2} {
-		fd, ok := r.files[number]
+		fd, open := r.files[number]
+		var o *output
 		switch {
-		case !ok, isTerminal(fd): // It goes to the user, not to the client.
-		case number == 2 && same && len(outputs) > 0:
+		case !open:
+		case number == 2 && same && len(outputs) > 0: // Two streams to one file stay one, which keeps their order.
 			err = r.replace(2, r.files[1])
-		default:
-			var o *output
-			if o, err = pipeOutput(r, number, redactor); o != nil {
-				outputs = append(outputs, o)
-			}
+		case isTerminal(fd):
+			o, err = ptyOutput(r, number, redactor)
+		case all:
+			o, err = pipeOutput(r, number, redactor)
 		}
 		if err != nil {
 			return nil, err
+		}
+		if o != nil {
+			outputs = append(outputs, o)
 		}
 	}
 	return outputs, nil
 }
 
+// ptyOutput filters one stream that goes to a terminal while standard output does not.
+// The command writes to a PTY of the same size, so that it still shows its colours and progress bars.
+func ptyOutput(r *request, number int, redactor func() *redact.Redactor) (*output, error) {
+	master, slave, err := pty.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer master.Close()
+	defer slave.Close()
+	screen := r.files[number]
+	if size, err := unix.IoctlGetWinsize(screen, unix.TIOCGWINSZ); err == nil {
+		_ = unix.IoctlSetWinsize(int(slave.Fd()), unix.TIOCSWINSZ, size)
+	}
+	_, rawErr := term.MakeRaw(int(slave.Fd())) // The real terminal translates the line endings.
+	from, fromErr := duplicate(int(master.Fd()))
+	r.files[number], err = duplicate(int(slave.Fd()))
+	return &output{from: from, to: screen, redactor: redactor}, errors.Join(rawErr, fromErr, err)
+}
+
+// pipeOutput filters one stream through a pipe.
 func pipeOutput(r *request, number int, redactor func() *redact.Redactor) (*output, error) {
 	from, to, err := pipe()
 	if err != nil {
@@ -67,7 +93,7 @@ func pipeOutput(r *request, number int, redactor func() *redact.Redactor) (*outp
 }
 
 // terminalOutput makes the supervisor the PTY's session leader, without which Ctrl-Z would stop nothing.
-func terminalOutput(r *request, redactor func() *redact.Redactor) ([]*output, error) {
+func terminalOutput(r *request, redactor func() *redact.Redactor, all bool) ([]*output, error) {
 	slave := r.files[slaveFile]
 	if err := unix.IoctlSetInt(slave, unix.TIOCSCTTY, 0); err != nil {
 		return nil, os.NewSyscallError("TIOCSCTTY", err)
@@ -78,7 +104,7 @@ func terminalOutput(r *request, redactor func() *redact.Redactor) ([]*output, er
 	for number := range 3 {
 		if fd, ok := r.files[number]; ok && isTerminal(fd) {
 			err = errors.Join(err, r.replace(number, slave))
-		} else if ok && number == 2 {
+		} else if ok && number == 2 && all {
 			o, pipeErr := pipeOutput(r, number, redactor)
 			outputs, err = append(outputs, o), errors.Join(err, pipeErr)
 		}
