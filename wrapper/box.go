@@ -31,6 +31,8 @@ type box struct {
 	callerPath string
 	script     *consent.TrustedScript // shown as it was checked
 	keep       map[string]bool        // files that stay hidden whatever the grant says
+	// seesSnapshots lets guard's own git read Claude Code's snapshots of the project.
+	seesSnapshots bool
 
 	plan *sandbox.Plan
 	cell *cell
@@ -52,6 +54,11 @@ func (s *supervisor) start(r *request, b *box) (p *process, err error) {
 		return set && nameOf(pair) != supervisorVariable // The command's own value stands.
 	})...)
 
+	started, err := s.writes().Starting()
+	if err != nil {
+		return nil, err
+	}
+	defer started()
 	// Held until the box is listed, so that it can be asked for at once and misses no save.
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -181,15 +188,7 @@ func (s *supervisor) maskedAsVariables(b *box) []string {
 }
 
 // maskedView is a .env with a placeholder for each secret.
-func maskedView(content string) string {
-	return dotenv.Mask(content, func(e dotenv.Entry) string {
-		if e.Key == "" {
-			return "# " + secret.Hidden
-		}
-		raw, _ := dotenv.Quote(secret.StandIn(e.Value)) // A placeholder holds no single quote.
-		return raw
-	})
-}
+func maskedView(content string) string { return dotenv.View(content) }
 
 // protected returns all that is protected now.
 func (s *supervisor) protected() []policy.Match {
@@ -240,6 +239,12 @@ func (s *supervisor) planFor(b *box) *sandbox.Plan {
 				plan.Freeze(local)
 			}
 		}
+	}
+	// Claude Code's snapshots hold a copy of each secret file that git does not ignore.
+	// Landlock alone cannot hide a directory in /tmp and leave /tmp usable.
+	canHideInTemp := s.backend.Views() || !confinesThreads
+	if snapshots := snapshotsDir(); canHideInTemp && !b.seesSnapshots && fsys.IsDir(snapshots) {
+		plan.Seal(snapshots)
 	}
 	s.freezeTools(plan, b)
 	if s.spare != "" {

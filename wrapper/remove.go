@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"guard/internal/announce"
 	"guard/internal/discover"
 	"guard/internal/fsys"
 	"guard/internal/policy"
@@ -23,18 +24,10 @@ type savedFile struct {
 // removing runs a command that deletes a tree with protected files in it. The supervisor removes those first,
 // so the command never sees them, and puts them back if it fails and their directory still stands.
 func (s *supervisor) removing(paths []string, r *request, b *box) (*process, error) {
-	var saved []savedFile
-	var err error
 	if r.argv[0] == "rm" { // It would miss a file that it names.
 		r.argv = slices.Insert(r.argv, 1, "-f")
 	}
-	for _, path := range paths {
-		if f, saveErr := saveAndRemove(path); saveErr == nil {
-			saved = append(saved, f)
-		} else if !errors.Is(saveErr, fs.ErrNotExist) {
-			err = errors.Join(err, saveErr)
-		}
-	}
+	saved, err := s.removeAll(paths)
 	// Their directories are about to go too, and must not be taken for moved.
 	s.mu.Lock()
 	removed := slices.DeleteFunc(slices.Clone(s.secrets), func(m policy.Match) bool { return !slices.Contains(paths, m.Path) })
@@ -65,33 +58,68 @@ func (s *supervisor) removing(paths []string, r *request, b *box) (*process, err
 	return p, nil
 }
 
-func saveAndRemove(path string) (f savedFile, err error) {
+// removeAll removes the files at paths, and returns what it takes to put back those that it has removed.
+func (s *supervisor) removeAll(paths []string) (saved []savedFile, err error) {
+	writer, err := s.writes().Writing()
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+	for _, path := range paths {
+		f, err := save(path)
+		if err == nil {
+			err = writer.Remove(path)
+		}
+		if err == nil {
+			saved = append(saved, f)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return saved, err
+		}
+	}
+	return saved, nil
+}
+
+func save(path string) (savedFile, error) {
 	info, err := os.Lstat(path)
 	if err != nil {
-		return f, err
+		return savedFile{}, err
 	}
-	f = savedFile{path: path, mode: info.Mode().Perm()}
+	f := savedFile{path: path, mode: info.Mode().Perm()}
 	if info.Mode().IsRegular() {
 		f.content, err = os.ReadFile(path)
 	} else {
 		f.link, err = os.Readlink(path)
 	}
-	if err != nil {
-		return f, err
-	}
-	return f, os.Remove(path)
+	return f, err
 }
 
+// putBack restores the saved files whose directories still stand.
 func (s *supervisor) putBack(saved []savedFile) (err error) {
+	if len(saved) == 0 {
+		return nil
+	}
+	writer, _ := s.writes().Writing()
+	if writer != nil {
+		defer writer.Close()
+	}
 	for _, f := range saved {
-		switch {
-		case !fsys.IsDir(filepath.Dir(f.path)):
-		case f.link != "":
-			err = errors.Join(err, os.Symlink(f.link, f.path))
-		default:
-			err = errors.Join(err, fsys.WriteSecret(f.path, f.content, f.mode, s.hideEverywhere))
+		if fsys.IsDir(filepath.Dir(f.path)) {
+			err = errors.Join(err, f.restore(writer))
+			s.learn(f.path)
 		}
-		s.learn(f.path, s.policy.Classify(filepath.Base(f.path)))
 	}
 	return err
+}
+
+// restore writes the file again. The copy in memory is the only one, so it is written even if writer is nil
+// or cannot have it masked first. The supervisors then mask it as they do a file that the user saves.
+func (f savedFile) restore(writer *announce.Writer) error {
+	if f.link != "" {
+		return os.Symlink(f.link, f.path)
+	}
+	file := announce.File{Name: f.path, Target: f.path, Content: f.content, Perm: f.mode, Secret: true}
+	if writer != nil && writer.Write(file) == nil {
+		return nil
+	}
+	return fsys.WriteSecret(f.path, f.content, f.mode, nil)
 }

@@ -1,13 +1,13 @@
 package wrapper
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"time"
 
+	"guard/internal/announce"
 	"guard/internal/discover"
 	"guard/internal/fsys"
 	"guard/internal/policy"
@@ -28,6 +28,7 @@ func (s *supervisor) watchSoon() {
 		go s.watchStores()
 		n, err := newNotifier(s.watchedDirs())
 		for {
+			s.writes().CatchUp()
 			s.restrict(func(string) bool { return true })
 			s.forget()
 			if err == nil {
@@ -49,6 +50,7 @@ func (s *supervisor) watchSoon() {
 func (s *supervisor) watchStores() {
 	const interval = 500 * time.Millisecond
 	for range time.Tick(interval) {
+		s.writes().CatchUp() // in case the state directory could not be watched
 		known := s.protected()
 		if slices.ContainsFunc(s.policy.Existing(), func(m policy.Match) bool { return !slices.Contains(known, m) }) && s.onlyServing() {
 			s.refreshStores()
@@ -86,7 +88,7 @@ func (s *supervisor) follow() {
 }
 
 func (s *supervisor) watchedDirs() []string {
-	dirs := slices.Concat([]string{s.dir}, s.scope.Projects, s.suspectDirs)
+	dirs := slices.Concat([]string{s.dir, s.policy.State}, s.scope.Projects, s.suspectDirs)
 	for _, m := range s.protected() {
 		real, _ := fsys.Resolve(m.Path)
 		dirs = append(dirs, filepath.Dir(real))
@@ -100,14 +102,17 @@ func (s *supervisor) catchUp() {
 	s.catching.Lock()
 	defer s.catching.Unlock()
 	s.mu.Lock()
-	n := s.notifier
-	s.mu.Unlock()
-	if n == nil {
-		return
+	var paths []string
+	var all bool
+	if s.notifier != nil {
+		paths, all = s.notifier.saved()
 	}
-	paths, all := n.saved()
+	s.mu.Unlock()
 	if len(paths) == 0 {
 		return
+	}
+	if all || slices.Contains(paths, announce.Journal(s.policy.State)) {
+		s.writes().CatchUp()
 	}
 	if s.restrict(func(path string) bool { return all || slices.Contains(paths, path) }) {
 		s.follow() // The path of a save is the one that its directory had when it was first watched.
@@ -115,7 +120,7 @@ func (s *supervisor) catchUp() {
 	}
 	for _, path := range slices.Compact(paths) {
 		class := s.policy.Classify(filepath.Base(path))
-		if !class.IsDotenv() || s.policy.Exempt(path) {
+		if !class.IsDotenv() || fsys.IsTemp(path) || s.policy.Exempt(path) {
 			continue
 		}
 		if content, _ := fsys.Read(path); !class.HoldsSecret(content) {
@@ -193,33 +198,6 @@ func (s *supervisor) restrict(replaced func(path string) bool) (secrets bool) {
 	return secrets
 }
 
-// hideEverywhere masks a file in every running box.
-func (s *supervisor) hideEverywhere(path string) (err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, b := range s.boxes {
-		err = errors.Join(err, b.cell.Restrict([]string{path}, nil))
-	}
-	return err
-}
-
-// learn protects a file that the supervisor has written, in the boxes that it makes from now on.
-func (s *supervisor) learn(path string, class policy.Class) {
-	content, _ := fsys.Read(path)
-	m := discover.Found(path, class)
-	s.mu.Lock()
-	s.secrets = slices.DeleteFunc(slices.Clone(s.secrets), func(old policy.Match) bool { return old.Path == path })
-	if class.HoldsSecret(content) {
-		s.secrets = append(s.secrets, m)
-	} else {
-		for _, b := range s.boxes {
-			b.plan.Files = slices.DeleteFunc(b.plan.Files, func(file string) bool { return file == path })
-		}
-	}
-	s.mu.Unlock()
-	s.know(redact.Known([]policy.Match{m}, nil))
-}
-
 // know adds values to redact. An old value stays a secret after its file has changed.
 func (s *supervisor) know(values []redact.Value) {
 	s.mu.Lock()
@@ -241,16 +219,24 @@ func (s *supervisor) forget() {
 // currentRedactor knows every secret saved so far. A command that prints nothing never pays for one.
 func (s *supervisor) currentRedactor() *redact.Redactor {
 	s.catchUp()
-	s.mu.Lock()
-	read := s.valuesRead
-	s.mu.Unlock()
-	if !read {
-		s.know(redact.Known(s.protected(), append(os.Environ(), s.withheld...)))
-	}
+	s.refreshValues(func() []redact.Value { return redact.Known(s.protected(), append(os.Environ(), s.withheld...)) })
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.valuesRead = true; s.redactor == nil {
+	if s.redactor == nil {
 		s.redactor = redact.New(s.known)
 	}
 	return s.redactor
+}
+
+// refreshValues adds the values that read returns, if a protected file may have changed since the last call.
+func (s *supervisor) refreshValues(read func() []redact.Value) {
+	s.catching.Lock() // The other output stream has to wait until the values are known.
+	defer s.catching.Unlock()
+	s.mu.Lock()
+	current := s.valuesRead
+	s.valuesRead = true // It is set before the read, so that a forget during the read stands.
+	s.mu.Unlock()
+	if !current {
+		s.know(read())
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"guard/hook/claude"
+	"guard/internal/announce"
 	"guard/internal/cmdline"
 	"guard/internal/config"
 	"guard/internal/discover"
@@ -25,6 +26,7 @@ const envUsage = `Usage: guard env [--json] [FILE]
 
 Shows a .env with its secret values masked, or changes or copies one without showing them.
 FILE is .env unless you name another. Comments and order are kept.
+A value that Node, Python, Go and sh would not all read alike is refused.
 In a terminal, "set KEY" asks for the value and does not echo it.
 
     --json         print one JSON object, in which a secret value is null
@@ -59,7 +61,16 @@ func runEnv(args []string) error {
 			e.Items[i] += "=" + value
 		}
 	}
-	editor := envfile.Editor{Policy: user.policy, Dir: user.dir, Scope: user.scope(), Follows: func(string) bool { return true }}
+	editor := envfile.Editor{Policy: user.policy, Dir: user.dir, Scope: user.scope()}
+	editor.Follows = func(string) bool { return true } // Outside a sandbox, the user could write the target anyway.
+	if e.Verb != "show" {
+		_ = os.MkdirAll(user.policy.State, 0o700) // If it cannot be made, no supervisor is using it either.
+		board := announce.Board{State: user.policy.State}
+		if editor.Writer, err = board.Writing(); err != nil {
+			return err
+		}
+		defer editor.Writer.Close()
+	}
 	out, changed, err := editor.Do(e)
 	if err != nil {
 		return err

@@ -2,21 +2,21 @@
 package envfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"guard/internal/announce"
 	"guard/internal/cmdline"
 	"guard/internal/discover"
 	"guard/internal/dotenv"
 	"guard/internal/fsys"
 	"guard/internal/git"
 	"guard/internal/policy"
-	"guard/internal/secret"
 	"guard/internal/term"
 )
 
@@ -25,32 +25,34 @@ type Editor struct {
 	Policy *policy.Policy
 	Dir    string
 	Scope  discover.Scope
-	// Hide is called with a file that is about to hold secrets. It may be nil.
-	Hide func(path string) error
+	// Writer writes the file. It may be nil for the verb "show".
+	Writer *announce.Writer
 	// Follows reports whether a symlink may be written through, whatever its target is called.
 	Follows func(link string) bool
 }
 
-// Do returns what to print, and the file that it changed, if any.
+// Do carries out e. It returns what to print, which holds no secret, and the file that it changed, if any.
 func (ed Editor) Do(e cmdline.Env) (out, changed string, err error) {
 	file, from := e.Paths(ed.Dir)
 	e.File, e.From = term.Safe(e.File), term.Safe(e.From) // From here on they are only printed.
-	for _, path := range [...]string{file, from} {
-		if m := ed.Policy.JudgeTarget(path); path != ed.Dir && m.Kind.Unreadable() && !ed.readsAsDotenv(path) {
-			return "", "", fmt.Errorf("%s: permission denied\nit is %s, and guard env reads only .env files", ed.Policy.Short(m.Path), m.What)
-		}
+	if err := cmp.Or(ed.checkReadable(file), ed.checkReadable(from)); err != nil {
+		return "", "", err
 	}
-	if e.JSON {
+	switch {
+	case e.JSON:
 		content, err := read(file, e.File)
 		return JSON(content), "", err
+	case e.Verb == "show":
+		content, err := read(file, e.File)
+		return masked(content), "", err
 	}
-	if e.Verb == "show" {
-		out, err = ed.show(file, e.File)
-		return out, "", err
-	}
+	return ed.change(e, file, from)
+}
+
+// change carries out the verbs set, unset and copy.
+func (ed Editor) change(e cmdline.Env, file, from string) (out, changed string, err error) {
 	real, _ := fsys.Resolve(file)
-	named := func(path string) bool { return ed.Policy.Classify(filepath.Base(path)).IsDotenv() }
-	if m := ed.Policy.Judge(file); !named(file) || !named(real) && (e.Verb == "copy" || !ed.Follows(file)) || m.Kind != policy.Project && m.Kind != policy.None {
+	if !ed.mayWrite(e.Verb, file, real) {
 		return "", "", fmt.Errorf("%s is not a .env that guard protects\nuse a name such as .env or .env.local", e.File)
 	}
 	unlock, err := fsys.Lock(filepath.Dir(real))
@@ -58,11 +60,11 @@ func (ed Editor) Do(e cmdline.Env) (out, changed string, err error) {
 		return "", "", err
 	}
 	defer unlock()
+
 	var content string
 	if e.Verb == "copy" {
-		if content, err = read(from, e.From); err == nil {
-			err = ed.checkDestination(real, e.File)
-		}
+		content, err = read(from, e.From)
+		err = cmp.Or(err, ed.checkDestination(real, e.File))
 		out = fmt.Sprintf("copied %s to %s\n", e.From, e.File)
 	} else {
 		content, out, err = edit(real, e)
@@ -70,20 +72,44 @@ func (ed Editor) Do(e cmdline.Env) (out, changed string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	hide := ed.Hide
-	if !dotenv.HasSecret(content) {
-		hide = nil
+	f := announce.File{Name: real, Target: real, Content: []byte(content), Perm: 0o600, Secret: dotenv.HasSecret(content)}
+	if !ed.hasDotenvName(real) {
+		f.Name = file
 	}
-	return term.SafeLines(out), real, fsys.WriteSecret(real, []byte(content), 0o600, hide)
+	return term.SafeLines(out), f.Name, ed.Writer.Write(f)
 }
 
-// readsAsDotenv reports whether a protected path is a .env, rather than a symlink by that name to something else that is protected.
+// checkReadable refuses a protected file that is not a .env. The directory itself stands for no file at all.
+func (ed Editor) checkReadable(path string) error {
+	m := ed.Policy.JudgeTarget(path)
+	if path == ed.Dir || !m.Kind.Unreadable() || ed.readsAsDotenv(path) {
+		return nil
+	}
+	return fmt.Errorf("%s: permission denied\nit is %s, and guard env reads only .env files", ed.Policy.Short(m.Path), m.What)
+}
+
+// mayWrite reports whether file, whose symlinks lead to real, is a project's .env.
+func (ed Editor) mayWrite(verb, file, real string) bool {
+	kind := ed.Policy.Judge(file).Kind
+	if !ed.hasDotenvName(file) || kind != policy.Project && kind != policy.None {
+		return false
+	}
+	return ed.hasDotenvName(real) || verb != "copy" && ed.Follows(file)
+}
+
+func (ed Editor) hasDotenvName(path string) bool {
+	return ed.Policy.Classify(filepath.Base(path)).IsDotenv()
+}
+
+// readsAsDotenv reports whether a protected path is a .env,
+// rather than a symlink by that name to something else that is protected.
 func (ed Editor) readsAsDotenv(path string) bool {
 	real, _ := fsys.Resolve(path)
 	target := ed.Policy.JudgeTarget(real)
 	return ed.Policy.Judge(path).Class.IsDotenv() && (target.Kind == policy.None || target.Class.IsDotenv())
 }
 
+// read returns the whole of a text file. Its errors call the file by name, as the user wrote it.
 func read(path, name string) (string, error) {
 	content, err := fsys.Read(path)
 	info, _ := os.Stat(path)
@@ -102,42 +128,6 @@ func read(path, name string) (string, error) {
 		return "", fmt.Errorf("%s is UTF-16 or binary, which few .env loaders read\nsave it as UTF-8", name)
 	}
 	return content, nil
-}
-
-func (ed Editor) show(path, name string) (string, error) {
-	content, err := read(path, name)
-	masked := dotenv.Mask(content, func(dotenv.Entry) string { return secret.Hidden })
-	masked = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(masked)
-	if masked != "" && !strings.HasSuffix(masked, "\n") {
-		masked += "\n"
-	}
-	return term.SafeLines(masked), err
-}
-
-func edit(path string, e cmdline.Env) (content, out string, err error) {
-	content, err = read(path, e.File)
-	if e.Verb == "set" && errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	for _, item := range e.Items {
-		key, value, hasValue := strings.Cut(item, "=")
-		switch {
-		case err != nil:
-		case e.Verb == "unset" && !slices.ContainsFunc(dotenv.Parse(content), func(entry dotenv.Entry) bool { return entry.Key == key }):
-			out += fmt.Sprintf("%s was not set in %s\n", key, e.File)
-		case e.Verb == "unset":
-			content, err = dotenv.Unset(content, key)
-			out += fmt.Sprintf("unset %s in %s\n", key, e.File)
-		case !hasValue:
-			err = fmt.Errorf("no value for %s\nthe user can enter it unseen, in another terminal: guard env set %[1]s", key)
-		case secret.HasStandIn(value):
-			err = fmt.Errorf("the value for %s is a placeholder of guard's, not the secret that it stands for\nnothing was changed", key)
-		default:
-			content, err = dotenv.Set(content, key, value)
-			out += fmt.Sprintf("set %s in %s\n", key, e.File)
-		}
-	}
-	return content, out, err
 }
 
 // checkDestination allows a copy only where guard will go on protecting it.

@@ -64,7 +64,7 @@ func (p *Plan) Protect(m policy.Match) {
 	case policy.ReadOnly:
 		p.Freeze(m.Path)
 	case policy.State:
-		p.seal(m.Path)
+		p.Seal(m.Path)
 	default:
 		p.Hide(m.Path, m.Kind != policy.Project) // A project's directories may move; guard follows them.
 	}
@@ -213,8 +213,8 @@ func (p *Plan) hideDir(path string) {
 	}
 }
 
-// seal hides guard's state without showing its listing.
-func (p *Plan) seal(path string) {
+// Seal hides a directory, such as guard's state, without showing its listing.
+func (p *Plan) Seal(path string) {
 	if real, _ := p.add(path, true); real != "" {
 		p.Dirs = append(p.Dirs, Dir{Path: real, Entries: []Entry{{".", Sealed}}, Own: true})
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"guard/internal/dotenv"
+	"guard/internal/secret"
 	"guard/internal/term"
 )
 
@@ -22,4 +23,14 @@ func JSON(content string) string {
 	var b strings.Builder
 	_ = term.JSON(&b, values, "") // Strings always encode.
 	return b.String()
+}
+
+// masked returns a .env as it is printed: with its secrets masked, and with plain line endings.
+func masked(content string) string {
+	text := dotenv.Mask(content, func(dotenv.Entry) string { return secret.Hidden })
+	text = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text)
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	return term.SafeLines(text)
 }
