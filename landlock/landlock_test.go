@@ -17,6 +17,7 @@ import (
 
 	"guard/internal/sandbox"
 	"guard/internal/testenv"
+	"guard/landlock/seccomp"
 )
 
 // Older kernels are normal. These tests do without what newer ones have added.
@@ -25,7 +26,7 @@ func TestOlderKernels(t *testing.T) {
 	testenv.Need(t, err == nil, "Landlock")
 	filecalls, _ := filepath.Abs("../testdata/filecalls.py")
 	for abi := 1; abi <= min(newest, 4); abi++ {
-		for _, kind := range []kind{brokers, landlock} {
+		for _, kind := range []kind{kindBroker, kindLandlock} {
 			t.Run(fmt.Sprintf("%s/ABI%d", kind, abi), func(t *testing.T) {
 				dir := t.TempDir()
 				run := func(b *Backend, script string) string {
@@ -46,7 +47,7 @@ func TestOlderKernels(t *testing.T) {
 					return out.String()
 				}
 				run(nil, "echo secret > .env; mkdir -p work/a work/b .aws; echo moved > work/a/f")
-				b := &Backend{kind: kind, abi: abi, old: true}
+				b := &Backend{kind: kind, abi: abi, features: seccomp.Linux513}
 				if got := run(b, "cat .env; echo x >> .env; rm -f .env; mv .env work/m; ln .env work/h; cat work/m work/h; echo ran"); got != "ran\n" {
 					t.Errorf("the command printed %q", got)
 				}
@@ -55,18 +56,18 @@ func TestOlderKernels(t *testing.T) {
 				}
 				// The first version of Landlock refuses any move to another directory. The broker makes up for it.
 				want := "moved\n"
-				if kind == landlock && abi < referABI {
+				if kind == kindLandlock && abi < referABI {
 					want = ""
 				}
 				if got := run(b, `perl -e 'rename "work/a/f", "work/b/f"'; cat work/b/f`); got != want {
 					t.Errorf("after a rename, got %q", got)
 				}
-				if kind == brokers || abi >= truncateABI {
+				if kind == kindBroker || abi >= truncateABI {
 					if run(b, `perl -e 'truncate ".env", 0'`); run(nil, "cat .env") != "secret\n" {
 						t.Error("the file was truncated")
 					}
 				}
-				if kind == brokers && abi == 1 {
+				if kind == kindBroker && abi == 1 {
 					testenv.NeedPrograms(t, "python3")
 					if got, want := run(b, "python3 "+filecalls+" confined old"), run(nil, "python3 "+filecalls+" plain old"); got != want || want == "" {
 						t.Errorf("got:\n%s\nwant:\n%s", got, want)
@@ -92,7 +93,7 @@ func TestSignalsToTheBroker(t *testing.T) {
 	cmd := exec.Command("perl", "-e", `for (1..30000) { open F, "/etc/passwd" or die $!; $wrong++ if fileno(F) == 0; close F }
 		open F, $ARGV[0] and die "the secret opens"; $!{EACCES} or die $!; print $wrong + 0`, secret)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = []string{}, new(bytes.Buffer), &out, &out
-	if _, err := (&Backend{kind: brokers, abi: abi}).Enter(&plan, cmd.Start); err != nil {
+	if _, err := (&Backend{kind: kindBroker, abi: abi}).Enter(&plan, cmd.Start); err != nil {
 		t.Fatal(err)
 	}
 	done := make(chan error, 1)
@@ -109,7 +110,7 @@ func TestSignalsToTheBroker(t *testing.T) {
 	}
 	for end := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		stacks := make([]byte, 1<<20)
-		if stacks = stacks[:runtime.Stack(stacks, true)]; !bytes.Contains(stacks, []byte("(*crew)")) {
+		if stacks = stacks[:runtime.Stack(stacks, true)]; !bytes.Contains(stacks, []byte("(*workerPool)")) {
 			break
 		} else if time.Now().After(end) {
 			t.Fatalf("the broker outlives its sandbox:\n%s", stacks)

@@ -1,4 +1,0 @@
-//go:build !linux
-
-// Package landlock confines commands on Linux.
-package landlock
