@@ -118,22 +118,29 @@ func (b *rulebook) addPath(path string, r rule) {
 func (b *rulebook) renamed(from, to string, exchanged bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.moveRules(from, to)
+	// Both sides are taken out before either is put back, or an exchange would move the same rules twice.
+	moved := b.takeRulesBelow(from, to)
 	if exchanged {
-		b.moveRules(to, from)
+		maps.Copy(moved, b.takeRulesBelow(to, from))
+	}
+	for path, r := range moved {
+		b.addPath(path, r)
 	}
 }
 
-func (b *rulebook) moveRules(from, to string) {
-	if !b.ancestors[from] {
-		return
+// takeRulesBelow removes the rules below dir, and returns them by the paths that they have below newDir.
+func (b *rulebook) takeRulesBelow(dir, newDir string) map[string]rule {
+	taken := map[string]rule{}
+	if !b.ancestors[dir] {
+		return taken
 	}
-	for path, r := range maps.Clone(b.byPath) {
-		if rest, below := strings.CutPrefix(path, from+"/"); below {
+	for path, r := range b.byPath {
+		if rest, below := strings.CutPrefix(path, dir+"/"); below {
 			delete(b.byPath, path)
-			b.addPath(to+"/"+rest, r)
+			taken[newDir+"/"+rest] = r
 		}
 	}
+	return taken
 }
 
 // lookup returns the rule for a file, including what it inherits from the directories above it.
