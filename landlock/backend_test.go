@@ -4,6 +4,7 @@ package landlock
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,69 +12,90 @@ import (
 	"runtime"
 	"strconv"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"guard/internal/sandbox"
 	"guard/internal/testenv"
+	"guard/landlock/plantest"
 	"guard/landlock/seccomp"
 )
 
-// Older kernels are normal. These tests do without what newer ones have added.
+// runScript returns the standard output of a shell script. Unless b is nil, the script runs with dir/.env hidden.
+func runScript(t *testing.T, b *Backend, dir, script string) string {
+	t.Helper()
+	var out bytes.Buffer
+	cmd := exec.Command("/bin/sh", "-c", script)
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + testenv.Path, "HOME=" + dir}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = new(bytes.Buffer), &out, new(bytes.Buffer)
+	var err error
+	if b == nil {
+		err = cmd.Start()
+	} else {
+		var plan sandbox.Plan
+		plan.Hide(dir+"/.env", true)
+		_, err = b.Enter(&plan, cmd.Start)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = cmd.Wait()
+	return out.String()
+}
+
+// Many users have older kernels, so these tests do without what newer ones have added.
 func TestOlderKernels(t *testing.T) {
 	newest, err := abiVersion()
 	testenv.Need(t, err == nil, "Landlock")
-	filecalls, _ := filepath.Abs("../testdata/filecalls.py")
 	for abi := 1; abi <= min(newest, 4); abi++ {
 		for _, kind := range []kind{kindBroker, kindLandlock} {
 			t.Run(fmt.Sprintf("%s/ABI%d", kind, abi), func(t *testing.T) {
-				dir := t.TempDir()
-				run := func(b *Backend, script string) string {
-					var out bytes.Buffer
-					cmd := exec.Command("/bin/sh", "-c", script)
-					cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout = dir, []string{"PATH=" + testenv.Path, "HOME=" + dir}, new(bytes.Buffer), &out
-					cmd.Stderr = new(bytes.Buffer)
-					var plan sandbox.Plan
-					plan.Hide(dir+"/.env", true)
-					start := cmd.Start
-					if b != nil {
-						start = func() error { _, err := b.Enter(&plan, cmd.Start); return err }
-					}
-					if err := start(); err != nil {
-						t.Fatal(err)
-					}
-					_ = cmd.Wait()
-					return out.String()
-				}
-				run(nil, "echo secret > .env; mkdir -p work/a work/b .aws; echo moved > work/a/f")
-				b := &Backend{kind: kind, abi: abi, features: seccomp.Linux513}
-				if got := run(b, "cat .env; echo x >> .env; rm -f .env; mv .env work/m; ln .env work/h; cat work/m work/h; echo ran"); got != "ran\n" {
-					t.Errorf("the command printed %q", got)
-				}
-				if got := run(nil, "cat .env"); got != "secret\n" {
-					t.Errorf("the file now holds %q", got)
-				}
-				// The first version of Landlock refuses any move to another directory. The broker makes up for it.
-				want := "moved\n"
-				if kind == kindLandlock && abi < referABI {
-					want = ""
-				}
-				if got := run(b, `perl -e 'rename "work/a/f", "work/b/f"'; cat work/b/f`); got != want {
-					t.Errorf("after a rename, got %q", got)
-				}
-				if kind == kindBroker || abi >= truncateABI {
-					if run(b, `perl -e 'truncate ".env", 0'`); run(nil, "cat .env") != "secret\n" {
-						t.Error("the file was truncated")
-					}
-				}
-				if kind == kindBroker && abi == 1 {
-					testenv.NeedPrograms(t, "python3")
-					if got, want := run(b, "python3 "+filecalls+" confined old"), run(nil, "python3 "+filecalls+" plain old"); got != want || want == "" {
-						t.Errorf("got:\n%s\nwant:\n%s", got, want)
-					}
-				}
+				testOlderKernel(t, &Backend{kind: kind, abi: abi, features: seccomp.Linux513})
 			})
+		}
+	}
+}
+
+func testOlderKernel(t *testing.T, b *Backend) {
+	dir := t.TempDir()
+	runScript(t, nil, dir, "echo secret > .env; mkdir -p work/a work/b .aws; echo moved > work/a/f")
+
+	const attempts = "cat .env; echo x >> .env; rm -f .env; mv .env work/m; ln .env work/h; cat work/m work/h; echo ran"
+	if got := runScript(t, b, dir, attempts); got != "ran\n" {
+		t.Errorf("the command printed %q", got)
+	}
+	if b.kind == kindBroker || b.abi >= truncateABI {
+		runScript(t, b, dir, `perl -e 'truncate ".env", 0'`)
+	}
+	plantest.CheckContent(t, dir+"/.env", "secret\n")
+
+	// ABI 1 refuses any move to another directory. The broker makes up for it.
+	want := "moved\n"
+	if b.kind == kindLandlock && b.abi < referABI {
+		want = ""
+	}
+	if got := runScript(t, b, dir, `perl -e 'rename "work/a/f", "work/b/f"'; cat work/b/f`); got != want {
+		t.Errorf("after a rename, got %q", got)
+	}
+
+	if b.kind == kindBroker && b.abi == 1 {
+		testenv.NeedPrograms(t, "python3")
+		filecalls, _ := filepath.Abs("../testdata/filecalls.py")
+		got := runScript(t, b, dir, "python3 "+filecalls+" confined old")
+		want := runScript(t, nil, dir, "python3 "+filecalls+" plain old")
+		if got != want || want == "" {
+			t.Errorf("got:\n%s\nwant:\n%s", got, want)
+		}
+	}
+}
+
+func TestEnterReturnsTheErrorOfStart(t *testing.T) {
+	abi, err := abiVersion()
+	testenv.Need(t, err == nil, "Landlock")
+	for _, kind := range []kind{kindBroker, kindLandlock} {
+		s, err := (&Backend{kind: kind, abi: abi}).Enter(new(sandbox.Plan), func() error { return unix.ENOEXEC })
+		if s != nil || !errors.Is(err, unix.ENOEXEC) {
+			t.Errorf("%s: got %v, %v", kind, s, err)
 		}
 	}
 }
@@ -83,17 +105,16 @@ func TestOlderKernels(t *testing.T) {
 func TestSignalsToTheBroker(t *testing.T) {
 	abi, err := abiVersion()
 	testenv.Need(t, err == nil, "Landlock")
+	dir, plan := plantest.NewTree(t)
+	const script = `
+		for (1..30000) { open F, "/etc/passwd" or die $!; $wrong++ if fileno(F) == 0; close F }
+		open F, $ARGV[0] and die "the secret opens";
+		$!{EACCES} or die $!;
+		print $wrong + 0`
 	var out bytes.Buffer
-	secret := filepath.Join(t.TempDir(), ".env")
-	if err := os.WriteFile(secret, nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	var plan sandbox.Plan
-	plan.Hide(secret, false)
-	cmd := exec.Command("perl", "-e", `for (1..30000) { open F, "/etc/passwd" or die $!; $wrong++ if fileno(F) == 0; close F }
-		open F, $ARGV[0] and die "the secret opens"; $!{EACCES} or die $!; print $wrong + 0`, secret)
+	cmd := exec.Command("perl", "-e", script, dir+"/secret")
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = []string{}, new(bytes.Buffer), &out, &out
-	if _, err := (&Backend{kind: kindBroker, abi: abi}).Enter(&plan, cmd.Start); err != nil {
+	if _, err := (&Backend{kind: kindBroker, abi: abi}).Enter(plan, cmd.Start); err != nil {
 		t.Fatal(err)
 	}
 	done := make(chan error, 1)
@@ -108,12 +129,8 @@ func TestSignalsToTheBroker(t *testing.T) {
 	if err := <-done; err != nil || out.String() != "0" {
 		t.Errorf("wrong descriptors: %s, %v", &out, err)
 	}
-	for end := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
-		stacks := make([]byte, 1<<20)
-		if stacks = stacks[:runtime.Stack(stacks, true)]; !bytes.Contains(stacks, []byte("(*workerPool)")) {
-			break
-		} else if time.Now().After(end) {
-			t.Fatalf("the broker outlives its sandbox:\n%s", stacks)
-		}
-	}
+	stacks := make([]byte, 1<<20)
+	testenv.Eventually(t, "the broker's threads end with the sandbox", func() bool {
+		return !bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("(*workerPool)"))
+	})
 }
