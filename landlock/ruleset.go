@@ -32,7 +32,8 @@ func abiVersion() (int, error) {
 	case errors.Is(err, unix.EOPNOTSUPP):
 		return 0, errors.New("this kernel has Landlock switched off (see its lsm= boot option)")
 	case errors.Is(err, unix.ENOSYS) && seccomp.ListenerRefused(): // The broker's filter hides Landlock.
-		return 0, errors.New("this process is already inside a sandbox that has a seccomp listener, such as guard's own")
+		return 0, errors.New(
+			"this process is already inside a sandbox that has a seccomp listener, such as guard's own")
 	}
 	return 0, fmt.Errorf("this kernel or container offers no Landlock (%w)", err)
 }

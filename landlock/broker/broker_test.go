@@ -99,7 +99,8 @@ func TestRulesFollowARename(t *testing.T) {
 		plan.Hide(dir+"/home/store", false)
 		key := dir + "/" + tt.homeNow + "/store/key"
 		confined(t, New(&plan), seccomp.AllFeatures, func() {
-			expect(t, tt.name, unix.Renameat2(unix.AT_FDCWD, dir+"/"+tt.from, unix.AT_FDCWD, dir+"/"+tt.to, tt.flags), nil)
+			from, to := dir+"/"+tt.from, dir+"/"+tt.to
+			expect(t, tt.name, unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, tt.flags), nil)
 			expect(t, tt.name+", then read", plantest.Open(key, unix.O_RDONLY), unix.EACCES)
 			expect(t, tt.name+", then reuse the old path", os.MkdirAll(dir+"/home/store/new", 0o700), nil)
 		})

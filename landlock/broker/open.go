@@ -178,7 +178,8 @@ func (w *worker) openAllowed(file *seccomp.File, path string, flags int, mode ui
 		return w.openNew(file.FD, ".", flags, mode)
 	case file.Is(unix.S_IFIFO):
 		w.blocked.cancelAbandoned(w.listener)
-		// Opening one end of a named FIFO waits for the other (fifo(7)). A pipe's path is "pipe:[N]", and it never waits.
+		// Opening one end of a named FIFO waits for the other (fifo(7)).
+		// Opening a pipe, whose path is "pipe:[N]", never waits.
 		named := strings.HasPrefix(path, "/")
 		if named && blocking && flags&unix.O_ACCMODE != unix.O_RDWR {
 			return -1, w.openInBackground(file, flags)

@@ -23,7 +23,7 @@ type ordering struct {
 }
 
 // awaitCloses returns once the workers have closed their copies of the descriptors that they have handed over.
-// A lock lasts until every copy of its descriptor is closed (flock(2)), so a copy could keep one that has been given up.
+// A lock lasts until every copy of its descriptor is closed (flock(2)), so a worker's copy could prolong one.
 func (o *ordering) awaitCloses() {
 	o.lateCloses.Lock()
 	defer o.lateCloses.Unlock()

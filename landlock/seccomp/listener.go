@@ -65,7 +65,8 @@ func ListenerRefused() bool {
 }
 
 func setFilter(flags uintptr, program *unix.SockFprog) (int, error) {
-	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(program)))
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
+		uintptr(unsafe.Pointer(program)))
 	if errno != 0 {
 		return -1, errno
 	}

@@ -195,7 +195,8 @@ func TestResolve(t *testing.T) {
 		resolved.Store(0)
 		err := unix.Unlinkat(dirFD, path, flags) // The handler answers this without removing anything.
 		if !errors.Is(err, wantErr) || resolved.Load() != want.Ino {
-			t.Errorf("%.40q, flags %#x: got inode %d, %v; want %d, %v", path, flags, resolved.Load(), err, want.Ino, wantErr)
+			t.Errorf("%.40q, flags %#x: got inode %d, %v; want %d, %v",
+				path, flags, resolved.Load(), err, want.Ino, wantErr)
 		}
 	}
 	fixture{filter: notifyOn(unix.SYS_UNLINKAT), handle: handle}.run(t, func() {
