@@ -147,8 +147,9 @@ func (c *handler) log(r rules.Result) {
 	c.engine.Log(c.event.Session, cmp.Or(c.event.Tool, c.event.Name), r)
 }
 
-// clientArgs returns the arguments of the client, which starts its hooks itself. They can carry rules and settings.
-func clientArgs() []string {
+// parentArgs returns the arguments of the parent process. For a hook that is the client, whose arguments can carry
+// rules and settings.
+func parentArgs() []string {
 	args, _ := proc.Args(os.Getppid())
 	return args
 }

@@ -109,7 +109,7 @@ func (c *handler) sessionDirs() []string {
 		dirs = append(dirs, settings.Permissions.AdditionalDirectories...)
 	}
 	afterFlag := false
-	for _, arg := range clientArgs() {
+	for _, arg := range parentArgs() {
 		dir, isJoined := strings.CutPrefix(arg, "--add-dir=")
 		switch {
 		case isJoined:

@@ -119,7 +119,7 @@ func (c *handler) rewriteBreaksRules() bool {
 	if slices.ContainsFunc(Files(c.Dirs, c.project), matchesWholeCommands) {
 		return true
 	}
-	return slices.ContainsFunc(clientArgs(), func(arg string) bool {
+	return slices.ContainsFunc(parentArgs(), func(arg string) bool {
 		return strings.HasPrefix(arg, "--settings") || hasCompoundRule(arg)
 	})
 }

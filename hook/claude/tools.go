@@ -117,7 +117,7 @@ func (c *handler) canAsk() bool {
 		return false
 	}
 	attended := c.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0" // Older clients do not set it.
-	for _, arg := range clientArgs() {
+	for _, arg := range parentArgs() {
 		switch {
 		case strings.HasPrefix(arg, "--permission-prompt-tool"), strings.HasPrefix(arg, "--sdk-url"):
 			return true // An IDE or another host of the client shows its prompts.

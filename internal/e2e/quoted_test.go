@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"guard/hook/claude"
+	"guard/internal/testenv"
 )
 
 // These tests are about the files that the client sends to the model by itself, past every tool hook.
@@ -218,5 +219,21 @@ func TestAKeyInAPrompt(t *testing.T) {
 			r.t.Errorf("the message cannot be sent anyway: %q", anyway.Out)
 		}
 		return s.Seen
+	})
+}
+
+// No hook fires for a command that the user types after "!".
+func TestAKeySavedBeforeTheUsersOwnCommand(t *testing.T) {
+	withAndWithoutGuard(t, func(r *rig, _ bool) string {
+		p := r.interactiveIn("bypassPermissions", r.writeCall("config.py", blankConfig))
+		p.sees("all done")
+		r.Plant("config.py", filledConfig)
+		p.tmux("send-keys", "!")
+		p.tmux("send-keys", "echo ran-$((1+1))")
+		p.sees("echo ran-")
+		p.answer("Enter", func() bool { return strings.Contains(p.tmux("capture-pane", "-p"), "ran-2") })
+		p.types("go on", "go on\n")
+		testenv.Eventually(r.t, "the command's output", func() bool { return strings.Contains(p.model.session().Seen, "ran-2") })
+		return p.model.session().Seen
 	})
 }
