@@ -141,11 +141,6 @@ func (w *world) started(cmd *exec.Cmd) (first string, rest io.Reader) {
 	return strings.TrimSpace(first), lines
 }
 
-func alive(pid string) bool {
-	stat, err := os.ReadFile("/proc/" + pid + "/stat")
-	return err == nil && !strings.Contains(string(stat), ") Z ")
-}
-
 // A signal arrives once, whether it is sent to guard or to its process group.
 func TestSignals(t *testing.T) {
 	const count = `perl -e '$|=1; $SIG{$_} = sub { print $got = "$_[0]\n" } for qw(INT TERM HUP USR1); print "ready\n"; select undef, undef, undef, .01 until $got; select undef, undef, undef, .2; exit 7'`

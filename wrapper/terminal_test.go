@@ -1,5 +1,3 @@
-//go:build linux
-
 package wrapper_test
 
 import (
@@ -15,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/testenv"
+	"guard/wrapper"
 )
 
 // A screen is an interactive bash on a terminal.
@@ -130,6 +129,6 @@ func TestEnterValueUnseen(t *testing.T) {
 }
 
 func echoOff(terminal *os.File) bool {
-	settings, err := unix.IoctlGetTermios(int(terminal.Fd()), unix.TCGETS)
+	settings, err := unix.IoctlGetTermios(int(terminal.Fd()), wrapper.GetTermios)
 	return err == nil && settings.Lflag&unix.ECHO == 0
 }

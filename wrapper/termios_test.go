@@ -1,0 +1,4 @@
+package wrapper
+
+// GetTermios is the ioctl that reads the settings of a terminal.
+const GetTermios = getTermios
