@@ -25,6 +25,10 @@ const SuperviseCommand = "__supervise"
 // Exec runs guard exec with args, which parsed as e, and returns the exit status.
 func Exec(args []string, e cmdline.Exec) (int, error) {
 	argv := append([]string{"guard", "exec"}, args...)
+	if e.Redact && os.Getenv(supervisorVariable) != "" && isRegularFile(1) {
+		return 0, errors.New("inside a confined command, --redact cannot filter what goes to a file\n" +
+			"leave it out, or put it on the outermost guard exec and redirect that")
+	}
 	if !e.Caller {
 		if status, asked, err := Ask(argv, e.Argv); asked {
 			return status, err
@@ -49,7 +53,13 @@ func Exec(args []string, e cmdline.Exec) (int, error) {
 	return status, err
 }
 
-// eachWay calls try until it is not refused, and returns why the better ways were.
+func isRegularFile(fd int) bool {
+	var st unix.Stat_t
+	return unix.Fstat(fd, &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFREG
+}
+
+// eachWay calls try with each way of starting the supervisor, best first, until one is not refused.
+// passedOver says why the better ones were refused.
 func eachWay(try func(way) error) (passedOver, err error) {
 	for _, w := range ways() {
 		err := try(w)
