@@ -36,8 +36,8 @@ type box struct {
 
 	plan *sandbox.Plan
 	cell *cell
-	// elders are the orphans that the supervisor had before the box was made, and so are not in it.
-	elders []int
+	// priorOrphans are the orphans that the supervisor had before the box was made, and so are not in it.
+	priorOrphans []int
 }
 
 func (b *box) opens(m policy.Match) bool { return b.grant.Opens(m) && !b.keep[m.Path] }
@@ -59,11 +59,11 @@ func (s *supervisor) start(r *request, b *box) (p *process, err error) {
 		return nil, err
 	}
 	defer started()
-	// Held until the box is listed, so that it can be asked for at once and misses no save.
+	// s.mu is held until the box is in s.boxes, so that its command finds it there and no save is missed.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	b.plan = s.planFor(b)
-	b.elders, _ = s.family.orphans()
+	b.priorOrphans, _ = s.family.orphans()
 	b.cell, err = enter(s.backend, b.plan, func(prefix []string) error {
 		r.prefix = prefix
 		if err := s.checkHidden(b); err != nil {
@@ -89,11 +89,15 @@ func (s *supervisor) start(r *request, b *box) (p *process, err error) {
 func (s *supervisor) checkHidden(b *box) error {
 	for _, m := range s.secrets {
 		dir := filepath.Dir(m.Path)
-		if !confinesThreads || m.Dir == (fsys.Inode{}) || b.opens(m) || b.plan.Covered(m.Path) || grant.IsRC(m) && !s.backend.Views() || slices.ContainsFunc(s.scope.Projects, func(top string) bool { return fsys.Within(top, dir) }) {
+		canCheck := confinesThreads && m.Dir != fsys.Inode{}
+		mayRead := b.opens(m) || grant.IsRC(m) && !s.backend.Views()
+		isPinned := slices.ContainsFunc(s.scope.Projects, func(top string) bool { return fsys.Within(top, dir) })
+		if !canCheck || mayRead || isPinned || b.plan.Covered(m.Path) {
 			continue
 		}
 		if !hiddenIn(dir, m) {
-			return fmt.Errorf("%s was moved while the sandbox was being made, so the command was not started\nrun it again", s.policy.Short(dir))
+			return fmt.Errorf("%s was moved while the sandbox was being made, so the command was not started\n"+
+				"run it again", s.policy.Short(dir))
 		}
 	}
 	return nil
@@ -116,7 +120,7 @@ func hiddenIn(dir string, m policy.Match) bool {
 	}
 	defer unix.Close(file)
 	device := st.Dev
-	return unix.Fstat(file, &st) == nil && st.Dev != device // a view
+	return unix.Fstat(file, &st) == nil && st.Dev != device // A view is on another file system.
 }
 
 // retire forgets the box of a command that has ended, unless it may have left a process behind.
@@ -125,7 +129,11 @@ func (s *supervisor) retire(p *process) {
 	defer s.mu.Unlock()
 	b := s.boxes[p.token]
 	orphans, err := s.family.orphans()
-	if b != nil && err == nil && !slices.ContainsFunc(orphans, func(pid int) bool { return !slices.Contains(b.elders, pid) }) {
+	if b == nil || err != nil {
+		return
+	}
+	leftBehind := slices.ContainsFunc(orphans, func(pid int) bool { return !slices.Contains(b.priorOrphans, pid) })
+	if !leftBehind {
 		b.cell.Close()
 		delete(s.boxes, p.token)
 	}
@@ -144,9 +152,13 @@ func (s *supervisor) variables(b *box) (env []string) {
 			env = append(env, name+"="+secret.StandIn(value))
 		}
 	}
-	if s.backend.Name() == "broker" && os.Geteuid() == 0 {
+	if s.backend.Capabilities().ReadsProcessMemory && os.Geteuid() == 0 {
 		// In a container root may not read another user's memory, so the broker could not serve apt's downloader.
-		if conf := filepath.Join(s.policy.Data, "apt.conf"); fsys.IsFile(conf) || os.WriteFile(conf, []byte("APT::Sandbox::User \"root\";\n"), 0o644) == nil {
+		conf := filepath.Join(s.policy.Data, "apt.conf")
+		if !fsys.IsFile(conf) {
+			_ = os.WriteFile(conf, []byte("APT::Sandbox::User \"root\";\n"), 0o644)
+		}
+		if fsys.IsFile(conf) {
 			env = append(env, "APT_CONFIG="+conf)
 		}
 	}
@@ -253,7 +265,7 @@ func (s *supervisor) planFor(b *box) *sandbox.Plan {
 	if b.script != nil && s.backend.Views() {
 		plan.Show(b.script.Path, b.script.Content, true)
 	}
-	if s.backend.Name() == "mounts" && os.Geteuid() != 0 {
+	if s.backend.Capabilities().UnmapsRoot {
 		showSSHIncludes(plan, "/etc/ssh/ssh_config")
 	}
 	return plan
@@ -275,7 +287,8 @@ func (s *supervisor) freezeTools(plan *sandbox.Plan, b *box) {
 			}
 			plan.Freeze(path)
 			if hosts := filepath.Join(path, "known_hosts"); t.Name == "ssh" && fsys.IsDir(path) {
-				if fd, err := syscall.Open(hosts, syscall.O_RDONLY|syscall.O_CREAT|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0o600); err == nil {
+				fd, err := syscall.Open(hosts, syscall.O_RDONLY|syscall.O_CREAT|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0o600)
+				if err == nil {
 					syscall.Close(fd)
 					real, _ := fsys.Resolve(hosts)
 					plan.Writable = append(plan.Writable, real)
@@ -287,7 +300,8 @@ func (s *supervisor) freezeTools(plan *sandbox.Plan, b *box) {
 
 // changeable reports whether this user could change a path: anything not installed by root for everyone.
 func changeable(path string) bool {
-	return os.Geteuid() == 0 || !fsys.Within(path, "/usr/bin") && !fsys.Within(path, "/usr/lib") && !fsys.Within(path, "/usr/libexec")
+	isSystem := fsys.Within(path, "/usr/bin") || fsys.Within(path, "/usr/lib") || fsys.Within(path, "/usr/libexec")
+	return os.Geteuid() == 0 || !isSystem
 }
 
 // showSSHIncludes shows the files that ssh's system config includes as the user's own.
@@ -295,20 +309,24 @@ func changeable(path string) bool {
 func showSSHIncludes(plan *sandbox.Plan, config string) {
 	content, _ := fsys.Read(config)
 	for line := range strings.Lines(content) {
-		if line = strings.TrimSpace(line); len(line) < len("include ") || !strings.EqualFold(line[:len("include")], "include") {
+		fields := strings.Fields(line)
+		if len(fields) < 2 || !strings.EqualFold(fields[0], "include") {
 			continue
 		}
-		for _, pattern := range strings.Fields(line)[1:] {
+		for _, pattern := range fields[1:] {
 			if !filepath.IsAbs(pattern) {
 				pattern = "/etc/ssh/" + pattern
 			}
 			paths, _ := filepath.Glob(pattern)
 			for _, path := range paths {
 				included, err := fsys.Read(path)
-				if before := len(plan.Views); err == nil {
-					if plan.Show(path, included, false); len(plan.Views) > before {
-						showSSHIncludes(plan, path)
-					}
+				if err != nil {
+					continue
+				}
+				before := len(plan.Views)
+				plan.Show(path, included, false)
+				if len(plan.Views) > before { // A file that is already shown ends a cycle of includes.
+					showSSHIncludes(plan, path)
 				}
 			}
 		}

@@ -22,7 +22,7 @@ type output struct {
 	buf    []byte
 	tail   []byte // the last of what was written, for hints
 	ended  bool
-	lost   error // from a write
+	lost   error // why a write failed
 }
 
 const (
@@ -144,7 +144,8 @@ func (o *output) copy() {
 			o.write(o.stream.Pause(o.redactor()))
 		}
 		o.step()
-		if open = !o.ended; !open {
+		open = !o.ended
+		if !open {
 			o.flush()
 			unix.Close(o.to)
 			if !isTerminal(o.from) { // Closing a PTY would hang up on whatever still runs.
@@ -194,7 +195,8 @@ func (o *output) drain() string {
 	defer o.mu.Unlock()
 	for left := largestPipe; left > 0; {
 		n := o.step()
-		if left -= n; n == 0 {
+		left -= n
+		if n == 0 {
 			o.flush()
 			break
 		}

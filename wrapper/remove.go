@@ -24,14 +24,21 @@ type savedFile struct {
 // removing runs a command that deletes a tree with protected files in it. The supervisor removes those first,
 // so the command never sees them, and puts them back if it fails and their directory still stands.
 func (s *supervisor) removing(paths []string, r *request, b *box) (*process, error) {
-	if r.argv[0] == "rm" { // It would miss a file that it names.
+	if r.argv[0] == "rm" { // Without -f it would fail on a named file that is already gone.
 		r.argv = slices.Insert(r.argv, 1, "-f")
 	}
 	saved, err := s.removeAll(paths)
 	// Their directories are about to go too, and must not be taken for moved.
 	s.mu.Lock()
-	removed := slices.DeleteFunc(slices.Clone(s.secrets), func(m policy.Match) bool { return !slices.Contains(paths, m.Path) })
-	s.secrets = slices.DeleteFunc(slices.Clone(s.secrets), func(m policy.Match) bool { return slices.Contains(paths, m.Path) })
+	var removed, kept []policy.Match
+	for _, m := range s.secrets {
+		if slices.Contains(paths, m.Path) {
+			removed = append(removed, m)
+		} else {
+			kept = append(kept, m)
+		}
+	}
+	s.secrets = kept
 	s.mu.Unlock()
 	var command *process
 	if err == nil {
@@ -42,18 +49,19 @@ func (s *supervisor) removing(paths []string, r *request, b *box) (*process, err
 	}
 	p := &process{target: command.target, events: make(chan event, 1), token: command.token}
 	go func() {
-		for e := (event{stopped: true}); e.stopped; p.events <- e {
-			if e = <-command.events; e.stopped {
-				continue
-			}
-			if e.status != 0 && s.putBack(saved) != nil {
-				e.status = StatusFailed
-			}
-			gone := slices.DeleteFunc(removed, func(m policy.Match) bool { return fsys.IsDir(filepath.Dir(m.Path)) || e.status != 0 })
+		e := <-command.events
+		for ; e.stopped; e = <-command.events {
+			p.events <- e
+		}
+		if e.status == 0 {
+			gone := slices.DeleteFunc(removed, func(m policy.Match) bool { return fsys.IsDir(filepath.Dir(m.Path)) })
 			for _, project := range s.scope.Projects {
 				discover.Forget(s.policy, project, gone)
 			}
+		} else if err := s.putBack(saved); err != nil {
+			e.status = StatusFailed
 		}
+		p.events <- e
 	}()
 	return p, nil
 }

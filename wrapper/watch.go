@@ -18,9 +18,10 @@ import (
 // An editor saves a file by replacing it, and a mask goes with the file that it was mounted on.
 // So for as long as commands run, the supervisor watches for saves and masks the new file.
 
-// watchDelay spares the many commands that are over at once.
+// watchDelay puts off watching, so that the many commands that end at once do not pay for it.
 const watchDelay = 10 * time.Millisecond
 
+// watchSoon starts to watch for saves after watchDelay: with inotify if it can, and otherwise by polling.
 func (s *supervisor) watchSoon() {
 	time.AfterFunc(watchDelay, func() {
 		const pollInterval = 200 * time.Millisecond
@@ -52,14 +53,15 @@ func (s *supervisor) watchStores() {
 	for range time.Tick(interval) {
 		s.writes().CatchUp() // in case the state directory could not be watched
 		known := s.protected()
-		if slices.ContainsFunc(s.policy.Existing(), func(m policy.Match) bool { return !slices.Contains(known, m) }) && s.onlyServing() {
+		isNew := func(m policy.Match) bool { return !slices.Contains(known, m) }
+		if slices.ContainsFunc(s.policy.Existing(), isNew) && s.onlyServing() {
 			s.refreshStores()
 		}
 	}
 }
 
 // onlyServing reports whether a new secret can be hidden from the commands that are running.
-// It may be a set-up script's own work, which it has to be able to finish. A server did not write it.
+// A set-up script may have written the file itself, and has to be able to finish it. A server has not.
 func (s *supervisor) onlyServing() bool {
 	s.mu.Lock()
 	returned := s.returned
@@ -73,7 +75,8 @@ func (s *supervisor) follow() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	before := s.secrets
-	if s.secrets = discover.Relocate(s.policy, s.dir, before); slices.Equal(before, s.secrets) {
+	s.secrets = discover.Relocate(s.policy, s.dir, before)
+	if slices.Equal(before, s.secrets) {
 		return
 	}
 	for _, m := range s.secrets {
@@ -81,7 +84,8 @@ func (s *supervisor) follow() {
 			continue
 		}
 		s.hideInBoxes(m)
-		if s.valuesRead = false; s.notifier != nil {
+		s.valuesRead = false
+		if s.notifier != nil {
 			s.notifier.watch(filepath.Dir(m.Path))
 		}
 	}
@@ -97,7 +101,7 @@ func (s *supervisor) watchedDirs() []string {
 	return slices.Compact(dirs)
 }
 
-// catchUp deals with the saves that have happened so far.
+// catchUp masks the files that have been saved or announced so far, and learns their values.
 func (s *supervisor) catchUp() {
 	s.catching.Lock()
 	defer s.catching.Unlock()
@@ -114,7 +118,8 @@ func (s *supervisor) catchUp() {
 	if all || slices.Contains(paths, announce.Journal(s.policy.State)) {
 		s.writes().CatchUp()
 	}
-	if s.restrict(func(path string) bool { return all || slices.Contains(paths, path) }) {
+	secretSaved := s.restrict(func(path string) bool { return all || slices.Contains(paths, path) })
+	if secretSaved {
 		s.follow() // The path of a save is the one that its directory had when it was first watched.
 		s.forget()
 	}
@@ -147,7 +152,7 @@ func (s *supervisor) add(m policy.Match) {
 	s.hideInBoxes(m)
 }
 
-// hideInBoxes is called with s.mu held.
+// hideInBoxes masks m in each running box that has no grant for it. It is called with s.mu held.
 func (s *supervisor) hideInBoxes(m policy.Match) {
 	var plan sandbox.Plan
 	plan.Hide(m.Path, false)
@@ -158,7 +163,7 @@ func (s *supervisor) hideInBoxes(m policy.Match) {
 	for _, b := range s.boxes {
 		if !b.opens(m) {
 			b.plan.Files = append(b.plan.Files, paths...)
-			_ = b.cell.Restrict(paths, nil) // Redaction is behind it.
+			_ = b.cell.Restrict(paths, nil) // If this fails, the values are still redacted from output.
 		}
 	}
 }
@@ -193,7 +198,8 @@ func (s *supervisor) restrict(replaced func(path string) bool) (secrets bool) {
 				files, secrets = append(files, v.Path), true
 			}
 		}
-		_ = b.cell.Restrict(files, slices.DeleteFunc(slices.Clone(b.plan.ReadOnly), kept)) // Redaction is behind it.
+		readOnly := slices.DeleteFunc(slices.Clone(b.plan.ReadOnly), kept)
+		_ = b.cell.Restrict(files, readOnly) // If this fails, the values are still redacted from output.
 	}
 	return secrets
 }

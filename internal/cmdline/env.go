@@ -13,9 +13,9 @@ import (
 
 // Env is the arguments of guard env.
 type Env struct {
-	Verb  string // "show", "set", "unset" or "copy"
-	File  string // the file that is shown or changed
-	From  string
+	Verb  string   // "show", "set", "unset" or "copy"
+	File  string   // the file that is shown or changed
+	From  string   // the source of a copy
 	Items []string // KEY=VALUE, or KEY
 	JSON  bool
 	Help  bool
@@ -32,7 +32,8 @@ func ParseEnv(args []string) (Env, error) {
 	rest := shell.Texts(f.Operands[min(1, len(f.Operands)):])
 	switch e.Verb {
 	case "set", "unset":
-		if e.Items = rest; len(rest) == 0 {
+		e.Items = rest
+		if len(rest) == 0 {
 			return e, fmt.Errorf("nothing to %s", e.Verb)
 		}
 		for _, item := range rest {

@@ -10,11 +10,11 @@ import (
 
 // Exec is the arguments of guard exec.
 type Exec struct {
-	Caller     bool
-	Masked     bool
-	Unconfined bool
-	Redact     bool
-	With       []string
+	Caller     bool     // run the calling shell's script; the form that the hook writes
+	Masked     bool     // show placeholders for secrets
+	Unconfined bool     // run outside the sandbox
+	Redact     bool     // filter output to a file or a pipe too
+	With       []string // the paths, variables and tools to grant
 	Argv       []string
 }
 

@@ -21,7 +21,14 @@ type Trust struct {
 // ParseTrust reads the arguments that follow "guard trust". Flags may stand on either side of the subject.
 func ParseTrust(args []string) (Trust, error) {
 	f, err := parse(args, "--with", "--list --remove --json -h --help")
-	t := Trust{f.Operand(0), shell.Texts(f.Values("--with")), f.Has("--list"), f.Has("--remove"), f.Has("--json"), f.Has("-h --help")}
+	t := Trust{
+		Subject: f.Operand(0),
+		With:    shell.Texts(f.Values("--with")),
+		List:    f.Has("--list"),
+		Remove:  f.Has("--remove"),
+		JSON:    f.Has("--json"),
+		Help:    f.Has("-h --help"),
+	}
 	switch {
 	case err != nil || t.Help:
 		return t, err

@@ -11,8 +11,8 @@ import (
 	"guard/internal/policy"
 )
 
-// maxChase is how long guard looks for a directory that has gone. It may simply have been deleted.
-const maxChase = time.Second
+// maxInodeSearch is how long guard looks for a directory that has gone. It may simply have been deleted.
+const maxInodeSearch = time.Second
 
 // follow visits the directories that held a secret last time and that the walk did not reach.
 // A confined command cannot move a secret file, but it can move the directory around one.
@@ -33,13 +33,13 @@ func (t *tree) follow() error {
 				paths = append(paths, path)
 			}
 		}
-		paths = append(paths, chase(lost, t.root, t.policy.Home)...)
+		paths = append(paths, findByInode(lost, t.root, t.policy.Home)...)
 	}
 	for _, path := range paths {
 		d, seen := t.new.dirs[path]
 		if !seen {
 			d = t.visit([]string{path})[0]
-			// Of one that was closed, nothing below is known yet.
+			// If the directory could not be listed last time, nothing below it is known yet.
 			if old, known := t.old.dirs[path]; known && old.files == "" {
 				if err := t.walk([]string{path}); err != nil {
 					return err
@@ -48,15 +48,15 @@ func (t *tree) follow() error {
 		}
 		// Its owner can open it again, so it is hidden whole.
 		if id, _, err := identify(path); d.closed && d.files == "" && err == nil {
-			t.closed = append(t.closed, holder{path, id})
+			t.closed = append(t.closed, holder{path: path, id: id})
 		}
 	}
 	return nil
 }
 
-// chase looks for directories by inode, shallow and near places first.
+// findByInode looks for directories by inode, shallow and near places first.
 // If it misses some, it adds the user's own closed directories, in which they could be.
-func chase(lost map[inode]bool, root, home string) (found []string) {
+func findByInode(lost map[inode]bool, root, home string) (found []string) {
 	var closed []string
 	devices := map[uint64]bool{}
 	for id := range lost {
@@ -68,7 +68,7 @@ func chase(lost map[inode]bool, root, home string) (found []string) {
 		queue = append(queue, dir)
 	}
 	seen := map[inode]bool{}
-	for end := time.Now().Add(maxChase); len(queue) > 0 && len(lost) > 0 && time.Now().Before(end); queue = queue[1:] {
+	for end := time.Now().Add(maxInodeSearch); len(queue) > 0 && len(lost) > 0 && time.Now().Before(end); queue = queue[1:] {
 		id, _, err := identify(queue[0])
 		if err != nil || seen[id] || !devices[id.Dev] { // A rename stays on its file system.
 			continue
@@ -79,7 +79,7 @@ func chase(lost map[inode]bool, root, home string) (found []string) {
 			found = append(found, queue[0])
 		}
 		entries, err := fsys.List(queue[0], -1)
-		if info, _ := os.Stat(queue[0]); info != nil && os.IsPermission(err) && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() {
+		if os.IsPermission(err) && isOwn(queue[0]) {
 			closed = append(closed, queue[0])
 		}
 		for _, e := range entries {
@@ -92,6 +92,12 @@ func chase(lost map[inode]bool, root, home string) (found []string) {
 		found = append(found, closed...)
 	}
 	return found
+}
+
+// isOwn reports whether this user owns path, and so could give it back its permissions.
+func isOwn(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
 }
 
 // Found describes a secret file that has turned up since the search.
@@ -120,7 +126,7 @@ func Relocate(p *policy.Policy, project string, found []policy.Match) []policy.M
 	}
 	var now []policy.Match
 	moved := map[inode]string{}
-	for _, dir := range chase(maps.Clone(lost), project, p.Home) {
+	for _, dir := range findByInode(maps.Clone(lost), project, p.Home) {
 		if id, _, _ := identify(dir); lost[id] {
 			moved[id] = dir
 		} else {

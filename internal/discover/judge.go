@@ -25,15 +25,18 @@ func (t *tree) judge() []policy.Match {
 				continue // a symlink that leads nowhere
 			}
 			v := t.old.verdicts[path]
-			if now == untrusted || v.stamp != now || v.secret && !repos.unchanged(v, dirPath) {
+			fileChanged := now == untrusted || v.stamp != now
+			if fileChanged || v.secret && !repos.unchanged(v, dirPath) {
 				v, t.changed = verdict{stamp: now}, true
 				content, err := fsys.Read(path)
 				class := t.policy.Classify(name)
-				if v.secret = err != nil || content != "" && class.HoldsSecret(content) || class == policy.Listed; v.secret {
+				holdsSecret := content != "" && class.HoldsSecret(content)
+				v.secret = err != nil || holdsSecret || class == policy.Listed
+				if v.secret {
 					repo := repos.around(dirPath)
 					v.index, v.indexStamp = repo.index, repo.stamp
 					if class != policy.Listed {
-						suspects = append(suspects, suspect{path, content, repo})
+						suspects = append(suspects, suspect{path: path, content: content, repo: repo})
 					}
 				}
 			}
@@ -51,7 +54,7 @@ func (t *tree) judge() []policy.Match {
 			m.Dir = t.new.dirs[dir].id
 			found = append(found, m)
 			if t.project && !fsys.Within(t.root, dir) { // The project and its parents cannot be moved.
-				t.new.holders = append(t.new.holders, holder{dir, t.new.dirs[dir].id})
+				t.new.holders = append(t.new.holders, holder{path: dir, id: t.new.dirs[dir].id})
 			}
 		}
 	}

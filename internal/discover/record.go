@@ -32,7 +32,8 @@ type dir struct {
 	fresh   bool   // differs from the last record
 }
 
-// A verdict holds while the file has this stamp, and so has the index that a commit of it would change.
+// A verdict says whether a file is secret. It holds while the file keeps its stamp
+// and git's index keeps indexStamp, since a commit of the file would change the verdict.
 type verdict struct {
 	secret     bool
 	stamp      stamp
@@ -66,14 +67,14 @@ func recordPath(p *policy.Policy, root string) string {
 	return filepath.Join(p.State, "cache", strconv.FormatUint(h.Sum64(), 16))
 }
 
-// edition changes when a name or a file might be judged differently.
-func edition(p *policy.Policy, root string) string {
+// cacheKey changes when a name or a file might be judged differently.
+func cacheKey(p *policy.Policy, root string) string {
 	_, program, _ := identify(p.Self)
 	return strconv.FormatUint(uint64(program), 16) + root + "\n" + strings.Join(p.Extra().Names, "\n")
 }
 
-// A record is stored as fields that each end in a NUL: the edition, and then entries
-// that start with a letter. It is only a cache, but holders outlive an edition.
+// A record is stored as fields that each end in a NUL: the cache key, and then entries
+// that start with a letter. It is only a cache, but holders outlive a change of key.
 func load(p *policy.Policy, root string) record {
 	rest, _ := fsys.ReadUpTo(recordPath(p, root), math.MaxInt64)
 	text := func() (field string) {
@@ -87,19 +88,21 @@ func load(p *policy.Policy, root string) record {
 	const fields = 7 // of a directory's entry
 	dirs := make([]dir, 0, strings.Count(rest, "\x00")/fields)
 	r := newRecord(cap(dirs))
-	current := text() == edition(p, root)
+	current := text() == cacheKey(p, root)
 	if !strings.HasSuffix(rest, "\x00.") {
 		return r // cut short by a crash
 	}
 	for rest != "" {
 		switch kind, path := text(), text(); {
 		case kind == "h":
-			r.holders = append(r.holders, holder{path, inode{Dev: number(), Ino: number()}})
+			r.holders = append(r.holders, holder{path: path, id: inode{Dev: number(), Ino: number()}})
 		case kind == "d" && current:
 			dirs = append(dirs, dir{id: inode{Dev: number(), Ino: number()}, stamp: stamp(number()), subdirs: text(), files: text()})
 			r.dirs[path] = &dirs[len(dirs)-1]
 		case kind == "v" && current:
-			r.verdicts[path] = verdict{text() == "true", stamp(number()), text(), stamp(number())}
+			r.verdicts[path] = verdict{
+				secret: text() == "true", stamp: stamp(number()), index: text(), indexStamp: stamp(number()),
+			}
 		default:
 			return r
 		}
@@ -109,7 +112,7 @@ func load(p *policy.Policy, root string) record {
 
 // save is best effort: without a record the next search is only slower.
 func (r record) save(p *policy.Policy, root string) {
-	data := []byte(edition(p, root) + "\x00")
+	data := []byte(cacheKey(p, root) + "\x00")
 	for _, h := range r.holders {
 		data = fmt.Appendf(data, "h\x00%s\x00%x\x00%x\x00", h.path, h.id.Dev, h.id.Ino)
 	}
@@ -129,7 +132,7 @@ func (r record) save(p *policy.Policy, root string) {
 func Remember(p *policy.Policy, project, dir string) {
 	r := load(p, project)
 	id, _, _ := identify(dir)
-	r.holders = append(r.holders, holder{dir, id})
+	r.holders = append(r.holders, holder{path: dir, id: id})
 	r.save(p, project)
 }
 

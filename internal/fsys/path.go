@@ -9,7 +9,8 @@ import (
 
 // Within reports whether path is dir or lies below it. Both are clean.
 func Within(path, dir string) bool {
-	return dir == "/" || len(path) >= len(dir) && path[:len(dir)] == dir && (len(path) == len(dir) || path[len(dir)] == '/')
+	rest, hasPrefix := strings.CutPrefix(path, dir)
+	return dir == "/" || hasPrefix && (rest == "" || rest[0] == '/')
 }
 
 // Abs returns path as an absolute one: a leading "~" or "~/" stands for home, and a relative path starts at dir.
@@ -45,7 +46,8 @@ func Resolve(path string) (real string, links []string) {
 		name, rest = CutElement(rest)
 		next := filepath.Join(real, name)
 		if len(next) > MaxPath { // Nothing is there, but a program may clean the path before it uses it.
-			if real, rest = "/", filepath.Join(next, rest); len(rest) > MaxPath {
+			real, rest = "/", filepath.Join(next, rest)
+			if len(rest) > MaxPath {
 				return rest, links
 			}
 			continue
@@ -64,6 +66,7 @@ func Resolve(path string) (real string, links []string) {
 	return real, links
 }
 
+// CutElement splits a path after its first element, ignoring leading slashes.
 func CutElement(path string) (name, rest string) {
 	name, rest, _ = strings.Cut(strings.TrimLeft(path, "/"), "/")
 	return name, rest

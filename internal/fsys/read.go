@@ -50,7 +50,7 @@ func ReadUpTo(path string, limit int64) (string, error) {
 	if err := Uninterrupted(func() error { return unix.Fstat(fd, &st) }); err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
 		return "", err
 	}
-	const procFile = 512 // They all claim to be empty.
+	const procFile = 512 // Files in /proc report a size of 0.
 	data := make([]byte, 0, min(max(st.Size+1, procFile), limit))
 	for int64(len(data)) < limit {
 		data = slices.Grow(data, 1)

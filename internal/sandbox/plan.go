@@ -19,7 +19,7 @@ type Plan struct {
 	Dirs     []Dir    // the same for all that is, or comes to be, in them
 	Views    []View
 	ReadOnly []string
-	Writable []string // files in a read-only directory that are not
+	Writable []string // files that stay writable in a read-only directory
 	Pins     []string // directories and symlinks that cannot be moved or removed
 
 	seen     map[string]bool
@@ -31,7 +31,7 @@ type Plan struct {
 type Dir struct {
 	Path    string
 	Entries []Entry // parents first
-	Own     bool    // guard's state
+	Own     bool    // sealed as guard's state is, not a credential store
 }
 
 // An Entry is a file or directory in a [Dir].
@@ -76,7 +76,7 @@ func (p *Plan) Hide(path string, pin bool) {
 	real, info := p.add(path, pin)
 	switch {
 	case real == "":
-	case info == nil: // Only its owner's chmod stands in the way.
+	case info == nil: // It cannot be examined now, but its owner could chmod the way open.
 		p.Files = append(p.Files, real)
 	case info.IsDir():
 		p.hideDir(real)
@@ -89,7 +89,7 @@ func (p *Plan) Hide(path string, pin bool) {
 // Show makes a file readable, with other content.
 func (p *Plan) Show(path, content string, pin bool) {
 	if real, info := p.add(path, pin); info != nil && info.Mode().IsRegular() {
-		p.Views = append(p.Views, View{real, content})
+		p.Views = append(p.Views, View{Path: real, Content: content})
 		p.hideLinks(real, info)
 	}
 }
@@ -153,7 +153,7 @@ func (p *Plan) resolve(path string) (string, []string) {
 		return filepath.Join("/", r.real), r.links
 	}
 	dir, links := p.resolve(filepath.Dir(path))
-	r = resolution{filepath.Join(dir, filepath.Base(path)), links}
+	r = resolution{real: filepath.Join(dir, filepath.Base(path)), links: links}
 	if _, err := os.Readlink(r.real); err == nil {
 		r.real, r.links = fsys.Resolve(path)
 	}
@@ -177,8 +177,9 @@ func (p *Plan) hideLinks(path string, info fs.FileInfo) {
 	}
 }
 
+// hideDir hides a directory, listing it breadth first while there is room, and hides what its symlinks lead to.
 func (p *Plan) hideDir(path string) {
-	entries := []Entry{{".", Sealed}}
+	entries := []Entry{{Name: ".", Type: Sealed}}
 	var links []string
 	room := maxTopEntries
 	for i := 0; i < len(entries); i++ {
@@ -193,7 +194,7 @@ func (p *Plan) hideDir(path string) {
 			room = maxLowerEntries
 		}
 		for _, e := range listing {
-			entry := Entry{filepath.Join(entries[i].Name, e.Name()), File}
+			entry := Entry{Name: filepath.Join(entries[i].Name, e.Name()), Type: File}
 			if e.IsDir() {
 				entry.Type = Sealed
 			} else if e.Type()&fs.ModeSymlink != 0 {
@@ -216,6 +217,6 @@ func (p *Plan) hideDir(path string) {
 // Seal hides a directory, such as guard's state, without showing its listing.
 func (p *Plan) Seal(path string) {
 	if real, _ := p.add(path, true); real != "" {
-		p.Dirs = append(p.Dirs, Dir{Path: real, Entries: []Entry{{".", Sealed}}, Own: true})
+		p.Dirs = append(p.Dirs, Dir{Path: real, Entries: []Entry{{Name: ".", Type: Sealed}}, Own: true})
 	}
 }
