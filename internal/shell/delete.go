@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"guard/internal/git"
@@ -47,6 +48,10 @@ func (c *Command) Deletion() Deletion {
 			return Deletion{Find: &find, Recursive: true, Force: true, Certain: certain}
 		}
 	case "git":
+		// Most git commands are ruled out without the cost of parsing them.
+		if !slices.ContainsFunc(c.Args, func(w Word) bool { return w.Text == "worktree" }) {
+			break
+		}
 		if g := c.Git(); g != nil && g.RemovesWorktree() {
 			return c.worktreeDeletion(g)
 		}
