@@ -141,7 +141,7 @@ func (w *walk) listWithGit(dir target, options []string) bool {
 			}
 		}
 	}
-	args := append(options, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	args := slices.Concat(options, []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard"})
 	return Local(dir.abs).Git(nil, read, args...) == nil
 }
 
