@@ -36,10 +36,14 @@ func (x fixture) run(t *testing.T, f func()) {
 		if err != nil {
 			return err
 		}
-		newHandler := func() (Handler, error) { return func(task *Task) { x.handle(listener, task) }, nil }
+		server := Server{
+			Listener:     listener,
+			NewHandler:   func() (Handler, error) { return func(task *Task) { x.handle(listener, task) }, nil },
+			ReserveProcs: x.reserveProcs,
+		}
 		go func() {
 			defer close(served)
-			(&Server{Listener: listener, NewHandler: newHandler, ReserveProcs: x.reserveProcs}).Serve()
+			server.Serve()
 		}()
 		f()
 		return nil
