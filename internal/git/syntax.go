@@ -13,7 +13,9 @@ const GlobalValues words.List = "-C -c --git-dir --work-tree --namespace --confi
 
 // A syntax says how a subcommand reads its options. TestSyntaxAgainstGit checks each against the installed git.
 type syntax struct {
-	names words.List
+	name string
+	// twin is another subcommand that takes the same options, if there is one.
+	twin string
 	// flags are long options that take no separate value. Two kinds have to be here: those that guard
 	// asks about, and those that would otherwise pass for an abbreviation of another in the row.
 	flags words.List
@@ -40,45 +42,47 @@ const (
 // syntaxes has a row for each subcommand whose options guard looks at. It covers git 2.39 to 2.56.
 var syntaxes = [...]syntax{
 	{
-		names:  "add stage",
+		name:   "add",
+		twin:   "stage",
 		flags:  "--all --update --force --patch --interactive --intent-to-add --dry-run",
 		values: patchValues + " --chmod",
 	},
 	{
-		names:    "am",
+		name:     "am",
 		flags:    "--quiet",
 		values:   "-C -p --whitespace --directory --exclude --include --patch-format --quoted-cr --resolvemsg --empty",
 		attached: "-S",
 	},
 	{
-		names:    "branch",
+		name:     "branch",
 		flags:    "--delete --force --move --copy --remotes --list --verbose --track --set-upstream --unset-upstream",
 		values:   refListValues + " -u --set-upstream-to --delete-merged --forked",
 		attached: "-t",
 	},
 	{
-		names:    "checkout",
+		name:     "checkout",
 		flags:    "--force --patch --track --ours --theirs --merge --detach --ignore-other-worktrees",
 		values:   patchValues + " -b -B --orphan --conflict",
 		attached: "-t",
 	},
-	{names: "checkout-index", flags: "--force", values: "--prefix --stage"},
+	{name: "checkout-index", flags: "--force", values: "--prefix --stage"},
 	{
-		names:    "cherry-pick revert",
+		name:     "cherry-pick",
+		twin:     "revert",
 		flags:    "--edit",
 		values:   strategyValues + " -m --mainline --cleanup --empty",
 		attached: "-S",
 	},
-	{names: "clean", flags: "--force --dry-run --interactive --quiet", values: "-e --exclude"},
+	{name: "clean", flags: "--force --dry-run --interactive --quiet", values: "-e --exclude"},
 	{
-		names: "commit",
+		name:  "commit",
 		flags: "--all --amend --include --only --patch --interactive --dry-run --untracked-files",
 		values: patchValues + " -m --message -F --file -c --reedit-message -C --reuse-message -t --template " +
 			"--author --date --fixup --squash --trailer --cleanup",
 		attached: "-S -u",
 	},
 	{
-		names: "config",
+		name: "config",
 		flags: "--global --system --list --get --get-all --get-regexp --get-urlmatch --unset --unset-all " +
 			"--remove-section --edit",
 		values:       "-f --file --blob -t --type --default --comment --value --url",
@@ -86,7 +90,7 @@ var syntaxes = [...]syntax{
 		verbs:        "get list set unset rename-section remove-section edit",
 	},
 	{
-		names: "diff",
+		name: "diff",
 		values: "-S -G -I -O -l --output --diff-filter --diff-algorithm --anchored --find-object --max-depth " +
 			"--rotate-to --skip-to --src-prefix --dst-prefix --line-prefix " +
 			"--ignore-matching-lines --inter-hunk-context " +
@@ -96,77 +100,77 @@ var syntaxes = [...]syntax{
 		exact:    true,
 	},
 	{
-		names:  "fetch",
+		name:   "fetch",
 		flags:  "--dry-run --recurse-submodules",
 		values: fetchValues + " -j --jobs --filter --submodule-prefix --recurse-submodules-default",
 	},
-	{names: "filter-repo", flags: "--dry-run --analyze --version --help"},
-	{names: "gc", flags: "--prune", values: "--expire-to --max-cruft-size"},
+	{name: "filter-repo", flags: "--dry-run --analyze --version --help"},
+	{name: "gc", flags: "--prune", values: "--expire-to --max-cruft-size"},
 	{
-		names:    "merge",
+		name:     "merge",
 		values:   strategyValues + " -s -m --message -F --file --into-name --cleanup",
 		attached: "-S",
 	},
-	{names: "mv", flags: "--dry-run"},
-	{names: "notes", values: "--ref -m --message -F --file -c --reedit-message -C --reuse-message"},
+	{name: "mv", flags: "--dry-run"},
+	{name: "notes", values: "--ref -m --message -F --file -c --reedit-message -C --reuse-message"},
 	{
-		names: "pack-objects",
+		name:  "pack-objects",
 		flags: "--stdout --revs --thin --non-empty",
 		values: "--index-version --max-pack-size --window --window-memory --depth --threads --keep-pack " +
 			"--compression --filter --missing --uri-protocol --name-hash-version",
 	},
-	{names: "prune", flags: "--dry-run", values: "--expire"},
+	{name: "prune", flags: "--dry-run", values: "--expire"},
 	{
-		names:    "pull",
+		name:     "pull",
 		flags:    "--dry-run",
 		values:   strategyValues + " " + fetchValues + " -s --cleanup",
 		attached: "-r -S -j",
 	},
 	{
-		names:  "push",
+		name:   "push",
 		flags:  "--force --force-with-lease --force-if-includes --delete --mirror --prune --dry-run",
 		values: "--repo --receive-pack --exec -o --push-option --recurse-submodules",
 	},
 	{
-		names:  "read-tree",
+		name:   "read-tree",
 		flags:  "--reset --sparse-checkout",
 		values: "--prefix --index-output --exclude-per-directory --super-prefix",
 	},
 	{
-		names:    "rebase",
+		name:     "rebase",
 		values:   strategyValues + " -s -x --exec --onto -C --whitespace --empty --trailer",
 		attached: "-S -r",
 	},
-	{names: "reflog", flags: "--dry-run", values: "--expire --expire-unreachable"},
-	{names: "reset", flags: "--hard --soft --mixed --merge --keep --patch --intent-to-add", values: patchValues},
+	{name: "reflog", flags: "--dry-run", values: "--expire --expire-unreachable"},
+	{name: "reset", flags: "--hard --soft --mixed --merge --keep --patch --intent-to-add", values: patchValues},
 	{
-		names:  "restore",
+		name:   "restore",
 		flags:  "--staged --worktree --patch --ours --theirs --merge",
 		values: patchValues + " -s --source --conflict",
 	},
-	{names: "rm", flags: "--force --cached --dry-run", values: "--pathspec-from-file"},
-	{names: "send-pack", values: "--receive-pack --exec --remote --push-option"},
-	{names: "stash", flags: "--all --include-untracked --staged --patch", values: patchValues + " -m --message"},
+	{name: "rm", flags: "--force --cached --dry-run", values: "--pathspec-from-file"},
+	{name: "send-pack", values: "--receive-pack --exec --remote --push-option"},
+	{name: "stash", flags: "--all --include-untracked --staged --patch", values: patchValues + " -m --message"},
 	{
-		names:  "submodule",
+		name:   "submodule",
 		flags:  "--force --all --init",
 		values: "-b --branch --name --reference --depth -j --jobs",
 		exact:  true,
 	},
 	{
-		names:    "switch",
+		name:     "switch",
 		flags:    "--force --discard-changes --merge --detach --track",
 		values:   "-c --create -C --force-create --orphan --conflict",
 		attached: "-t",
 	},
 	{
-		names:    "tag",
+		name:     "tag",
 		flags:    "--delete --force --list --verify",
 		values:   refListValues + " -m --message -F --file -u --local-user --cleanup --trailer",
 		attached: "-n",
 	},
-	{names: "update-ref", values: "-m"},
-	{names: "worktree", flags: "--force --detach --dry-run", values: "-b -B --reason --expire"},
+	{name: "update-ref", values: "-m"},
+	{name: "worktree", flags: "--force --detach --dry-run", values: "-b -B --reason --expire"},
 }
 
 // unknownSyntax is that of a subcommand without a row.
@@ -174,8 +178,8 @@ var unknownSyntax syntax
 
 func syntaxOf(sub string) *syntax {
 	for i := range syntaxes {
-		if syntaxes[i].names.Has(sub) {
-			return &syntaxes[i]
+		if s := &syntaxes[i]; sub == s.name || sub == s.twin && sub != "" {
+			return s
 		}
 	}
 	return &unknownSyntax

@@ -32,7 +32,7 @@ func TestSyntaxAgainstGit(t *testing.T) {
 	run, dir := newRepository(t)
 	checked := 0
 	for _, s := range syntaxes {
-		for sub := range strings.FieldsSeq(string(s.names)) {
+		for sub := range strings.FieldsSeq(s.name + " " + s.twin) {
 			for _, topic := range helpTopics(sub) {
 				at := dir
 				if sub == "diff" {
