@@ -152,7 +152,7 @@ func (s *supervisor) variables(b *box) (env []string) {
 			env = append(env, name+"="+secret.StandIn(value))
 		}
 	}
-	if s.backend.Capabilities().ReadsProcessMemory && os.Geteuid() == 0 {
+	if s.backend.Name() == "broker" && os.Geteuid() == 0 {
 		// In a container root may not read another user's memory, so the broker could not serve apt's downloader.
 		conf := filepath.Join(s.policy.Data, "apt.conf")
 		if !fsys.IsFile(conf) {
@@ -265,7 +265,7 @@ func (s *supervisor) planFor(b *box) *sandbox.Plan {
 	if b.script != nil && s.backend.Views() {
 		plan.Show(b.script.Path, b.script.Content, true)
 	}
-	if s.backend.Capabilities().UnmapsRoot {
+	if s.backend.Name() == "mounts" && os.Geteuid() != 0 {
 		showSSHIncludes(plan, "/etc/ssh/ssh_config")
 	}
 	return plan
