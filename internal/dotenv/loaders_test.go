@@ -72,9 +72,9 @@ func run(t *testing.T, dir string, count int, argv ...string) []byte {
 	t.Helper()
 	testenv.NeedPrograms(t, argv[0])
 	cmd := exec.Command(testenv.LookPath(argv[0]), append(argv[1:], fmt.Sprint(count))...)
-	cmd.Dir, cmd.Env = dir, []string{"LANG=C.UTF-8", "NODE_PATH=/usr/share/nodejs:" + os.Getenv("NODE_PATH")}
+	cmd.Dir, cmd.Env = dir, []string{"LANG=C.UTF-8", "NODE_PATH=" + os.Getenv("NODE_PATH")}
 	out, err := cmd.Output()
-	testenv.Need(t, err == nil, "python-dotenv, Node 20.12 and its dotenv package (on NODE_PATH, or Debian's node-dotenv)")
+	testenv.Need(t, err == nil, "python-dotenv, Node 20.12 and its dotenv package on NODE_PATH")
 	return out
 }
 
