@@ -48,6 +48,9 @@ test:
 # Left out: tests that take a Linux feature away, that need control characters in a protected path,
 # which a profile cannot name, or that need a profile's regular expressions, which the stand-in lacks.
 NOT_ON_DARWIN := TestRefusesWithoutBackend|TestPushOverSSH/(broker|landlock)|TestNamesWithNewlines|TestNoTerminalEscape|TestManySecretFiles
+# Also left out: writes beside a running command. The stand-in's mask goes with a file that is replaced,
+# and a real profile cannot take in a new name, which docs/platforms.md lists as a limit.
+NOT_ON_DARWIN := $(NOT_ON_DARWIN)|TestWritesStayHiddenFromStartingCommands|TestKillOfAWriterBesideACommand
 test-darwin:
 	go vet -tags simdarwin ./...
 	go test -count=1 -tags simdarwin -skip '$(NOT_ON_DARWIN)' ./wrapper
