@@ -9,6 +9,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -55,7 +56,7 @@ func run() error {
 	_, err = backend.Enter(planOf(os.Args[2]), func() error {
 		_ = syscall.Chdir(dir) // The command stays in a directory that has been deleted.
 		err := syscall.Exec(program, command, env)
-		if err == syscall.ENOEXEC { //nolint:errorlint // Exec returns a bare errno.
+		if errors.Is(err, syscall.ENOEXEC) {
 			err = syscall.Exec("/bin/sh", append([]string{"sh"}, command...), env) // as execvp does
 		}
 		return err
