@@ -22,6 +22,7 @@ func TestOwnDirectoriesAreNotDependencies(t *testing.T) {
 	own := []string{
 		"deploy/root@vps1/.env", "releases/app@v1.2.3/.env", "k8s/Pods/api/.env", ".cache/deploy/.env", ".venv/.env",
 		".cargo/credentials.toml", ".gradle/signing/secrets.properties", ".m2/.env", ".terraform/prod.env", ".yarn/.npmrc",
+		"apps/vendor/portal/.env",
 	}
 	w.Write(".venv/pyvenv.cfg", "")
 	for _, name := range own {
@@ -36,13 +37,8 @@ func TestOwnDirectoriesAreNotDependencies(t *testing.T) {
 		}
 	}
 
-	const inVendor = "apps/vendor/portal/.env"
-	w.Plant(inVendor, "API_TOKEN=%s\n")
-	if w.Leaks(w.unfiltered("cat "+inVendor, confined...)) > 0 {
-		t.Errorf("%s is readable in the sandbox", inVendor)
-	}
 	report := w.Run("guard", "scan").Out
-	for _, name := range append(own, inVendor) {
+	for _, name := range own {
 		if d := w.hook("cat " + name); d.Verdict != "deny" {
 			t.Errorf("the hook says %q to cat %s", d.Verdict, name)
 		}

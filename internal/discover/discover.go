@@ -219,7 +219,7 @@ func (t *tree) look(path string) *dir {
 	var subdirs, files []string
 	for _, e := range entries {
 		name := e.Name()
-		if e.IsDir() && (!policy.Dependency(name) || name == policy.Vendor) {
+		if e.IsDir() && !policy.Dependency(name) {
 			subdirs = append(subdirs, name)
 		} else if e.Type()&^fs.ModeSymlink == 0 && t.policy.Classify(name) != policy.Ordinary {
 			files = append(files, name)
@@ -228,7 +228,7 @@ func (t *tree) look(path string) *dir {
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	}
-	if path != t.root && (filepath.Base(path) == policy.Vendor || has("CACHEDIR.TAG")) {
+	if path != t.root && has("CACHEDIR.TAG") {
 		subdirs = nil
 	} else if has("pyvenv.cfg") {
 		subdirs = slices.DeleteFunc(subdirs, words.List("bin include lib lib64 share").Has)

@@ -17,9 +17,6 @@ import (
 // A name is enough only if nobody but a tool would choose it. Any other name needs evidence of the tool,
 // since a mistake leaves the user's own secrets readable.
 
-// Vendor is the name of a directory whose subdirectories package discover does not search.
-const Vendor = "vendor"
-
 // Dependency reports whether every directory of this name is a dependency tree.
 // [DependencyTree] also knows those that take more than a name to recognise.
 func Dependency(name string) bool {
@@ -40,10 +37,10 @@ type packageDir struct {
 }
 
 var packageDirs = [...]packageDir{
-	{name: Vendor, marker: "../modules.txt"},       // Go
-	{name: Vendor, marker: "../autoload.php"},      // Composer
-	{name: Vendor, marker: ".cargo-checksum.json"}, // Cargo
-	{name: Vendor, subdirs: "bundle cache", marker: "../../Gemfile"},
+	{name: "vendor", marker: "../modules.txt"},       // Go
+	{name: "vendor", marker: "../autoload.php"},      // Composer
+	{name: "vendor", marker: ".cargo-checksum.json"}, // Cargo
+	{name: "vendor", subdirs: "bundle cache", marker: "../../Gemfile"},
 	{name: "Pods", marker: "../Manifest.lock"},
 	{name: ".venv", marker: "../pyvenv.cfg"},
 	{name: ".venv", marker: "../conda-meta"},
