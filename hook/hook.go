@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 
+	"guard/internal/agent"
 	"guard/internal/engine"
 	"guard/internal/git"
 	"guard/internal/policy"
@@ -26,6 +27,7 @@ type Adapter func(h *Hook, event []byte) (answer []byte, err error)
 // A Hook is the process that an agent has started for an event.
 type Hook struct {
 	Dirs       policy.Dirs
+	Agents     []*agent.Profile // all that guard knows, and not only the one that is calling
 	Getenv     func(name string) string
 	Environ    func() []string
 	StaticOnly bool // check commands, but do not confine them
@@ -64,6 +66,7 @@ func (h *Hook) Engine(dir, project string) (*engine.Engine, error) {
 	}
 	return engine.New(engine.Options{
 		Dirs:       h.Dirs,
+		Agents:     h.Agents,
 		Dir:        dir,
 		Project:    project,
 		LookupEnv:  h.lookupEnv,

@@ -198,7 +198,7 @@ func (s *supervisor) readCaller(r *request, given []string) (*callerScript, erro
 	switch {
 	case c.nonce != "":
 		s.approved, err = approvals.Redeem(c.nonce, c.command)
-	case !c.hasLine && approvals.ClearDue(os.Getenv(agent.SessionVariable)):
+	case !c.hasLine && approvals.ClearDue(agent.SessionID(s.agents, os.Getenv)):
 		err = consent.ErrNotAsked
 	}
 	return c, err

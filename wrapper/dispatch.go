@@ -19,6 +19,7 @@ import (
 	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/internal/shim"
+	"guard/internal/toolcall"
 	"guard/internal/words"
 )
 
@@ -124,8 +125,8 @@ func (j *job) command() (*process, error) {
 		if slices.ContainsFunc(chain[:len(chain)-1], func(c *shell.Command) bool { return !words.List("timeout nohup nice").Has(c.Args[0].Text) }) {
 			return j.finish(&box{grant: j.inherited, handsOn: j.inherited}) // A launcher could read what the script may.
 		}
-		r.env = append(slices.DeleteFunc(r.env, func(pair string) bool { return grant.LoadsCode(nameOf(pair)) }),
-			slices.DeleteFunc(slices.Clone(j.env), func(pair string) bool { return !grant.LoadsCode(nameOf(pair)) })...)
+		r.env = append(slices.DeleteFunc(r.env, func(pair string) bool { return toolcall.LoadsCode(nameOf(pair)) }),
+			slices.DeleteFunc(slices.Clone(j.env), func(pair string) bool { return !toolcall.LoadsCode(nameOf(pair)) })...)
 		r.env, r.program = with(r.env, "PATH="+j.withShims(j.trustedPath())), ""
 		return j.start(r, b)
 	case n.Registries && j.hasRegistryLogin(b):

@@ -8,17 +8,14 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
-	"guard/internal/audit"
-	"guard/internal/config"
+	"guard/internal/agent"
 	"guard/internal/consent"
 	"guard/internal/engine"
 	"guard/internal/git"
 	"guard/internal/ipc"
 	"guard/internal/rules"
 	"guard/internal/scan"
-	"guard/internal/term"
 	"guard/internal/words"
 )
 
@@ -43,14 +40,16 @@ func (s *supervisor) answerPush(conn *ipc.Conn, m ipc.Message, parent *box) {
 }
 
 func (s *supervisor) vetPush(repo scan.Repository, push scan.Push, verb, remote string) error {
-	cfg, err := config.Load(s.policy.Dirs, append(sessionDirs(), s.dir, repo.Top)...)
+	inRepository := s.engine.Options()
+	inRepository.Dir = repo.Top
+	e, err := engine.New(inRepository)
 	if err != nil {
 		return err
 	}
-	if v, set := cfg.Rules.Verdicts[rules.SecretPush]; set && v == rules.None {
+	if e.Checker.Lifted(rules.SecretPush) {
 		return nil
 	}
-	options, err := engine.ScanOptions(cfg)
+	options, err := e.ScanOptions()
 	if err != nil {
 		return err
 	}
@@ -74,12 +73,12 @@ func (s *supervisor) vetPush(repo scan.Repository, push scan.Push, verb, remote 
 	}
 	// Neither a log nor a description that cannot be written changes the verdict.
 	_ = consent.FindingStore(s.policy.Dirs).Stopped(scan.Described(found[:min(len(found), scan.MostShown)]))
-	if cfg.Log != "" {
-		_ = audit.Append(cfg.Log, audit.Entry{
-			Time: time.Now().UTC().Truncate(time.Millisecond), Session: os.Getenv("CLAUDE_CODE_SESSION_ID"), Tool: "git push", Verdict: rules.Deny.String(),
-			Rule: string(rules.SecretPush), Reason: "the push held " + scan.Count(len(found), "finding"), Detail: found[0].String(), Cwd: term.Safe(repo.Top),
-		})
-	}
+	e.Log(agent.SessionID(s.agents, os.Getenv), "git push", rules.Result{
+		Verdict: rules.Deny,
+		Rule:    rules.SecretPush,
+		Reason:  "the push held " + scan.Count(len(found), "finding"),
+		Match:   found[0].String(),
+	})
 	return &Failure{1, stoppedPush(found, fetched)}
 }
 

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,11 +17,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"guard/hook/claude"
+	"guard/internal/agent"
 	"guard/internal/cmdline"
-	"guard/internal/config"
 	"guard/internal/discover"
+	"guard/internal/engine"
 	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/grant"
 	"guard/internal/ipc"
 	"guard/internal/policy"
@@ -34,13 +34,15 @@ import (
 
 // A supervisor serves one call of guard exec, from outside its sandboxes.
 type supervisor struct {
-	backend *backend
-	first   *ipc.Conn // to the guard exec that started it
-	alive   sync.WaitGroup
-	family  family
+	agents    []*agent.Profile
+	onStarted func()
+	backend   *backend
+	first     *ipc.Conn // to the guard exec that started it
+	alive     sync.WaitGroup
+	family    family
 
 	// These are set before the command starts.
-	config      *config.Config
+	engine      *engine.Engine
 	policy      *policy.Policy
 	tools       *shim.Installed
 	scope       discover.Scope
@@ -71,9 +73,9 @@ type supervisor struct {
 }
 
 // Supervise is the supervisor's main function. Its standard input is the link to guard exec.
-func Supervise(namespaced bool) {
-	debug.SetGCPercent(400) // The first collection then comes after the search of even a large project.
-	s := &supervisor{first: &ipc.Conn{FD: 0}, boxes: map[string]*box{}, isKnown: map[string]bool{}}
+// It calls started once the command has run for a moment.
+func Supervise(namespaced bool, agents []*agent.Profile, started func()) {
+	s := &supervisor{agents: agents, onStarted: started, first: &ipc.Conn{FD: 0}, boxes: map[string]*box{}, isKnown: map[string]bool{}}
 	s.family = family{alive: &s.alive, waiting: map[int]*process{}}
 	var err error
 	if s.backend, err = openBackend(namespaced); err != nil {
@@ -221,15 +223,25 @@ func (s *supervisor) load(r *request) error {
 		s.dir = filepath.Dir(s.dir)
 	}
 	s.dir, _ = fsys.Resolve(s.dir)
-	if s.config, err = config.Load(dirs, append(sessionDirs(), s.dir)...); err != nil {
+	s.engine, err = engine.New(engine.Options{
+		Dirs:        dirs,
+		Agents:      s.agents,
+		Dir:         s.dir,
+		SessionDirs: sessionDirs(),
+		LookupEnv:   os.LookupEnv,
+		Environ:     os.Environ,
+		// The supervisor's checks only ever deny, and the state of a repository only ever makes a rule ask.
+		Git: func(git.Request) error { return errors.ErrUnsupported },
+	})
+	if err != nil {
 		return err
 	}
-	s.policy = policy.New(dirs, s.config.Protect)
+	s.policy = s.engine.Policy
 	s.env, s.withheld = secret.Partition(without(r.env, supervisorVariable))
 	return nil
 }
 
-func sessionDirs() []string { return filepath.SplitList(os.Getenv(claude.DirsVariable)) }
+func sessionDirs() []string { return agent.SessionDirs(os.Getenv) }
 
 func (s *supervisor) shellOptions(dir string) shell.Options {
 	return shell.Options{Dir: dir, Env: os.LookupEnv, Secret: secret.Variable}
@@ -244,7 +256,7 @@ func (s *supervisor) survey() (err error) {
 			"the user has to free some space, in another terminal", s.policy.Home)
 	}
 	s.scope = discover.ScopeOf(s.dir, sessionDirs(), s.script)
-	s.tools = shim.Open(s.planner(), os.Getenv("CLAUDE_CODE_SESSION_ID"), s.scope)
+	s.tools = shim.Open(s.planner(), agent.SessionID(s.agents, os.Getenv), s.scope)
 	s.fixed = s.policy.Existing()
 	s.secrets, s.suspectDirs, err = discover.Search(s.policy, s.scope, func(dir string, args ...string) ([]byte, error) {
 		return s.git(dir, s.env, args...)
@@ -283,9 +295,9 @@ func (s *supervisor) spareShims() error {
 		if err != nil {
 			continue
 		}
-		dirs, planner := s.policy.Dirs, s.planner()
-		dirs.Data, dirs.State = dir, dir // No later call is to remember them.
-		planner.Policy = policy.New(dirs, s.config.Protect)
+		options := s.engine.Options()
+		options.Dirs.Data, options.Dirs.State = dir, dir // No later call is to remember them.
+		planner := engine.Under(s.engine.Config, options).Planner
 		if shims := shim.Open(planner, "", s.scope).Shims; shims != "" {
 			s.spare, s.tools.Shims = dir, shims
 			return nil
@@ -296,12 +308,17 @@ func (s *supervisor) spareShims() error {
 		"the user has to free some space, or set TMPDIR to a directory that can be written", s.policy.Short(s.policy.Data))
 }
 
+// planner returns a planner for one request. It knows the secret files as the supervisor has followed them.
 func (s *supervisor) planner() *grant.Planner {
-	return &grant.Planner{Policy: s.policy, Tools: s.config.Tools, Env: os.LookupEnv, Withheld: namesOf(s.withheld), Secrets: func(string) []policy.Match {
+	planner := engine.Under(s.engine.Config, s.engine.Options()).Planner
+	planner.Policy = s.policy // That one has its list of locations already.
+	planner.Withheld = namesOf(s.withheld)
+	planner.Secrets = func(string) []policy.Match {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		return s.secrets
-	}}
+	}
+	return planner
 }
 
 // withShims puts the shims first on a PATH.

@@ -3,14 +3,11 @@ package wrapper
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"guard/internal/engine"
 	"guard/internal/fsys"
-	"guard/internal/git"
 	"guard/internal/grant"
 	"guard/internal/programs"
 	"guard/internal/rules"
@@ -89,12 +86,12 @@ func (j *job) vetProgram(t *programs.Tool, program string) error {
 	if c := j.approval(); c != nil && c.Piped {
 		return nil // The user has agreed to who gets the output.
 	}
-	if v, set := j.config.Rules.Verdicts[rules.SecretPrint]; rules.MayPrintSecret(r.argv) && (!set || v != rules.None) {
+	if rules.MayPrintSecret(r.argv) && !j.engine.Checker.Lifted(rules.SecretPrint) {
 		return errors.New("it would print a secret")
 	}
 	// The user's own deny patterns hold for scripts too. What a call may read is up to its box.
-	noState := func(git.Request) error { return errors.ErrUnsupported }
-	if v := engine.Checker(j.config, j.dir, os.LookupEnv, noState).Args(r.argv, r.dir); v.Verdict == rules.Deny && !strings.HasPrefix(string(v.Rule), "secret.") {
+	v := engine.Under(j.engine.Config, j.engine.Options()).Checker.Args(r.argv, r.dir)
+	if v.Verdict == rules.Deny && !v.Rule.SandboxEnforces() {
 		return errors.New(v.Reason)
 	}
 	return nil

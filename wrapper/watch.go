@@ -3,7 +3,6 @@ package wrapper
 import (
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -25,7 +24,7 @@ const watchDelay = 10 * time.Millisecond
 func (s *supervisor) watchSoon() {
 	time.AfterFunc(watchDelay, func() {
 		const pollInterval = 200 * time.Millisecond
-		debug.SetGCPercent(100) // From here on, memory counts for more than the time to start.
+		s.onStarted()
 		go s.watchStores()
 		n, err := newNotifier(s.watchedDirs())
 		for {

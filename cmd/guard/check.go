@@ -1,18 +1,14 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 
 	"guard/hook/claude"
 	"guard/internal/config"
 	"guard/internal/engine"
-	"guard/internal/git"
-	"guard/internal/policy"
 	"guard/internal/rules"
 	"guard/internal/term"
 )
@@ -70,52 +66,6 @@ func runCheck(args []string) error {
 	return exitStatus(1)
 }
 
-// loadEngine returns the engine for the working directory.
-func loadEngine() (*engine.Engine, error) {
-	dirs, err := policy.FindDirs(os.Getenv)
-	if err != nil {
-		return nil, err
-	}
-	cwd, err := workingDirectory()
-	if err != nil {
-		return nil, err
-	}
-	return engine.New(engine.Options{
-		Dirs: dirs, Dir: cwd, LookupEnv: os.LookupEnv, Environ: os.Environ, Git: git.Confined(dirs.Self),
-	})
-}
-
-// loadConfig reads the settings that apply in the working directory, which it also returns.
-func loadConfig() (*config.Config, string, error) {
-	dirs, err := policy.FindDirs(os.Getenv)
-	if err != nil {
-		return nil, "", err
-	}
-	cwd, err := workingDirectory()
-	if err != nil {
-		return nil, "", err
-	}
-	cfg, err := config.Load(dirs, cwd)
-	return cfg, cwd, err
-}
-
-// loadOwnConfig reads the user's settings alone, for what does not depend on a directory.
-func loadOwnConfig() (*config.Config, error) {
-	dirs, err := policy.FindDirs(os.Getenv)
-	if err != nil {
-		return nil, err
-	}
-	return config.Load(dirs)
-}
-
-func workingDirectory() (string, error) {
-	cwd, err := os.Getwd()
-	if errors.Is(err, fs.ErrNotExist) {
-		err = errors.New("the working directory has been deleted\ncd to one that exists")
-	}
-	return cwd, err
-}
-
 func printResult(r rules.Result, asJSON bool) error {
 	switch {
 	case asJSON:
@@ -128,7 +78,8 @@ func printResult(r rules.Result, asJSON bool) error {
 	case r.Verdict == rules.None:
 		fmt.Println("verdict:", painted(r.Verdict.String()))
 	default:
-		fmt.Printf("verdict: %s\nrule:    %s\nmatched: %s\n\n%s\n", painted(r.Verdict.String()), r.Rule, r.Match, r.Message)
+		fmt.Println("verdict:", painted(r.Verdict.String()))
+		fmt.Printf("rule:    %s\nmatched: %s\n\n%s\n", r.Rule, r.Match, r.Message)
 	}
 	return nil
 }
@@ -151,7 +102,8 @@ func printRules(cfg *config.Config, asJSON bool) error {
 		return term.JSON(os.Stdout, rows, "")
 	}
 	for _, r := range rows {
-		if fmt.Printf("%-17s %s", r.Rule, painted(r.Verdict)); r.Verdict != r.Default {
+		fmt.Printf("%-17s %s", r.Rule, painted(r.Verdict))
+		if r.Verdict != r.Default {
 			fmt.Printf(" (by default %s)", r.Default)
 		}
 		fmt.Println()

@@ -3,6 +3,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"strings"
 )
 
 const completionUsage = `Usage: guard completion bash|zsh
@@ -13,24 +14,25 @@ Example, for ~/.bashrc, or for ~/.zshrc after compinit:
     eval "$(guard completion bash)"
 `
 
-// The script reads guard's own help, so it never falls behind.
+// completionScript takes the commands' names, and a case for each command that sets flags and verbs.
 const completionScript = `_guard() {
-	local word=${COMP_WORDS[COMP_CWORD]} verb=${COMP_WORDS[1]} i
+	local word=${COMP_WORDS[COMP_CWORD]} command=${COMP_WORDS[1]} flags= verbs= i
 	COMPREPLY=()
-	if [[ $COMP_CWORD = 1 || $verb = help && $COMP_CWORD = 2 ]]; then
-		COMPREPLY=($(compgen -W "$(guard --help | awk '/^    /{ print $1 }')" -- "$word"))
+	if [[ $COMP_CWORD = 1 || $command = help && $COMP_CWORD = 2 ]]; then
+		COMPREPLY=($(compgen -W '%s' -- "$word"))
 		return
 	fi
 	for ((i = 2; i < COMP_CWORD; i++)); do
 		[[ ${COMP_WORDS[i]} = -- ]] || continue
-		[[ $verb = exec && $COMP_CWORD = $((i + 1)) ]] && COMPREPLY=($(compgen -c -- "$word"))
+		[[ $command = exec && $COMP_CWORD = $((i + 1)) ]] && COMPREPLY=($(compgen -c -- "$word"))
 		return
 	done
+	case $command in
+%s	esac
 	if [[ $word = -* ]]; then
-		COMPREPLY=($(compgen -W "$(guard help "$verb" 2>/dev/null | awk '/^    -/{ print $1 }') --help" -- "$word"))
+		COMPREPLY=($(compgen -W "$flags --help" -- "$word"))
 	elif [[ $COMP_CWORD = 2 ]]; then
-		COMPREPLY=($(compgen -W "$(guard help "$verb" 2>/dev/null |
-			sed -n '/^$/q; s/^[A-Za-z: ]*guard [a-z]* \([a-z|]*\).*/\1/p' | tr '|' ' ')" -- "$word"))
+		COMPREPLY=($(compgen -W "$verbs" -- "$word"))
 	fi
 }
 complete -o default -F _guard guard
@@ -48,6 +50,12 @@ func runCompletion(args []string) error {
 	default:
 		return usageError("name the shell: bash or zsh")
 	}
-	fmt.Print(completionScript)
+	var names []string
+	var cases strings.Builder
+	for _, c := range commands {
+		names = append(names, c.name)
+		fmt.Fprintf(&cases, "\t%s) flags='%s' verbs='%s' ;;\n", c.name, c.flags, c.verbs)
+	}
+	fmt.Printf(completionScript, strings.Join(names, " "), &cases)
 	return nil
 }

@@ -9,10 +9,11 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"guard/internal/discover"
+	"guard/hook/claude"
+	"guard/internal/config"
 	"guard/internal/doctor"
+	"guard/internal/engine"
 	"guard/internal/git"
-	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/secret"
 	"guard/internal/term"
@@ -53,22 +54,23 @@ func runDoctor(args []string) error {
 	if err := parseFlags(flags, args, 0); err != nil {
 		return err
 	}
-	u, settingsErr := loadUser()
-	if settingsErr != nil { // Go on with the built-in policy.
-		dirs, err := policy.FindDirs(os.Getenv)
+	e, settingsErr := loadEngine()
+	if settingsErr != nil { // Go on without any settings.
+		cwd, _ := os.Getwd()
+		options, err := engineOptions(cwd)
 		if err != nil {
 			return err
 		}
-		cwd, _ := os.Getwd()
-		u = user{dir: cmp.Or(cwd, dirs.Home), policy: policy.New(dirs, policy.Extra{})}
+		options.Dir = cmp.Or(cwd, options.Dirs.Home)
+		e = engine.Under(&config.Config{Dirs: options.Dirs}, options)
 	}
-	d := diagnose(u, settingsErr)
+	d := diagnose(e, settingsErr)
 	if *asJSON {
 		if err := term.JSON(os.Stdout, d, ""); err != nil {
 			return err
 		}
 	} else {
-		d.print(u)
+		d.print(e)
 	}
 	if !d.OK {
 		return exitStatus(1)
@@ -76,9 +78,9 @@ func runDoctor(args []string) error {
 	return nil
 }
 
-func diagnose(u user, settingsErr error) diagnosis {
+func diagnose(e *engine.Engine, settingsErr error) diagnosis {
 	d := diagnosis{Backend: "none", Protected: []protected{}, Variables: []string{}}
-	checks, wiring := doctor.Wiring(u.policy.Dirs, cmp.Or(git.WorkTree(u.dir), u.dir))
+	checks, wiring := claude.Doctor{}.Wiring(e.Policy.Dirs, cmp.Or(git.WorkTree(realDir(e)), realDir(e)))
 	if settingsErr != nil {
 		checks = append(checks, doctor.FromError("settings", settingsErr, "mend the file"))
 	}
@@ -101,21 +103,21 @@ func diagnose(u user, settingsErr error) diagnosis {
 	case backend.Name == "broker":
 		check.Detail += "; " + why
 	}
-	if profile := doctor.AppArmorProfile(u.policy.Self); profile != "" && err == nil && backend.Name != "mounts" {
+	if profile := doctor.AppArmorProfile(e.Policy.Self); profile != "" && err == nil && backend.Name != "mounts" {
 		check.Fix = profile
 	}
 	confines := err == nil && !wiring.StaticOnly
 	if confines {
 		d.Backend = backend.Name
 	}
-	d.Checks = slices.Concat(checks, []doctor.Check{check}, doctor.SelfTest(wiring.Program, confines))
+	d.Checks = slices.Concat(checks, []doctor.Check{check}, doctor.SelfTest(claude.Doctor{}, wiring.Program, confines))
 
-	files, err := discover.Secrets(u.policy, u.scope(), git.Confined(u.policy.Self).Output)
+	files, err := e.SecretFiles()
 	if err != nil {
 		d.Checks = append(d.Checks, doctor.FromError("project", err, ""))
 	}
-	all := append(u.policy.Existing(), files...)
-	d.Checks = append(d.Checks, doctor.Links(u.policy.Dirs, all)...)
+	all := append(e.Policy.Existing(), files...)
+	d.Checks = append(d.Checks, doctor.Links(e.Policy.Dirs, all)...)
 	kinds := [...]string{policy.Store: "machine", policy.Project: "project", policy.State: "state", policy.ReadOnly: "read-only"}
 	for _, m := range all {
 		d.Protected = append(d.Protected, protected{m.Path, kinds[m.Kind], m.What})
@@ -129,7 +131,7 @@ func diagnose(u user, settingsErr error) diagnosis {
 	return d
 }
 
-func (d diagnosis) print(u user) {
+func (d diagnosis) print(e *engine.Engine) {
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer w.Flush()
 	for _, c := range d.Checks {
@@ -139,12 +141,11 @@ func (d diagnosis) print(u user) {
 			fmt.Fprintf(w, "%s\t\tfix: %s\n%s", plain.paint(""), term.Safe(first), term.SafeLines(script))
 		}
 	}
-	planner := grant.Planner{Policy: u.policy}
 	section := func(title string, kinds ...string) {
 		fmt.Fprintf(w, "\n%s:\n", title)
 		listed := slices.DeleteFunc(slices.Clone(d.Protected), func(p protected) bool { return !slices.Contains(kinds, p.Kind) })
 		for _, p := range listed {
-			fmt.Fprintf(w, "  %s\t%s\n", term.Safe(planner.Name(p.Path, u.dir)), p.What)
+			fmt.Fprintf(w, "  %s\t%s\n", term.Safe(e.Planner.Name(p.Path, realDir(e))), p.What)
 		}
 		if len(listed) == 0 {
 			fmt.Fprintln(w, "  nothing")

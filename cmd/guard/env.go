@@ -4,17 +4,11 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
-	"guard/hook/claude"
 	"guard/internal/announce"
 	"guard/internal/cmdline"
-	"guard/internal/config"
-	"guard/internal/discover"
 	"guard/internal/envfile"
-	"guard/internal/fsys"
-	"guard/internal/policy"
 	"guard/internal/term"
 	"guard/wrapper"
 )
@@ -48,7 +42,7 @@ func runEnv(args []string) error {
 	if status, asked, err := wrapper.Ask(append([]string{"guard", "env"}, args...), nil); asked {
 		return ended(status, err)
 	}
-	user, err := loadUser()
+	user, err := loadEngine()
 	if err != nil {
 		return err
 	}
@@ -61,11 +55,11 @@ func runEnv(args []string) error {
 			e.Items[i] += "=" + value
 		}
 	}
-	editor := envfile.Editor{Policy: user.policy, Dir: user.dir, Scope: user.scope()}
+	editor := envfile.Editor{Policy: user.Policy, Dir: realDir(user), Scope: user.Scope()}
 	editor.Follows = func(string) bool { return true } // Outside a sandbox, the user could write the target anyway.
 	if e.Verb != "show" {
-		_ = os.MkdirAll(user.policy.State, 0o700) // If it cannot be made, no supervisor is using it either.
-		board := announce.Board{State: user.policy.State}
+		_ = os.MkdirAll(user.Policy.State, 0o700) // If it cannot be made, no supervisor is using it either.
+		board := announce.Board{State: user.Policy.State}
 		if editor.Writer, err = board.Writing(); err != nil {
 			return err
 		}
@@ -80,24 +74,4 @@ func runEnv(args []string) error {
 	}
 	_, err = fmt.Print(out)
 	return err
-}
-
-// A user is the settings and the policy that apply where guard was started.
-type user struct {
-	dir    string
-	config *config.Config
-	policy *policy.Policy
-}
-
-func loadUser() (user, error) {
-	cfg, dir, err := loadConfig()
-	if err != nil {
-		return user{}, err
-	}
-	dir, _ = fsys.Resolve(dir)
-	return user{dir, cfg, policy.New(cfg.Dirs, cfg.Protect)}, nil
-}
-
-func (u user) scope() discover.Scope {
-	return discover.ScopeOf(u.dir, filepath.SplitList(os.Getenv(claude.DirsVariable)), nil)
 }

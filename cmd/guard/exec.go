@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 
+	"guard/hook/claude"
 	"guard/internal/cmdline"
 	"guard/wrapper"
 )
@@ -35,7 +36,19 @@ func runExec(args []string) error {
 	} else if err != nil {
 		return flagError(err)
 	}
-	return ended(wrapper.Exec(args, e))
+	run := func() { err = ended(wrapper.Exec(args, e)) }
+	if !e.Caller {
+		run()
+		return err
+	}
+	h, hookErr := newHook(false)
+	if hookErr != nil {
+		return hookErr
+	}
+	if adapterErr := claude.AroundCommand(h, run); adapterErr != nil {
+		printError(adapterErr) // The command has run, so its own status stands.
+	}
+	return err
 }
 
 // ended turns how a command that guard ran has ended into what a subcommand returns.

@@ -4,13 +4,11 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"guard/hook"
 	"guard/hook/claude"
 	"guard/internal/consent"
-	"guard/internal/policy"
 )
 
 const hookUsage = `Usage: guard hook [--static-only]
@@ -29,13 +27,6 @@ Example:
 // hookDeadline comes before the client's time-out, which older clients take as a yes.
 const hookDeadline = claude.HookTimeout * time.Second / 2
 
-// For an event of more than largeEvent bytes, the heap may grow by lazyGC percent between collections.
-// The process is about to end, and collecting would take as long as the check.
-const (
-	largeEvent = 32 << 10
-	lazyGC     = 400
-)
-
 func runHook(args []string) error {
 	flags := flag.NewFlagSet("hook", flag.ContinueOnError)
 	staticOnly := flags.Bool("static-only", false, "")
@@ -43,26 +34,24 @@ func runHook(args []string) error {
 	if err := parseFlags(flags, args, 0); err != nil {
 		return err
 	}
-	dirs, err := policy.FindDirs(os.Getenv)
+	h, err := newHook(*staticOnly)
 	if err != nil {
 		return err
 	}
 	if *confirm != "" {
-		_, err := consent.Approvals(dirs.State).Redeem(*confirm, "")
+		_, err := consent.Approvals(h.Dirs.State).Redeem(*confirm, "")
 		return err
 	}
 	time.AfterFunc(hookDeadline, func() {
-		printError(fmt.Errorf("no verdict within %v, so the call is blocked\ntry again, or split the command up", hookDeadline))
+		const advice = "try again, or split the command up"
+		printError(fmt.Errorf("no verdict within %v, so the call is blocked\n%s", hookDeadline, advice))
 		os.Exit(2)
 	})
 	event, err := hook.Read(os.Stdin)
 	if err != nil {
 		return err
 	}
-	if len(event) > largeEvent {
-		debug.SetGCPercent(lazyGC)
-	}
-	h := hook.Hook{Dirs: dirs, Getenv: os.Getenv, Environ: os.Environ, StaticOnly: *staticOnly}
+	tuneForEvent(len(event))
 	answer, err := h.Answer(claude.Answer, event)
 	if err != nil || len(answer) == 0 {
 		return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -9,7 +10,7 @@ import (
 	"strings"
 
 	"guard/hook/claude"
-	"guard/internal/discover"
+	"guard/internal/cmdline"
 	"guard/internal/doctor"
 	"guard/internal/fsys"
 	"guard/internal/git"
@@ -45,33 +46,97 @@ Example:
     guard uninstall --project
 `
 
-func runInstall(args []string) error {
-	flags := flag.NewFlagSet("install", flag.ContinueOnError)
-	staticOnly := flags.Bool("static-only", false, "")
-	edit := func(dirs policy.Dirs, path string, dryRun bool) (*claude.Edit, error) {
-		if !*staticOnly { // Wired without a back end, guard would refuse every command.
-			if _, err := wrapper.Probe(); err != nil {
-				return nil, err
-			}
-		}
-		protected, err := protectedFor(dirs, path)
+func runInstall(args []string) error { return editSettings("install", args) }
+
+func runUninstall(args []string) error { return editSettings("uninstall", args) }
+
+// editSettings runs install or uninstall.
+func editSettings(verb string, args []string) error {
+	in, err := cmdline.ParseInstall(verb, args)
+	if errors.Is(err, flag.ErrHelp) {
+		return err
+	} else if err != nil {
+		return flagError(err)
+	}
+	dirs, err := policy.FindDirs(os.Getenv)
+	if err != nil {
+		return err
+	}
+	path := claude.UserFile(dirs)
+	if in.Project {
+		cwd, err := workingDirectory()
 		if err != nil {
+			return err
+		}
+		path = claude.LocalFile(cmp.Or(git.WorkTree(cwd), cwd))
+	}
+	if !in.DryRun { // Every project's receipt is in one file.
+		_ = os.MkdirAll(dirs.State, 0o700) // If it is needed, the write says what is wrong.
+		unlock, err := fsys.Lock(dirs.State)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	edit, err := planEdit(in, dirs, path)
+	if err != nil {
+		return err
+	}
+	if in.DryRun {
+		_, err := os.Stdout.Write(edit.New)
+		return err
+	}
+	if err := edit.Apply(); err != nil {
+		return err
+	}
+	_ = os.MkdirAll(dirs.Data, 0o755) // The agent's own sandbox can make this writable only if it is there.
+	printEdit(in, edit, term.Safe(dirs.Short(path)))
+	return nil
+}
+
+// planEdit works out the change to the settings file at path, without making it.
+// It fails where a wired guard would refuse every prompt or every command.
+func planEdit(in cmdline.Install, dirs policy.Dirs, path string) (*claude.Edit, error) {
+	if in.Remove {
+		return claude.Uninstall(dirs, path)
+	}
+	if err := claude.CheckVersion(claude.InstalledVersion()); err != nil {
+		return nil, err
+	}
+	if !in.StaticOnly {
+		if _, err := wrapper.Probe(); err != nil {
 			return nil, err
 		}
-		edit, err := claude.Install(dirs, path, claude.NewWiring(dirs, *staticOnly, protected))
-		if err != nil || *staticOnly || dryRun {
-			return edit, err
-		}
-		return edit, selfTest(dirs.Self)
 	}
-	return editSettings(flags, args, edit,
-		"guard is wired into %s. Restart Claude Code sessions that are open.\n", "guard is already wired into %s.\n")
+	protected, err := protectedFor(in)
+	if err != nil {
+		return nil, err
+	}
+	edit, err := claude.Install(dirs, path, claude.NewWiring(dirs, in.StaticOnly, protected))
+	if err != nil || in.StaticOnly || in.DryRun {
+		return edit, err
+	}
+	return edit, selfTest(dirs.Self)
+}
+
+func printEdit(in cmdline.Install, edit *claude.Edit, file string) {
+	const restart = "Restart Claude Code sessions that are open."
+	switch {
+	case in.Remove && edit.Changes():
+		fmt.Printf("guard is taken out of %s. %s\n", file, restart)
+	case in.Remove:
+		fmt.Printf("guard is not wired into %s.\n", file)
+	case edit.Changes():
+		fmt.Printf("guard is wired into %s. %s\n", file, restart)
+	default:
+		fmt.Printf("guard is already wired into %s.\n", file)
+	}
 }
 
 // selfTest returns an error that names each check of the self-test that the guard at program fails.
 func selfTest(program string) error {
 	var failures strings.Builder
-	for _, c := range doctor.SelfTest(program, true) {
+	for _, c := range doctor.SelfTest(claude.Doctor{}, program, true) {
 		if c.Status == doctor.Failed {
 			fmt.Fprintf(&failures, "%s: %s\n", c.Name, c.Detail)
 		}
@@ -84,78 +149,19 @@ func selfTest(program string) error {
 		"so a script can read every secret, output is not redacted and pushes are not scanned", &failures)
 }
 
-// protectedFor lists what the settings file at path has to keep from Claude Code's own tools.
-func protectedFor(dirs policy.Dirs, path string) ([]policy.Match, error) {
-	if path == claude.UserFile(dirs) {
-		cfg, err := loadOwnConfig()
-		if err != nil {
-			return nil, err
-		}
-		return policy.New(dirs, cfg.Protect).Existing(), nil
+// protectedFor lists what the agent's own sandbox has to hide where guard's cannot go inside it, as on macOS.
+func protectedFor(in cmdline.Install) ([]policy.Match, error) {
+	load := loadUserEngine
+	if in.Project {
+		load = loadEngine
 	}
-	u, err := loadUser()
+	e, err := load()
 	if err != nil {
 		return nil, err
 	}
 	var files []policy.Match
-	if runtime.GOOS == "darwin" {
-		files, _ = discover.Secrets(u.policy, u.scope(), git.Confined(dirs.Self).Output)
+	if in.Project && runtime.GOOS == "darwin" {
+		files, _ = e.SecretFiles() // If the search fails, guard exec says so for each command.
 	}
-	return append(u.policy.Existing(), files...), nil
-}
-
-func runUninstall(args []string) error {
-	edit := func(dirs policy.Dirs, path string, _ bool) (*claude.Edit, error) { return claude.Uninstall(dirs, path) }
-	return editSettings(flag.NewFlagSet("uninstall", flag.ContinueOnError), args, edit,
-		"guard is taken out of %s. Restart Claude Code sessions that are open.\n", "guard is not wired into %s.\n")
-}
-
-// An editPlanner works out the change to the settings file at path, without making it.
-type editPlanner func(dirs policy.Dirs, path string, dryRun bool) (*claude.Edit, error)
-
-// editSettings runs install or uninstall. It ends by printing changed or same, with the file's name for %s.
-func editSettings(flags *flag.FlagSet, args []string, plan editPlanner, changed, same string) error {
-	project := flags.Bool("project", false, "")
-	dryRun := flags.Bool("dry-run", false, "")
-	if err := parseFlags(flags, args, 0); err != nil {
-		return err
-	}
-	dirs, err := policy.FindDirs(os.Getenv)
-	if err != nil {
-		return err
-	}
-	path := claude.UserFile(dirs)
-	if *project {
-		cwd, err := workingDirectory()
-		if err != nil {
-			return err
-		}
-		path = claude.LocalFile(cmp.Or(git.WorkTree(cwd), cwd))
-	}
-	if !*dryRun { // Every project's receipt is in one file.
-		_ = os.MkdirAll(dirs.State, 0o700) // If it is needed, the write says what is wrong.
-		unlock, err := fsys.Lock(dirs.State)
-		if err != nil {
-			return err
-		}
-		defer unlock()
-	}
-	edit, err := plan(dirs, path, *dryRun)
-	if err != nil {
-		return err
-	}
-	if *dryRun {
-		_, err := os.Stdout.Write(edit.New)
-		return err
-	}
-	if err := edit.Apply(); err != nil {
-		return err
-	}
-	// Claude Code's sandbox can make these writable only if they are there.
-	_ = os.MkdirAll(dirs.Data, 0o755)
-	if !edit.Changes() {
-		changed = same
-	}
-	fmt.Printf(changed, term.Safe(dirs.Short(path)))
-	return nil
+	return append(e.Policy.Existing(), files...), nil
 }

@@ -47,10 +47,11 @@ func runLog(args []string) error {
 	if err := parseFlags(flags, args, 0); err != nil {
 		return err
 	}
-	cfg, err := loadOwnConfig()
+	user, err := loadUserEngine()
 	if err != nil {
 		return err
 	}
+	cfg := user.Config
 	if cfg.Log == "" {
 		return fmt.Errorf("the log is switched off\nremove enabled = false from [log] in %s", config.UserFile(cfg.Dirs))
 	}

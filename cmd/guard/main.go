@@ -11,37 +11,14 @@ import (
 	"slices"
 	"strings"
 
+	"guard/hook/claude"
 	_ "guard/internal/bigstack" // for a faster start
 	"guard/internal/term"
 	"guard/wrapper"
 )
 
-// A command is one of guard's subcommands.
-type command struct {
-	name    string
-	summary string
-	usage   string
-	run     func(args []string) error
-	outside bool // it needs what a sandbox hides, so in one the supervisor runs it
-	failure int  // the exit status when run returns an error, if not 1
-}
-
-var commands = [...]command{
-	{name: "install", summary: "wire guard into Claude Code", usage: installUsage, run: runInstall},
-	{name: "uninstall", summary: "take guard out of Claude Code", usage: uninstallUsage, run: runUninstall},
-	{name: "doctor", summary: "prove that each layer works here, and list what is protected", usage: doctorUsage, run: runDoctor, outside: true},
-	{name: "exec", summary: "run a command with secrets out of its reach", usage: execUsage, run: runExec, failure: wrapper.StatusFailed},
-	{name: "env", summary: "show or change a .env without seeing its secrets", usage: envUsage, run: runEnv},
-	{name: "trust", summary: "let a script or command use secrets", usage: trustUsage, run: runTrust, outside: true},
-	{name: "scan", summary: "find secrets in files, in what is staged, or in a push", usage: scanUsage, run: runScan, failure: 2},
-	{name: "check", summary: "show the verdict on a command, without running it", usage: checkUsage, run: runCheck, outside: true, failure: 2},
-	{name: "log", summary: "show what was stopped, when and why", usage: logUsage, run: runLog, outside: true},
-	{name: "hook", summary: "answer a Claude Code hook event", usage: hookUsage, run: runHook, failure: 2},
-	{name: "completion", summary: "print a completion script for bash or zsh", usage: completionUsage, run: runCompletion},
-	{name: "version", summary: "print the version", usage: versionUsage, run: runVersion},
-}
-
 func main() {
+	tuneOnDemand()
 	if isShim() {
 		os.Exit((&command{failure: wrapper.StatusFailed}).finish(ended(wrapper.Shim(os.Args))))
 	}
@@ -61,12 +38,16 @@ func isShim() bool {
 
 func run(args []string) int {
 	if len(args) == 0 {
-		printUsage(os.Stderr)
+		if err := claude.CheckStartedWithoutArgs(os.Getenv); err != nil {
+			printError(err)
+		} else {
+			printUsage(os.Stderr)
+		}
 		return 2
 	}
 	switch args[0] {
 	case wrapper.SuperviseCommand:
-		wrapper.Supervise(slices.Contains(args, "true"))
+		wrapper.Supervise(slices.Contains(args, "true"), agents, tuneSupervisor())
 		return 0
 	case wrapper.UnsetCommand:
 		fmt.Println(wrapper.Unset(os.Environ()))
@@ -95,6 +76,9 @@ func (c *command) start(args []string) error {
 		if status, asked, err := wrapper.Ask(append([]string{"guard", c.name}, args...), nil); asked {
 			return ended(status, err)
 		}
+	}
+	if c.run == nil {
+		return runCompletion(args)
 	}
 	return c.run(args)
 }
@@ -148,7 +132,9 @@ func parseFlags(flags *flag.FlagSet, args []string, maxArgs int) error {
 // flagError rewords an error of package flag, which writes every option with one dash.
 func flagError(err error) usageError {
 	problem, name, _ := strings.Cut(err.Error(), ": -")
-	if name = "-" + name; len(name) > len("-f") {
+	if len(name) > 1 {
+		name = "--" + name
+	} else {
 		name = "-" + name
 	}
 	switch problem {

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"guard/internal/config"
 	"guard/internal/consent"
 	"guard/internal/discover"
 	"guard/internal/engine"
@@ -63,7 +62,7 @@ func runScan(args []string) error {
 	case *push && len(operands) > 2:
 		return usageError("--push takes a remote's name, and from a hook its URL")
 	}
-	cfg, cwd, err := loadConfig()
+	cwd, err := workingDirectory()
 	if err != nil {
 		return err
 	}
@@ -71,7 +70,7 @@ func runScan(args []string) error {
 	if *push {
 		paths = nil
 	}
-	scanner, err := newScanner(cfg, cwd, paths, *ignore)
+	scanner, err := newScanner(cwd, paths, *ignore)
 	if err != nil {
 		return err
 	}
@@ -123,8 +122,17 @@ func parseMixed(flags *flag.FlagSet, args []string) (operands []string, err erro
 
 // newScanner returns a scanner that knows the user's own values: those in the credential stores, in the environment,
 // and in the secret files of the projects around cwd and paths.
-func newScanner(cfg *config.Config, cwd string, paths []string, ignoreFile string) (*scan.Scanner, error) {
-	options, err := engine.ScanOptions(cfg)
+func newScanner(cwd string, paths []string, ignoreFile string) (*scan.Scanner, error) {
+	where, err := engineOptions(cwd)
+	if err != nil {
+		return nil, err
+	}
+	where.Git = git.Plain(nil, "git") // The scan itself runs git unconfined too.
+	e, err := engine.New(where)
+	if err != nil {
+		return nil, err
+	}
+	options, err := e.ScanOptions()
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +155,7 @@ func newScanner(cfg *config.Config, cwd string, paths []string, ignoreFile strin
 		}
 	}
 	// If the search fails there are no values from files, but the known formats are still looked for.
-	files, _ := discover.Secrets(options.Policy, discover.ScopeOf(cwd, projects, nil), git.Plain(nil, "git").Output)
+	files, _ := discover.Secrets(options.Policy, discover.ScopeOf(cwd, projects, nil), where.Git.Output)
 	options.Known = redact.New(redact.Known(append(options.Policy.Existing(), files...), os.Environ()))
 	return scan.New(options), nil
 }

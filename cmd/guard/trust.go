@@ -11,9 +11,9 @@ import (
 
 	"guard/internal/cmdline"
 	"guard/internal/consent"
+	"guard/internal/engine"
 	"guard/internal/fsys"
 	"guard/internal/git"
-	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/shell"
 	"guard/internal/term"
@@ -48,20 +48,20 @@ func runTrust(args []string) error {
 	if t.List {
 		return listTrust(t.JSON)
 	}
-	u, err := loadUser()
+	user, err := loadEngine()
 	if err != nil {
 		return err
 	}
-	entry, err := trustEntry(u, t)
+	entry, err := trustEntry(user, t)
 	if err != nil {
 		return err
 	}
-	replaced, err := consent.UpdateTrust(u.policy.State, entry)
+	replaced, err := consent.UpdateTrust(user.Policy.State, entry)
 	switch subject := term.Safe(entry.Subject()); {
 	case err != nil:
 		return err
 	case !t.Remove:
-		fmt.Printf("%s may use %s in %s.\n", subject, term.Safe(strings.Join(entry.With, ", ")), term.Safe(u.policy.Short(entry.Repository)))
+		fmt.Printf("%s may use %s in %s.\n", subject, term.Safe(strings.Join(entry.With, ", ")), term.Safe(user.Policy.Short(entry.Repository)))
 		fmt.Println("So may any code that it runs or loads, and the agent can change that code.")
 	case replaced:
 		fmt.Printf("%s is no longer trusted.\n", subject)
@@ -71,12 +71,12 @@ func runTrust(args []string) error {
 	return nil
 }
 
-func trustEntry(u user, t cmdline.Trust) (e consent.TrustEntry, err error) {
-	top, repository := git.Locate(u.dir)
+func trustEntry(user *engine.Engine, t cmdline.Trust) (e consent.TrustEntry, err error) {
+	top, repository := git.Locate(realDir(user))
 	e.Repository = repository
 	script := t.Subject
 	if !filepath.IsAbs(script) {
-		script = u.dir + "/" + script
+		script = realDir(user) + "/" + script
 	}
 	script, _ = fsys.Resolve(script)
 	content, _ := fsys.Read(script)
@@ -84,7 +84,7 @@ func trustEntry(u user, t cmdline.Trust) (e consent.TrustEntry, err error) {
 	looksLikePath := strings.Contains(t.Subject, "/") && !strings.Contains(t.Subject, " ")
 	switch {
 	case content != "" && (len(content) > fsys.MaxFile || !fsys.Within(script, top)):
-		return e, fmt.Errorf("%s is not a script in %s", t.Subject, u.policy.Short(top))
+		return e, fmt.Errorf("%s is not a script in %s", t.Subject, user.Policy.Short(top))
 	case content != "", looksLikePath && t.Remove:
 		e.Script, _ = filepath.Rel(top, script)
 		e.SHA256 = consent.ScriptSum(content)
@@ -102,15 +102,14 @@ func trustEntry(u user, t cmdline.Trust) (e consent.TrustEntry, err error) {
 	if len(t.With) == 0 {
 		t.With = []string{consent.DefaultWith}
 	}
-	planner := grant.Planner{Policy: u.policy, Env: os.LookupEnv}
 	for _, with := range t.With {
-		g, err := planner.With([]string{with}, u.dir)
+		g, err := user.Planner.With([]string{with}, realDir(user))
 		if err != nil {
 			return e, err
 		}
 		// From the top, so that each worktree's own file is meant.
 		if len(g.Paths) > 0 {
-			with = planner.Name(g.Paths[0], top)
+			with = user.Planner.Name(g.Paths[0], top)
 		}
 		e.With = append(e.With, with)
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"guard/hook"
+	"guard/internal/agent"
 	"guard/internal/policy"
 )
 
@@ -55,7 +56,7 @@ func (h home) send(name, members string) (a answer) {
 	}
 	dirs.Self = h.dir + "/bin/guard" // Otherwise asking git would start these tests again, without end.
 	in := fmt.Sprintf(`{"hook_event_name": %q, "session_id": "s", "cwd": "HOME/app", %s}`, name, members)
-	process := hook.Hook{Dirs: dirs, Getenv: getenv, Environ: func() []string { return nil }}
+	process := hook.Hook{Dirs: dirs, Agents: []*agent.Profile{&Profile}, Getenv: getenv, Environ: func() []string { return nil }}
 	out, err := process.Answer(Answer, []byte(strings.ReplaceAll(in, "HOME", h.dir)))
 	if err != nil {
 		h.t.Fatal(err)

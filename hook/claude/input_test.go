@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"guard/hook"
+	"guard/internal/agent"
 	"guard/internal/policy"
 )
 
@@ -39,7 +40,7 @@ func FuzzInput(f *testing.F) {
 		if end := bytes.LastIndexByte(data, '}'); end >= 0 {
 			data = []byte(string(data[:end]) + `,"cwd":"` + dir + `/app"` + string(data[end:]))
 		}
-		process := hook.Hook{Dirs: dirs, Getenv: getenv, Environ: func() []string { return nil }}
+		process := hook.Hook{Dirs: dirs, Agents: []*agent.Profile{&Profile}, Getenv: getenv, Environ: func() []string { return nil }}
 		out, err := process.Answer(Answer, data)
 		var a answer
 		switch {

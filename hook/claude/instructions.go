@@ -41,7 +41,7 @@ func (c *handler) attachments() *attachments {
 // instructions returns what the client loads when a session starts.
 func (c *handler) instructions() []engine.Action {
 	a := c.attachments()
-	a.addClientDir(c.Dirs.Claude)
+	a.addClientDir(userDir(c.Dirs))
 	if filepath.IsAbs(c.event.Transcript) {
 		a.addFile(filepath.Join(filepath.Dir(c.event.Transcript), "memory", "MEMORY.md"))
 	}
@@ -70,7 +70,7 @@ func (c *handler) skillFiles(name string) []engine.Action {
 		return nil
 	}
 	a := c.attachments()
-	for _, dir := range [...]string{c.Dirs.Claude, filepath.Join(c.project, ".claude")} {
+	for _, dir := range [...]string{userDir(c.Dirs), filepath.Join(c.project, ".claude")} {
 		for _, path := range [...]string{dir + "/commands/" + name + ".md", dir + "/skills/" + name + "/SKILL.md"} {
 			a.addFile(path)
 			// Unlike an import, a mention in these files starts at the working directory.

@@ -6,7 +6,6 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"guard/internal/agent"
 	"guard/internal/shell"
 )
 
@@ -86,6 +85,3 @@ func WithoutLine(command string) string {
 	}
 	return command
 }
-
-// DirsVariable is [agent.DirsVariable].
-const DirsVariable = agent.DirsVariable

@@ -73,8 +73,7 @@ func (c *handler) addBackstop() error {
 	}
 	dirs := strings.Join(c.sessionDirs(), string(filepath.ListSeparator))
 	// The client joins this text to what follows with &&, hence the closing colon.
-	text := fmt.Sprintf("export %s=%s %s=%s\n%s\n:\n", agent.DirsVariable, shell.Quote(dirs),
-		agent.SessionVariable, shell.Quote(c.event.Session), Line(c.Dirs.Self))
+	text := fmt.Sprintf("export %s=%s\n%s\n:\n", agent.DirsVariable, shell.Quote(dirs), Line(c.Dirs.Self))
 	old, _ := fsys.Read(path)
 	if strings.Contains(old, text) {
 		return nil // The session was resumed or compacted.
@@ -93,7 +92,7 @@ func (c *handler) hasBackstop() bool {
 	if !filepath.IsLocal(c.event.Session) {
 		return false
 	}
-	dir := filepath.Join(c.Dirs.Claude, "session-env", c.event.Session)
+	dir := filepath.Join(userDir(c.Dirs), "session-env", c.event.Session)
 	entries, _ := os.ReadDir(dir)
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		text, _ := fsys.Read(filepath.Join(dir, entry.Name()))

@@ -55,7 +55,7 @@ type Hook struct {
 }
 
 // UserFile is the settings file for all of a user's projects.
-func UserFile(dirs policy.Dirs) string { return filepath.Join(dirs.Claude, "settings.json") }
+func UserFile(dirs policy.Dirs) string { return filepath.Join(userDir(dirs), "settings.json") }
 
 // LocalFile is a project's settings file that is not committed.
 func LocalFile(project string) string {

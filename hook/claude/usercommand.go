@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"path/filepath"
 	"strings"
 
 	"guard/hook"
@@ -16,12 +15,12 @@ func AroundCommand(h *hook.Hook, run func()) error {
 	shellArgs := parentArgs()
 	// A command that has passed the hook has guard's line twice: from the backstop, and in its own text.
 	passedHook := len(shellArgs) == 0 || strings.Count(shellArgs[len(shellArgs)-1], " exec "+CallerFlag) > 1
-	dirs := filepath.SplitList(h.Getenv(agent.DirsVariable))
+	dirs := agent.SessionDirs(h.Getenv)
 	if passedHook || len(dirs) == 0 {
 		run()
 		return nil
 	}
-	c := &handler{Hook: h, project: dirs[0], event: event{Session: h.Getenv(agent.SessionVariable), Cwd: dirs[0]}}
+	c := &handler{Hook: h, project: dirs[0], event: event{Session: h.Getenv(sessionVariable), Cwd: dirs[0]}}
 	c.journal().release()
 	run()
 	_, err := c.hideChanges()

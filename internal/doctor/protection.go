@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -16,35 +15,18 @@ import (
 
 // This file holds the part of the self-test which shows that secrets are protected.
 
-// A decision is the part of the hook's answer that the self-test looks at.
-type decision struct {
-	Decision string `json:"permissionDecision"`
-	Input    struct {
-		Command string `json:"command"`
-	} `json:"updatedInput"`
-}
-
-// hook returns the hook's answer to a Bash call.
-func (f *fixture) hook(command string) (decision, error) {
-	quote := func(s string) []byte {
-		text, _ := json.Marshal(s) // Any string can be encoded.
-		return text
-	}
-	const event = `{"hook_event_name":"PreToolUse","cwd":%s,"tool_name":"Bash","tool_input":{"command":%s}}`
-	out, err := f.run(fmt.Sprintf(event, quote(f.project), quote(command)), f.guard, "hook")
+// hook passes a command through guard hook, and returns the script that the agent would then run, if any.
+func (f *fixture) hook(command string) (script string, err error) {
+	out, err := f.run(f.agent.ShellEvent(f.project, command), f.guard, "hook")
 	if err != nil {
-		return decision{}, err
+		return "", err
 	}
-	var answer struct {
-		Specific decision `json:"hookSpecificOutput"`
-	}
-	err = json.Unmarshal([]byte(out), &answer)
-	return answer.Specific, err
+	return f.agent.ShellScript(out)
 }
 
 func (f *fixture) deniesRead() error {
-	d, err := f.hook("cat .env")
-	if err == nil && d.Decision != "deny" {
+	script, err := f.hook("cat .env")
+	if err == nil && script != "" {
 		return errors.New("the hook lets cat .env through")
 	}
 	return err
@@ -91,22 +73,21 @@ func (f *fixture) redacts() error {
 	return err
 }
 
-// rewrites has the hook rewrite a call, and runs the result the way the client does.
+// rewrites has the hook rewrite a call, and runs the result the way the agent does.
 func (f *fixture) rewrites() error {
 	script := "if cat .env >/dev/null 2>&1; then echo readable; fi; " + shell.Quote(f.guard) + " env"
 	if err := f.write("project/probe.sh", script); err != nil {
 		return err
 	}
-	d, err := f.hook("sh probe.sh")
+	call, err := f.hook("sh probe.sh")
 	if err != nil {
 		return err
 	}
-	clientShell := findClientShell()
-	if clientShell == "" {
+	agentShell := findShell()
+	if agentShell == "" {
 		return notTried{errors.New("neither bash nor zsh is installed")}
 	}
-	quoted := "'" + strings.ReplaceAll(d.Input.Command, "'", `'\''`) + "'"
-	out, err := f.run("", clientShell, "-c", "eval "+quoted+" < /dev/null && true")
+	out, err := f.run("", agentShell, "-c", call)
 	switch {
 	case err != nil:
 		return err
@@ -116,8 +97,8 @@ func (f *fixture) rewrites() error {
 	return expect(out, "API_KEY="+secret.Hidden)
 }
 
-// findClientShell returns the shell that Claude Code would run commands with, or "".
-func findClientShell() string {
+// findShell returns the shell that an agent would run commands with, or "".
+func findShell() string {
 	var preferred string
 	if name := filepath.Base(os.Getenv("SHELL")); name == "bash" || name == "zsh" {
 		preferred, _ = exec.LookPath(os.Getenv("SHELL"))

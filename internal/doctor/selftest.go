@@ -17,6 +17,7 @@ import (
 
 // A fixture is a throw-away home directory, with made-up secrets and tools, in which guard is run.
 type fixture struct {
+	agent   Agent
 	guard   string
 	home    string
 	project string
@@ -35,12 +36,13 @@ const (
 // SelfTest runs the guard at program against made-up secrets, and returns a check for each thing that it tried.
 // It touches nothing of the user's. If confines is false, it tries the static check alone.
 // What cannot be tried on this machine, such as a push without git, is a warning.
-func SelfTest(program string, confines bool) []Check {
+func SelfTest(a Agent, program string, confines bool) []Check {
 	f, err := newFixture(program)
 	if err != nil {
 		return []Check{FromError("self-test", err, "set TMPDIR to a directory where you can write and run a script")}
 	}
 	defer os.RemoveAll(f.home)
+	f.agent = a
 	checks := []Check{outcome("static check", "cat .env is denied", f.deniesRead())}
 	if !confines {
 		return checks
@@ -131,7 +133,7 @@ func (f *fixture) command(ctx context.Context, argv ...string) *exec.Cmd {
 		"HOME=" + f.home,
 		"PATH=" + f.home + "/bin:" + os.Getenv("PATH") + ":/usr/bin:/bin",
 		"TMPDIR=" + os.Getenv("TMPDIR"), // On macOS the supervisor's socket is there.
-		"CLAUDECODE=1",
+		"AI_AGENT=doctor",
 		"GIT_CONFIG_NOSYSTEM=1",
 		secretVariable + "=" + f.secret,
 	}

@@ -1,10 +1,13 @@
-package doctor
+package doctor_test
 
 import (
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"guard/hook/claude"
+	"guard/internal/doctor"
 )
 
 // The real guard passes the self-test in doctor.txtar. A guard that protects nothing, or runs nothing, must not.
@@ -20,8 +23,8 @@ func TestSelfTestFailsABrokenGuard(t *testing.T) {
 		if err := os.WriteFile(guard, []byte("#!/bin/sh\n"+tt.script), 0o700); err != nil {
 			t.Fatal(err)
 		}
-		for _, c := range SelfTest(guard, true) {
-			if (c.Status == OK) != slices.Contains(tt.passes, c.Name) {
+		for _, c := range doctor.SelfTest(claude.Doctor{}, guard, true) {
+			if (c.Status == doctor.OK) != slices.Contains(tt.passes, c.Name) {
 				t.Errorf("%s: %+v", tt.name, c)
 			}
 		}

@@ -135,7 +135,7 @@ func TestLoadersAgreeOnWhatIsSet(t *testing.T) {
 func TestLoadersAgreeOnTheView(t *testing.T) {
 	var texts []string
 	for _, value := range []string{
-		"q7Zk2Lm9Xw4Tb8Rv", "postgres://app:q7Zk2Lm9@db.corp/app", `'{"a":"q7Zk2Lm9"}'`, "ops@q7zk2lm9.example",
+		"q7Zk2Lm9Xw4Tb8Rv", "postgres://app:" + "q7Zk2Lm9@db.corp/app", `'{"a":"q7Zk2Lm9"}'`, "ops@q7zk2lm9.example",
 		`'q7Zk2Lm9\'`, "\"q7Zk2Lm9\nXw4Tb8Rv\"", "base64:q7Zk2Lm9Xw4Tb8Rvq7Zk2Lm9Xw4=", "-----BEGIN PRIVATE KEY-----\nq7Zk\n-----END PRIVATE KEY-----",
 	} {
 		for _, comment := range []string{"", " # a", " # a # b"} {

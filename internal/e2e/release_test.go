@@ -99,3 +99,20 @@ func TestInstallFromACloneAndUpgrade(t *testing.T) {
 		t.Errorf("uninstalling left:\n%s", r.Read("~/.claude/settings.json"))
 	}
 }
+
+func TestAClientThatIsTooOld(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.install()
+	r.client = r.modules + "/old-client/claude"
+	r.Sh("mkdir ~/bin; ln -s " + r.client + " ~/bin/claude")
+	r.Env = append(r.Env, "PATH="+r.Path("~/bin:")+testenv.Path)
+	const message = "too old for guard, which needs 2.1.139"
+	for _, command := range []string{"doctor", "install"} {
+		if res := r.Run("guard", command); res.Status != 1 || !strings.Contains(res.Out, message) {
+			t.Errorf("guard %s says: %v", command, res)
+		}
+	}
+	p := r.interactiveIn("acceptEdits")
+	p.sees(message)
+}

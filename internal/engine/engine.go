@@ -6,15 +6,21 @@ package engine
 
 import (
 	"cmp"
+	"os"
+	"slices"
 	"time"
 
+	"guard/internal/agent"
 	"guard/internal/audit"
 	"guard/internal/config"
+	"guard/internal/consent"
+	"guard/internal/discover"
 	"guard/internal/git"
 	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/redact"
 	"guard/internal/rules"
+	"guard/internal/scan"
 	"guard/internal/shell"
 	"guard/internal/term"
 )
@@ -22,8 +28,11 @@ import (
 // Options say for whom, and where, an [Engine] decides.
 type Options struct {
 	Dirs    policy.Dirs
-	Dir     string // the working directory, from which relative paths start
+	Agents  []*agent.Profile
+	Dir     string // the working directory; if it is empty, only the user's own settings apply
 	Project string // the directory that the session began in; Dir if empty
+	// SessionDirs are further directories whose settings apply, and whose secret files are protected.
+	SessionDirs []string
 
 	// LookupEnv and Environ give the variables that the agent's commands inherit.
 	LookupEnv func(name string) (string, bool)
@@ -34,7 +43,7 @@ type Options struct {
 	StaticOnly bool
 }
 
-// An Engine decides under one user's and one project's settings. It serves one event, and is not safe for concurrent use.
+// An Engine decides under one user's and one project's settings. It is not safe for concurrent use.
 type Engine struct {
 	Config  *config.Config
 	Policy  *policy.Policy
@@ -48,12 +57,70 @@ type Engine struct {
 // New reads the settings. Any mistake in them is an error, since going on without them could drop protection.
 func New(o Options) (*Engine, error) {
 	o.Project = cmp.Or(o.Project, o.Dir)
-	cfg, err := config.Load(o.Dirs, o.Dir, o.Project)
+	cfg, err := config.Load(o.Dirs, o.projectDirs()...)
 	if err != nil {
 		return nil, err
 	}
-	checker := Checker(cfg, o.Project, o.LookupEnv, o.Git)
-	return &Engine{Config: cfg, Policy: checker.Policy, Checker: checker, Planner: Planner(cfg, checker), options: o}, nil
+	return Under(cfg, o), nil
+}
+
+// projectDirs lists the directories of the call, the project's first.
+func (o Options) projectDirs() []string {
+	dirs := append([]string{o.Project, o.Dir}, o.SessionDirs...)
+	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
+}
+
+// Under returns an engine for settings that have been read already. It touches no file.
+func Under(cfg *config.Config, o Options) *Engine {
+	o.Project = cmp.Or(o.Project, o.Dir)
+	extra := cfg.Protect
+	extra.Agents = o.Agents
+	e := &Engine{Config: cfg, Policy: policy.New(o.Dirs, extra), options: o}
+	e.Policy.Committed = func(path string) bool { return discover.Committed(path, o.Git.Output) }
+
+	found := map[string][]policy.Match{}
+	e.Planner = &grant.Planner{Policy: e.Policy, Tools: cfg.Tools, Env: o.LookupEnv}
+	e.Planner.Secrets = func(dir string) []policy.Match {
+		if _, searched := found[dir]; !searched {
+			// Whatever keeps this search from working also keeps guard exec from running the command.
+			found[dir], _ = discover.Secrets(e.Policy, discover.ScopeOf(dir, []string{o.Project}, nil), o.Git.Output)
+		}
+		return found[dir]
+	}
+	e.Checker = &rules.Checker{
+		Policy:   e.Policy,
+		Settings: cfg.Rules,
+		Project:  o.Project,
+		Env:      o.LookupEnv,
+		Git:      o.Git,
+		Steers:   e.Planner.Steers,
+	}
+	return e
+}
+
+// Options returns what the engine was made with, from which a caller can make a similar one.
+func (e *Engine) Options() Options { return e.options }
+
+// Dir returns the working directory.
+func (e *Engine) Dir() string { return e.options.Dir }
+
+// Scope returns where the session's secret files may be.
+func (e *Engine) Scope() discover.Scope {
+	return discover.ScopeOf(e.options.Dir, e.options.projectDirs(), nil)
+}
+
+// SecretFiles searches [Engine.Scope] for the secret files of projects.
+func (e *Engine) SecretFiles() ([]policy.Match, error) {
+	return discover.Secrets(e.Policy, e.Scope(), e.options.Git.Output)
+}
+
+// ScanOptions returns what a scan looks for under the settings, but for the user's own values.
+func (e *Engine) ScanOptions() (scan.Options, error) {
+	byNameAndContent := *e.Policy
+	byNameAndContent.Committed = nil // A key that is committed here must still not be pushed.
+	host, _ := os.Hostname()         // A computer without a name has none to give away.
+	allowed, err := consent.FindingStore(e.options.Dirs).Allowed()
+	return scan.Options{Policy: &byNameAndContent, Identity: e.Config.Identity, Host: host, Allowed: allowed}, err
 }
 
 // Abs returns the path that one of a tool's arguments names.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"guard/internal/discover"
 	"guard/internal/redact"
 )
 
@@ -39,9 +38,7 @@ func (e *Engine) RedactJSON(data []byte) ([]byte, error) {
 // knownValues returns a redactor for the values in the user's protected files and variables.
 func (e *Engine) knownValues() *redact.Redactor {
 	if e.known == nil {
-		scope := discover.ScopeOf(e.options.Dir, []string{e.options.Project}, nil)
-		// If the search fails, token formats are still looked for.
-		files, _ := discover.Secrets(e.Policy, scope, e.options.Git.Output)
+		files, _ := e.SecretFiles() // If the search fails, token formats are still looked for.
 		e.known = redact.New(redact.Known(append(e.Policy.Stores(), files...), e.options.Environ()))
 	}
 	return e.known

@@ -171,8 +171,8 @@ func TestRC(t *testing.T) {
 	const (
 		setting = "save-exact=true\n"
 		scope   = "@acme:registry=https://registry.npmjs.org\n"
-		public  = "//registry.npmjs.org/:_authToken=made-up-Zx81Qw7Lp2\n"
-		private = "//npm.example/:_authToken=made-up-Kd93Hs5Tn6\n"
+		public  = "//registry.npmjs.org/:_authToken=" + "made-up-Zx81Qw7Lp2\n"
+		private = "//npm.example/:_authToken=" + "made-up-Kd93Hs5Tn6\n"
 	)
 	for _, test := range []struct {
 		content    string

@@ -10,9 +10,6 @@ import (
 	"guard/internal/shell"
 )
 
-// Shimmed is [programs.Shimmed].
-const Shimmed = programs.Shimmed
-
 // managerNeed returns what c needs if it is a package manager.
 func (p *Planner) managerNeed(c *shell.Command) (n Need) {
 	name, operands := c.Target()

@@ -52,9 +52,6 @@ func (p *Planner) Vet(t *programs.Tool, call Call) (g Grant, env []string, err e
 	return g, env, err
 }
 
-// LoadsCode is [toolcall.LoadsCode].
-func LoadsCode(name string) bool { return toolcall.LoadsCode(name) }
-
 // varPrefixes returns the prefixes of the variables that a tool may have: its own, and those of the tools it uses.
 func (p *Planner) varPrefixes(t *programs.Tool) words.List {
 	all := t.Vars

@@ -16,7 +16,6 @@ type Dirs struct {
 	Config string // guard's settings
 	State  string // guard's trust, approvals, log and caches
 	Data   string // guard's shims
-	Claude string // Claude Code's user settings
 	Self   string // guard's program
 
 	getenv func(string) string
@@ -33,10 +32,9 @@ func FindDirs(getenv func(string) string) (Dirs, error) {
 		d.Home = u.HomeDir
 	}
 	d.Home = filepath.Clean(d.Home)
-	d.Config = filepath.Join(d.dir("XDG_CONFIG_HOME", ".config"), "guard")
-	d.State = filepath.Join(d.dir("XDG_STATE_HOME", ".local/state"), "guard")
-	d.Data = filepath.Join(d.dir("XDG_DATA_HOME", ".local/share"), "guard")
-	d.Claude = d.dir("CLAUDE_CONFIG_DIR", ".claude")
+	d.Config = filepath.Join(d.Movable("XDG_CONFIG_HOME", ".config"), "guard")
+	d.State = filepath.Join(d.Movable("XDG_STATE_HOME", ".local/state"), "guard")
+	d.Data = filepath.Join(d.Movable("XDG_DATA_HOME", ".local/share"), "guard")
 	var err error
 	d.Self, err = self()
 	return d, err
@@ -57,8 +55,8 @@ func self() (string, error) {
 	return real, nil
 }
 
-// dir returns the directory that a variable names, or its default under the home directory.
-func (d Dirs) dir(variable, fallback string) string {
+// Movable returns the directory that a variable names, or its default under the home directory.
+func (d Dirs) Movable(variable, fallback string) string {
 	if dir := d.getenv(variable); filepath.IsAbs(dir) {
 		return filepath.Clean(dir)
 	}

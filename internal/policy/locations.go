@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/agent"
 	"guard/internal/fsys"
 )
 
@@ -24,7 +25,7 @@ func (p *Policy) allLocations() []location {
 	if p.locations != nil {
 		return p.locations
 	}
-	p.locations = make([]location, 0, len(stores)+16)
+	p.locations = make([]location, 0, len(stores)+32)
 	add := func(loc location, paths ...string) {
 		for _, path := range slices.Compact(paths) {
 			loc.Path = path
@@ -49,13 +50,28 @@ func (p *Policy) allLocations() []location {
 			public:       s.public,
 		}, paths...)
 	}
+	for _, a := range p.extra.Agents {
+		for _, file := range a.Logins {
+			add(location{Match: Match{Kind: Store, What: file.What, Tool: a.Program}}, p.agentPaths(a, file)...)
+		}
+	}
 	addWhole(Store, Listed.what(), p.extra.Paths...)
 	addWhole(ReadOnly, "guard's settings", p.Config, filepath.Join(p.Home, ".config/guard"))
-	addWhole(ReadOnly, "Claude Code's user settings", p.Claude+"/settings.json")
-	addWhole(ReadOnly, "code that Claude Code runs before each command",
-		p.Claude+"/shell-snapshots", p.Claude+"/session-env")
+	for _, a := range p.extra.Agents {
+		for _, file := range a.Trusted {
+			addWhole(ReadOnly, file.What, p.agentPaths(a, file)...)
+		}
+	}
 	addWhole(ReadOnly, "guard's program", p.Self, p.Data)
 	return p.locations
+}
+
+// agentPaths returns the absolute paths at which one of an agent's files may be.
+func (p *Policy) agentPaths(a *agent.Profile, file agent.File) []string {
+	if file.InHome {
+		return []string{filepath.Join(p.Home, file.Path)}
+	}
+	return []string{filepath.Join(p.Home, a.Dir, file.Path), filepath.Join(p.Movable(a.DirVariable, a.Dir), file.Path)}
 }
 
 // appendStorePaths appends the absolute paths at which a store may be: its usual one, and those that variables name.

@@ -12,6 +12,7 @@ package policy
 import (
 	"slices"
 
+	"guard/internal/agent"
 	"guard/internal/fsys"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -41,12 +42,13 @@ type Match struct {
 	Dir   fsys.Inode // for a project's file that was searched for, the directory that it is in
 }
 
-// Extra is what guard's settings add to the built-in policy.
+// Extra is what guard's settings and the agents' adapters add to the built-in policy.
 type Extra struct {
 	Paths  []string // absolute files and directories to protect
 	Names  []string // patterns for file names to protect
 	Exempt []string // absolute paths or ** patterns to leave alone, with all below them
 	Owned  []Owned
+	Agents []*agent.Profile // whose logins and settings to protect
 }
 
 // Owned is the credential of a tool that the user has added.

@@ -57,7 +57,7 @@ func TestJudge(t *testing.T) {
 			"dotfiles/netrc .config/chromium/Default/Cookies",
 		Project:  "q/.env q/Credentials.JSON p/secrets.json vendor/app/.env p/vendor/.env",
 		State:    ".local/state/guard/trust.json",
-		ReadOnly: "xdg/guard/config.toml .config/guard .claude/settings.json",
+		ReadOnly: "xdg/guard/config.toml .config/guard",
 		None: ".ssh/config .ssh/known_hosts .ssh/work.pub .awsome .npmrc .config/gh/config.yml p/.env p/keys.json p/loop " +
 			"p/node_modules/x/.env fixtures/.env p/password.json p/tokens.json p/secret-scan.yml p/keys.csv p/vendor/lib/.env",
 	} {

@@ -28,14 +28,12 @@ const (
 	homeDir baseDir = iota
 	configHome
 	dataHome
-	claudeHome
 )
 
 var baseDirs = [...]struct{ usual, variable string }{
 	homeDir:    {},
 	configHome: {usual: ".config/", variable: "XDG_CONFIG_HOME"},
 	dataHome:   {usual: ".local/share/", variable: "XDG_DATA_HOME"},
-	claudeHome: {usual: ".claude/", variable: "CLAUDE_CONFIG_DIR"},
 }
 
 var stores = [...]store{
@@ -136,12 +134,7 @@ var stores = [...]store{
 	},
 	{path: ".clasprc.json", what: "clasp's token", tool: "clasp"},
 
-	// Coding agents
-	{base: claudeHome, path: ".credentials.json", what: "Claude Code's login", tool: "claude"},
-	{base: claudeHome, path: ".claude.json", what: "Claude Code's keys and MCP logins", tool: "claude"},
-	{base: claudeHome, path: "backups", what: "Claude Code's keys and MCP logins", tool: "claude"},
-	{path: ".claude.json", what: "Claude Code's keys and MCP logins", tool: "claude"},
-	{path: ".claude.json.backup", what: "Claude Code's keys and MCP logins", tool: "claude"},
+	// Coding agents that have no adapter. The others list their logins in their profiles.
 	{path: ".codex/auth.json", what: "Codex's login", movedBy: "CODEX_HOME", movedPath: "auth.json"},
 	{path: ".gemini/oauth_creds.json", what: "Gemini's login"},
 	{base: configHome, path: "github-copilot", what: "Copilot's login"},

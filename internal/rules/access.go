@@ -25,8 +25,6 @@ const (
 	chmods   = programs.Chmods
 )
 
-const rgText = programs.RipgrepText
-
 // A use is one file that a command names, and what the command does to it.
 type use struct {
 	path shell.Word
@@ -101,9 +99,8 @@ func syntaxOf(p *programs.FileUser) shell.Syntax {
 	return syntax
 }
 
-// copySyntax and webSyntax return how a program that is in the table reads its flags.
-func copySyntax(name string) shell.Syntax { return syntaxOf(programs.FindFileUser(name)) }
-func webSyntax(name string) shell.Syntax  { return syntaxOf(programs.FindFileUser(name)) }
+// programSyntax returns how a program that is in the table reads its flags.
+func programSyntax(name string) shell.Syntax { return syntaxOf(programs.FindFileUser(name)) }
 
 // operandUses is for the programs whose operands are files.
 func operandUses(p *programs.FileUser, args []shell.Word) []use {

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"strings"
 )
 
 // An ID names a rule in messages, the log and the settings.
@@ -67,7 +66,17 @@ const (
 )
 
 // IsGrant reports whether the rule's prompt is what authorises a grant, so that nothing can lift it.
-func (id ID) IsGrant() bool { return strings.HasPrefix(string(id), "grant.") }
+func (id ID) IsGrant() bool {
+	return slices.Contains([]ID{GrantSecret, GrantUnconfined, GrantDiscard, GrantFinding}, id)
+}
+
+// SandboxEnforces reports whether the rule only foresees what a command's sandbox and its output filter do anyway.
+// For a command that is about to run with a credential, its own sandbox then decides.
+func (id ID) SandboxEnforces() bool {
+	return slices.Contains([]ID{
+		SecretRead, SecretWrite, SecretLoad, SecretList, SecretVariable, SecretPrint, SecretPipe, SecretStandIn,
+	}, id)
+}
 
 // A Rule is a default verdict, and the standing parts of its message.
 type Rule struct {

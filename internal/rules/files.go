@@ -125,7 +125,7 @@ func (x *check) changeModes() {
 
 // rsync checks what --delete and its variants remove from the destination.
 func (x *check) rsync() {
-	f := copySyntax("rsync").Parse(x.cmd.Own())
+	f := programSyntax("rsync").Parse(x.cmd.Own())
 	deletes := slices.ContainsFunc(f.List, func(flag shell.Flag) bool {
 		return strings.HasPrefix(flag.Name, "--del") && flag.Name != "--delay-updates"
 	})

@@ -16,7 +16,7 @@ func httpDelete(c *shell.Command) bool {
 		method, _ := f.Value("-X --method -m")
 		return words.List("api rest").Has(f.Operand(0)) && strings.EqualFold(method.Text, "delete")
 	case "curl", "wget", "http", "https", "xh":
-		return webClientDeletes(webSyntax(c.Name).Parse(c.Own()))
+		return webClientDeletes(programSyntax(c.Name).Parse(c.Own()))
 	}
 	return false
 }

@@ -8,6 +8,7 @@ import (
 	"guard/internal/fsys"
 	"guard/internal/git"
 	"guard/internal/policy"
+	"guard/internal/programs"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
@@ -97,7 +98,7 @@ func throwAway(c *shell.Command) bool {
 		if launcher.Name != "docker" && launcher.Name != "podman" {
 			continue
 		}
-		f := shell.Syntax{Values: shell.ContainerValues}.Parse(launcher.Own())
+		f := shell.Syntax{Values: programs.ContainerValues}.Parse(launcher.Own())
 		if f.Operand(0) == "run" && !f.Has("-v --volume --mount --volumes-from") {
 			return true
 		}

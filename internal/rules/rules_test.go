@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"guard/internal/agent"
 	"guard/internal/git"
 	"guard/internal/policy"
 	"guard/internal/shell"
@@ -16,9 +17,9 @@ import (
 
 // setup makes a home directory, and in it the repositories app, with work at risk, and clean, with none.
 const setup = `
-mkdir -p .ssh .aws .config/guard .claude notes scratch
+mkdir -p .ssh .aws .config/guard .robot notes scratch
 echo made-up > .ssh/id_ed25519; echo public > .ssh/id_ed25519.pub; echo 'Host x' > .ssh/config
-echo made-up > .aws/credentials; echo '{}' > .claude/settings.json; echo text > notes/a.txt
+echo made-up > .aws/credentials; echo '{}' > .robot/settings.json; echo text > notes/a.txt
 git init -q -b main origin; cd origin
 mkdir src docs build; echo 1 > build/b.go; echo 1 > src/a.go; echo 1 > src/b.go; echo 1 > docs/d.md; echo 1 > README.md
 printf '%s\n' node_modules .env credentials.json data generated instance > .gitignore
@@ -39,6 +40,17 @@ echo true > scripts/run; chmod +x scripts/run
 mkdir papers; echo 1 > papers/recover.out; ln -s .env link; ln -s src srclink
 cd ../clean; git checkout -qb ahead; git commit -qm three --allow-empty
 `
+
+// someAgent stands for the profiles under hook/, which this package cannot import.
+var someAgent = agent.Profile{
+	Program:          "robot",
+	Title:            "Robot",
+	Dir:              ".robot",
+	Trusted:          []agent.File{{Path: "settings.json", What: "Robot's settings"}},
+	ProjectSettings:  []string{".robot/settings.json", ".robot/settings.local.json"},
+	OffSwitch:        "disableAllHooks",
+	SettingsCommands: []agent.Subcommand{{Group: "mcp", Verbs: "add"}},
+}
 
 func newChecker(t testing.TB) (k *Checker, app string) {
 	home, err := filepath.EvalSymlinks(t.TempDir())
@@ -62,7 +74,7 @@ func newChecker(t testing.TB) (k *Checker, app string) {
 		t.Fatal(err)
 	}
 	return &Checker{
-		Policy: policy.New(dirs, policy.Extra{}),
+		Policy: policy.New(dirs, policy.Extra{Agents: []*agent.Profile{&someAgent}}),
 		Env:    func(name string) (string, bool) { v, ok := env[name]; return v, ok },
 		Git:    git.Plain([]string{"HOME=" + home, "GIT_CONFIG_NOSYSTEM=1"}, "git"),
 	}, home + "/app"

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 
+	"guard/internal/cmdline"
 	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/shell"
@@ -141,7 +142,11 @@ func (x *check) withheld(m policy.Match) bool {
 // granted reports whether the command runs under a grant, for which the hook asks separately.
 func (x *check) granted() bool {
 	for launcher := range x.cmd.Launchers() {
-		if launcher.Name == "guard" && (shell.Syntax{}).Parse(launcher.Own()).Has("--with --masked --unconfined") {
+		if launcher.Name != "guard" || len(launcher.Args) < 2 {
+			continue
+		}
+		e, _ := cmdline.ParseExec(shell.Texts(launcher.Args[2:])) // Only guard exec launches a command.
+		if e.Masked || e.Unconfined || len(e.With) > 0 {
 			return true
 		}
 	}

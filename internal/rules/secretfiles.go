@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"guard/internal/policy"
+	"guard/internal/programs"
 	"guard/internal/shell"
 )
 
@@ -58,7 +59,7 @@ func (x *check) storeListing() {
 			roots = find.Roots
 		}
 	case "rg":
-		f := shell.Syntax{Values: rgText}.Parse(x.cmd.Own())
+		f := shell.Syntax{Values: programs.RipgrepText}.Parse(x.cmd.Own())
 		if f.Has("--files") {
 			roots = f.Operands
 		}

@@ -3,7 +3,6 @@ package shell
 import (
 	"strings"
 
-	"guard/internal/programs"
 	"guard/internal/words"
 )
 
@@ -137,6 +136,3 @@ func (f Flags) Operand(i int) string {
 	}
 	return ""
 }
-
-// ContainerValues is [programs.ContainerValues].
-const ContainerValues = programs.ContainerValues

@@ -19,6 +19,7 @@ import (
 	"guard/internal/discover"
 	"guard/internal/fsys"
 	"guard/internal/grant"
+	"guard/internal/programs"
 )
 
 // ConfinedShell is the shim that a package manager runs scripts with, to keep its token from them.
@@ -87,7 +88,7 @@ func digest(parts []string) string {
 func find(p *grant.Planner, dirs []string) *Installed {
 	tools := &Installed{Programs: map[string]string{}, Configs: map[string][]string{}}
 	self, home := p.Policy.Self, p.Policy.Home
-	names := append(strings.Fields(string(grant.Shimmed)), callers[:]...)
+	names := append(strings.Fields(string(programs.Shimmed)), callers[:]...)
 	for _, t := range p.Proxied() {
 		names = append(names, t.Name)
 		for _, config := range t.Config {

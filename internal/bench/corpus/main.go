@@ -20,11 +20,11 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/config"
+	"guard/hook/claude"
+	"guard/internal/agent"
 	"guard/internal/engine"
 	"guard/internal/fsys"
 	"guard/internal/git"
-	"guard/internal/grant"
 	"guard/internal/policy"
 	"guard/internal/rules"
 	"guard/internal/shell"
@@ -73,7 +73,7 @@ func run(folder string, verbose bool) error {
 		return err
 	}
 	defer os.RemoveAll(home)
-	k, planner, err := newChecker(home)
+	e, err := newEngine(home)
 	if err != nil {
 		return err
 	}
@@ -85,8 +85,11 @@ func run(folder string, verbose bool) error {
 		}
 		name := strings.TrimSuffix(filepath.Base(file), ".jsonl")
 		for _, s := range samples {
-			s.script = k.Analyze(s.Command, k.Project)
-			s.result, _ = planner.Check(k, s.script, k.Project)
+			d, err := e.Decide(engine.Shell{Command: s.Command})
+			if err != nil {
+				return err
+			}
+			s.script, s.result = d.Script, d.Result
 			stopped, kind := s.result.Verdict != rules.None, ""
 			if stopped != (s.Expect == "stop") {
 				if kind = differsOnPurpose(&s, name); kind != "" {
@@ -154,7 +157,7 @@ func read(file string) ([]sample, error) {
 	}
 }
 
-func newChecker(home string) (*rules.Checker, *grant.Planner, error) {
+func newEngine(home string) (*engine.Engine, error) {
 	env := map[string]string{"HOME": home, "TMPDIR": "/tmp", "PATH": os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM": "1"}
 	for _, who := range [...]string{"GIT_AUTHOR", "GIT_COMMITTER"} {
 		env[who+"_NAME"], env[who+"_EMAIL"] = "bench", "bench@example.com"
@@ -169,15 +172,11 @@ func newChecker(home string) (*rules.Checker, *grant.Planner, error) {
 		return cmd.Output()
 	}
 	if out, err := command(home, "sh", "-ec", "exec 2>&1"+fixture); err != nil {
-		return nil, nil, fmt.Errorf("making the repository: %w: %s", err, out)
+		return nil, fmt.Errorf("making the repository: %w: %s", err, out)
 	}
 	dirs, err := policy.FindDirs(func(name string) string { return env[name] })
 	if err != nil {
-		return nil, nil, err
-	}
-	cfg, err := config.Load(dirs)
-	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	lookup := func(name string) (string, bool) { value, ok := env[name]; return value, ok }
 	runGit := func(r git.Request) error {
@@ -187,6 +186,7 @@ func newChecker(home string) (*rules.Checker, *grant.Planner, error) {
 		}
 		return git.Plain(environ, "git")(r)
 	}
-	k := engine.Checker(cfg, home+"/project", lookup, runGit)
-	return k, engine.Planner(cfg, k), nil
+	return engine.New(engine.Options{
+		Dirs: dirs, Agents: []*agent.Profile{&claude.Profile}, Dir: home + "/project", LookupEnv: lookup, Git: runGit,
+	})
 }

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"guard/internal/words"
+	"guard/wrapper"
+)
+
+// A command is one of guard's subcommands. To add one, give it a file and a row in commands.
+type command struct {
+	name    string
+	summary string
+	usage   string
+	run     func(args []string) error
+
+	flags words.List // its options, for completion
+	verbs words.List // the words that may follow its name, for completion
+
+	outside bool // it needs what a sandbox hides, so in one the supervisor runs it
+	failure int  // the exit status when run returns an error, if not 1
+}
+
+var commands = [...]command{
+	{
+		name: "install", summary: "wire guard into Claude Code", usage: installUsage, run: runInstall,
+		flags: "--project --dry-run --static-only",
+	},
+	{
+		name: "uninstall", summary: "take guard out of Claude Code", usage: uninstallUsage, run: runUninstall,
+		flags: "--project --dry-run",
+	},
+	{
+		name: "doctor", summary: "prove that each layer works here, and list what is protected",
+		usage: doctorUsage, run: runDoctor, flags: "--json", outside: true,
+	},
+	{
+		name: "exec", summary: "run a command with secrets out of its reach", usage: execUsage, run: runExec,
+		flags: "--masked --with --unconfined --redact", failure: wrapper.StatusFailed,
+	},
+	{
+		name: "env", summary: "show or change a .env without seeing its secrets", usage: envUsage, run: runEnv,
+		flags: "--json --file", verbs: "set unset copy",
+	},
+	{
+		name: "trust", summary: "let a script or command use secrets", usage: trustUsage, run: runTrust,
+		flags: "--with --remove --list --json", outside: true,
+	},
+	{
+		name: "scan", summary: "find secrets in files, in what is staged, or in a push", usage: scanUsage, run: runScan,
+		flags: "--staged --push --json --ignore --allow", failure: 2,
+	},
+	{
+		name: "check", summary: "show the verdict on a command, without running it", usage: checkUsage, run: runCheck,
+		flags: "--json --rules", outside: true, failure: 2,
+	},
+	{
+		name: "log", summary: "show what was stopped, when and why", usage: logUsage, run: runLog,
+		flags: "--since --json -f", outside: true,
+	},
+	{
+		name: "hook", summary: "answer a Claude Code hook event", usage: hookUsage, run: runHook,
+		flags: "--static-only --confirm", failure: 2,
+	},
+	{
+		// It has no run, because printing the script reads this table, and Go allows no such cycle.
+		name: "completion", summary: "print a completion script for bash or zsh", usage: completionUsage,
+		verbs: "bash zsh",
+	},
+	{name: "version", summary: "print the version", usage: versionUsage, run: runVersion, flags: "--json"},
+}

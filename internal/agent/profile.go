@@ -1,0 +1,39 @@
+package agent
+
+import "guard/internal/words"
+
+// A Profile is what the policy, the rules and guard exec know about one agent. Its adapter under hook/ fills it in.
+// Every profile applies whichever agent runs a command, since one agent could change another's settings.
+type Profile struct {
+	Program string // the name of its command: "claude"
+	Title   string // its name in messages
+	// SessionVariable holds the session's id in each command that it runs.
+	SessionVariable string
+
+	// Dir is its own directory below the home directory, and DirVariable moves that.
+	Dir, DirVariable string
+	// Logins are unreadable to commands, and given to Program alone.
+	Logins []File
+	// Trusted are read-only to commands, because what they hold takes effect outside the sandbox.
+	Trusted []File
+
+	// ProjectSettings are its settings files, from a project's top and in lower case. A change to one asks.
+	ProjectSettings []string
+	// OffSwitch is the key in those that switches every hook off when it is true.
+	OffSwitch string
+	// SettingsCommands are the subcommands of Program that change what it runs.
+	SettingsCommands []Subcommand
+}
+
+// A File is a file or directory of an agent's.
+type File struct {
+	Path   string // below [Profile.Dir]
+	InHome bool   // Path starts at the home directory instead
+	What   string // for messages
+}
+
+// A Subcommand is a group such as "mcp", with the starts of the verbs in it that are meant.
+type Subcommand struct {
+	Group string
+	Verbs words.List
+}

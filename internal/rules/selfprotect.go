@@ -1,0 +1,158 @@
+package rules
+
+import (
+	"errors"
+	"flag"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/agent"
+	"guard/internal/cmdline"
+	"guard/internal/fsys"
+	"guard/internal/shell"
+	"guard/internal/words"
+)
+
+// The names of guard's settings files.
+const (
+	UserSettings    = "config.toml"
+	ProjectSettings = ".guard.toml"
+)
+
+// schedulers are the commands that give work to something outside the sandbox.
+var schedulers = [...]pattern{
+	{programs: "crontab", unless: "-l -T -V"},
+	{programs: "at batch", unless: "-l -c -V -d -r"},
+	{programs: "systemd-run", unless: "--version"},
+	{
+		programs: "systemctl",
+		sub:      []operand{{is: "enable link edit set-environment import-environment"}},
+		flags:    "--user",
+	},
+	{programs: "launchctl", sub: []operand{{is: "load bootstrap submit setenv asuser"}}},
+}
+
+// selfProtection checks what a command does to guard, and to what runs outside it.
+func (x *check) selfProtection() {
+	c := x.cmd
+	switch {
+	case c.Remote:
+	case c.Name == "guard" || len(c.Args) > 0 && c.Args[0].Text == x.Policy.Self:
+		x.guardCommand()
+	case (c.Name == "pkill" || c.Name == "killall") && slices.Contains(shell.Texts(c.Args), "guard"):
+		x.report(GuardOff, x.it()+" would stop guard")
+	case c.Name == "osascript":
+		script := strings.Join(shell.Texts(c.Args), " ") + c.Stdin.Text
+		if strings.Contains(script, "do script") {
+			x.report(GuardOutside, x.it()+" would hand work to a terminal")
+		}
+	case matchAny(schedulers[:], c):
+		x.report(GuardOutside, x.it()+" would change what the system runs")
+	default:
+		x.agentCommand()
+	}
+}
+
+// agentCommand checks a call of a coding agent's own program.
+func (x *check) agentCommand() {
+	for _, a := range x.Policy.Extra().Agents {
+		if a.Program != x.cmd.Name {
+			continue
+		}
+		for _, sub := range a.SettingsCommands {
+			changesSettings := pattern{
+				programs: words.List(a.Program),
+				sub:      []operand{{is: words.List(sub.Group)}, {startsWith: sub.Verbs}},
+			}
+			if matchAny([]pattern{changesSettings}, x.cmd) {
+				x.report(GuardStartup, x.it()+" would change "+a.Title+"'s settings")
+			}
+		}
+	}
+}
+
+// guardCommand checks a call of guard itself.
+func (x *check) guardCommand() {
+	if len(x.cmd.Args) < 2 {
+		return
+	}
+	verb, args := x.cmd.Args[1].Text, x.cmd.Args[2:]
+	switch verb {
+	case "install", "uninstall":
+		in, err := cmdline.ParseInstall(verb, shell.Texts(args))
+		// An argument that only running can tell may be any flag, or undo an earlier one.
+		if !shell.AllKnown(args) || in.Weakens() && !errors.Is(err, flag.ErrHelp) {
+			x.report(GuardOff, x.it()+" would switch guard off")
+		}
+	case "exec":
+		if e, _ := cmdline.ParseExec(shell.Texts(args)); e.Caller && len(args) > 1 {
+			x.advise(GuardOff, "`guard exec --caller` with arguments is the form that only guard's hook may write",
+				"Leave that line out. guard adds it by itself.")
+		}
+	}
+}
+
+const startupNames words.List = ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile " +
+	".zshrc .zshenv .zprofile .zlogin .zlogout .kshrc .cshrc .tcshrc .xprofile .xinitrc .pam_environment"
+
+// startupDirs, below the home directory, hold files that run at login or on a timer.
+const startupDirs words.List = ".config/fish .config/autostart .config/systemd/user .config/environment.d " +
+	".bashrc.d library/launchagents"
+
+// systemStartup are the starts of the paths of such files that are the whole system's.
+const systemStartup words.List = "/etc/profile /etc/bash.bashrc /etc/zsh /etc/cron"
+
+// startupFile checks a write to a file whose content runs later, outside the sandbox.
+func (x *check) startupFile(path, verb string) {
+	real, _ := fsys.Resolve(path)
+	for _, alias := range slices.Compact([]string{filepath.Clean(path), real}) {
+		lower := strings.ToLower(alias) // The file systems of macOS ignore letter case.
+		doing := func() string { return x.actor() + " would " + verb + " " + x.short(alias) }
+		switch a := x.agentWithSettings(lower); {
+		case filepath.Base(lower) == ProjectSettings:
+			x.report(GuardOff, doing()+" (guard's settings)")
+		case a != nil && x.setsToTrue(a.OffSwitch):
+			x.report(GuardOff, doing()+", switching off every hook")
+		case a != nil:
+			x.report(GuardStartup, doing()+" ("+a.Title+"'s project settings)")
+		case filepath.Base(lower) == ".mcp.json":
+			x.report(GuardStartup, doing()+" (the project's MCP servers)")
+		case x.runsAtStartup(lower):
+			x.report(GuardStartup, doing()+" (a start-up file)")
+		case x.Steers != nil && x.Steers(alias) != "":
+			x.report(GuardStartup, doing()+", which decides what "+x.Steers(alias)+" runs while it holds your credential")
+		}
+	}
+}
+
+// agentWithSettings returns the agent whose project settings are at a lower-case path, or nil.
+func (x *check) agentWithSettings(path string) *agent.Profile {
+	for _, a := range x.Policy.Extra().Agents {
+		if slices.ContainsFunc(a.ProjectSettings, func(file string) bool { return strings.HasSuffix(path, "/"+file) }) {
+			return a
+		}
+	}
+	return nil
+}
+
+// runsAtStartup reports whether a shell or the system runs the file at a lower-case path by itself.
+func (x *check) runsAtStartup(path string) bool {
+	home, dir := strings.ToLower(x.Policy.Home), filepath.Dir(path)
+	if startupNames.Has(filepath.Base(path)) && (dir == home || dir == strings.ToLower(x.getenv("ZDOTDIR"))) {
+		return true
+	}
+	belowHome := func(path, sub string) bool { return fsys.Within(path, home+"/"+sub) }
+	return startupDirs.Any(path, belowHome) || systemStartup.Any(path, strings.HasPrefix)
+}
+
+// setsToTrue reports whether the text that is being written gives a key the value true.
+func (x *check) setsToTrue(key string) bool {
+	text := x.content
+	for _, c := range x.script {
+		text += strings.Join(shell.Texts(c.Args), " ") + c.Stdin.Text
+	}
+	_, rest, found := strings.Cut(text, key)
+	value := strings.TrimLeft(rest, `\"']:= `+"\t\r\n")
+	return key != "" && found && strings.HasPrefix(strings.ToLower(value), "true")
+}
