@@ -20,11 +20,12 @@ dist: $(PLATFORMS:%=dist-%)
 	cd dist && shasum -a 256 guard-*.tar.gz > SHA256SUMS
 
 # An archive carries the licence of each module that is linked in.
+dist-%: TARGET = GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*))
 dist-%:
 	rm -rf dist/guard-$* && mkdir -p dist/guard-$*/licenses
-	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) $(BUILD) -o dist/guard-$*/guard ./cmd/guard
+	$(TARGET) $(BUILD) -o dist/guard-$*/guard ./cmd/guard
 	cp -R README.md CHANGELOG.md LICENSE docs dist/guard-$*
-	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Dir}}{{end}}{{end}}' ./cmd/guard | sort -u | while read -r dir; do \
+	$(TARGET) go list -deps -f '{{with .Module}}{{if not .Main}}{{.Dir}}{{end}}{{end}}' ./cmd/guard | sort -u | while read -r dir; do \
 		cat "$$dir"/[Ll][Ii][Cc][Ee][Nn][CcSs][Ee]* > "dist/guard-$*/licenses/$$(basename "$$(dirname "$$dir")")-$${dir##*/}" || exit; done
 	tar -C dist -czf dist/guard-$*.tar.gz guard-$* && rm -r dist/guard-$*
 
@@ -41,8 +42,9 @@ uninstall:
 	rm "$(BINDIR)/guard"
 
 # The tests build guard themselves, which Go's cache of results cannot see.
+# Those that compare with Node's dotenv find it among the end-to-end tools, if make e2e-tools has fetched them.
 test:
-	go test -count=1 ./...
+	NODE_PATH="$(CACHE)/e2e-$(CLIENT_VERSION)/node_modules" go test -count=1 ./...
 
 # The conformance suite on Linux, against a guard that is built from the macOS code (docs/platforms.md).
 # Left out: tests that take a Linux feature away, that need control characters in a protected path,
@@ -68,7 +70,9 @@ e2e-newest:
 $(CACHE)/e2e-$(CLIENT_VERSION):
 	mkdir -p "$@.new"
 	npm install --prefix "$@.new" --ignore-scripts --no-audit --no-fund --loglevel=error \
-		@anthropic-ai/claude-code@$(CLIENT_VERSION) old-client@npm:@anthropic-ai/claude-code-$(NPM_PLATFORM)@$(OLD_CLIENT_VERSION) vite@7 vitest@3
+		@anthropic-ai/claude-code@$(CLIENT_VERSION) \
+		old-client@npm:@anthropic-ai/claude-code-$(NPM_PLATFORM)@$(OLD_CLIENT_VERSION) \
+		vite@7 vitest@3 dotenv@18
 	mv "$@.new" "$@"
 
 bench:

@@ -40,7 +40,7 @@ func Read(path string) (string, error) { return ReadUpTo(path, MaxFile+1) }
 // ReadUpTo is [Read] with another limit. It avoids os.File, whose set-up takes more calls than the read.
 func ReadUpTo(path string, limit int64) (string, error) {
 	fd, err := Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY)
-	if errors.Is(err, unix.ENXIO) { // a socket
+	if errors.Is(err, unix.ENXIO) || errors.Is(err, unix.EOPNOTSUPP) { // a socket
 		return "", nil
 	} else if err != nil {
 		return "", &fs.PathError{Op: "open", Path: path, Err: err}

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"strings"
 
 	"guard/internal/fsys"
 )
@@ -44,6 +45,9 @@ func FindDirs(getenv func(string) string) (Dirs, error) {
 // which outlasts an upgrade by a package manager.
 func self() (string, error) {
 	real, err := os.Executable()
+	if strings.Contains(real, "/../") { // macOS gives the path as it was typed, with any ".." in it.
+		real, _ = fsys.Resolve(real)
+	}
 	if err != nil || os.Args[0] == real || filepath.Base(os.Args[0]) != "guard" {
 		return real, err
 	}
