@@ -64,8 +64,7 @@ func (c *handler) approvals() consent.Approvals { return consent.Approvals(c.Dir
 
 // confine is the answer to a command that guard has no objection to.
 func (c *handler) confine(input fields, typed, command string) (*answer, error) {
-	leftToBackstop := !c.StaticOnly && c.rewriteBreaksRules() && c.hasBackstop()
-	if !c.StaticOnly && !leftToBackstop {
+	if !c.StaticOnly && !c.leftToBackstop() {
 		command = Line(c.Dirs.Self) + "\n" + command
 	}
 	if command == typed {
@@ -88,7 +87,12 @@ func (c *handler) ask(a *answer, input fields, command string, grants bool) (*an
 	if err != nil {
 		return nil, fmt.Errorf("cannot record an approval: %w\nthis command needs the user's Yes; the user can run it in a terminal", err)
 	}
-	input.set("command", line(c.Dirs.Self, nonce)+"\n"+command)
+	// Without the line, the user's own deny rules go on matching, and the backstop holds the command to proof.
+	// Only a grant cannot do without its nonce.
+	if c.StaticOnly || grants || !c.leftToBackstop() {
+		command = line(c.Dirs.Self, nonce) + "\n" + command
+	}
+	input.set("command", command)
 	input.set("description", term.SafeLines(a.Specific.Reason))
 	return input.replace(a)
 }
@@ -113,6 +117,9 @@ func (c *handler) promptIsShown() error {
 	}
 	return nil
 }
+
+// leftToBackstop reports whether a command's text should stay as it is, and can.
+func (c *handler) leftToBackstop() bool { return c.rewriteBreaksRules() && c.hasBackstop() }
 
 // rewriteBreaksRules reports whether the user has a rule that matches a command's whole text.
 func (c *handler) rewriteBreaksRules() bool {

@@ -121,9 +121,6 @@ func (c *handler) alreadyQuoted(path string) engine.Action {
 // beforeCompaction answers PreCompact. After a compaction, older clients send the latest files that a tool has used
 // again, whole and past every hook.
 func (c *handler) beforeCompaction() (*answer, error) {
-	if !c.clientVersion().Before(versionWithoutResend) {
-		return nil, nil
-	}
 	var actions []engine.Action
 	for _, path := range c.journal().used() {
 		actions = append(actions, engine.Attach{
@@ -131,6 +128,12 @@ func (c *handler) beforeCompaction() (*answer, error) {
 			Source: "a compaction in this version of Claude Code",
 			Next:   "Run claude update and resume the session, or take the secret out of that file.",
 		})
+	}
+	if d, err := c.decide(actions...); err != nil || d.Verdict == rules.None {
+		return nil, err
+	}
+	if !runningVersion().Before(versionWithoutResend) {
+		return nil, nil
 	}
 	return c.block(actions...)
 }

@@ -3,11 +3,14 @@ package claude
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"guard/internal/proc"
 )
 
 // A Version is a release of the client, such as "2.1.139". The empty one is unknown.
@@ -45,20 +48,20 @@ func versionIn(text string) Version {
 	return ""
 }
 
-// clientVersion returns the version of the client that started the hook.
-// The client names itself in a variable, as in claude-code_2-1-328_harness.
-func (c *handler) clientVersion() Version {
-	rest, _ := strings.CutPrefix(c.Getenv("AI_AGENT"), "claude-code_")
-	version, _, _ := strings.Cut(rest, "_")
-	return versionIn(strings.ReplaceAll(version, "-", "."))
-}
-
 // InstalledVersion asks the claude on the PATH for its version. That is unknown if there is none, as when only
 // an IDE or the desktop app brings its own.
-func InstalledVersion() Version {
+func InstalledVersion() Version { return versionOf("claude") }
+
+// runningVersion returns the version of the client that started the hook. Its events do not say it.
+func runningVersion() Version {
+	program, _ := proc.Program(os.Getppid())
+	return versionOf(program)
+}
+
+func versionOf(program string) Version {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "claude", "--version")
+	cmd := exec.CommandContext(ctx, program, "--version")
 	cmd.WaitDelay = time.Second
 	out, _ := cmd.Output()
 	return versionIn(string(out))

@@ -35,7 +35,8 @@ const grantMark = "approved\n"
 
 // ErrNotAsked says that a command needed the user's Yes, and that there is no proof of a prompt.
 var ErrNotAsked = errors.New("this command needs the user's Yes, but no prompt was shown for it, so it was not run\n" +
-	"the user can run it in a terminal, and guard doctor there checks that guard is wired in")
+	"run the part that needs the Yes as a command of its own, or the user can run it in a terminal\n" +
+	"if no prompt ever appears, the user should run guard install again")
 
 // Approvals are one user's open and answered questions. The value is the directory of guard's state.
 type Approvals string

@@ -155,6 +155,25 @@ func TestAHostIsAsked(t *testing.T) {
 	}
 }
 
+func TestAQuestionLeavesADenyRuleStanding(t *testing.T) {
+	for name, rule := range map[string]string{"simple": "Bash(git reset:*)", "compound": "Bash(echo * | xargs git *)"} {
+		t.Run(name, func(t *testing.T) {
+			r := newDirtyRig(t)
+			r.addMCPServer()
+			r.Write("~/.claude/settings.json", `{"permissions": {"deny": ["`+rule+`"]}}`)
+			denied := bash("echo a | xargs git status; git reset --hard")
+			r.run(manual, denied).says(t, 0, "has been denied")
+			r.install()
+			s := r.run(append([]string{"--permission-prompt-tool", "mcp__m__ask"}, manual...),
+				denied, bash("git checkout -- a.txt"))
+			s.says(t, 0, "has been denied")
+			if prompts := r.Read("~/prompts"); strings.Count(prompts, losesWork) != 1 || r.hasWork() {
+				t.Errorf("only the second call was to be asked about, and to run: %s%+v", prompts, s.Results)
+			}
+		})
+	}
+}
+
 // Each case takes away what makes the client prompt, as a change in the client could.
 func TestNothingRunsWithoutProofOfAPrompt(t *testing.T) {
 	const dropRule = `; sed -i 's/ ask-\*/ gone/' ~/.claude/settings.json`
@@ -162,6 +181,7 @@ func TestNothingRunsWithoutProofOfAPrompt(t *testing.T) {
 	for name, tt := range map[string]struct{ settings, install string }{
 		"no ask rule":              {"{}", "guard install" + dropRule},
 		"no ask rule, static only": {"{}", "guard install --static-only" + dropRule},
+		"a compound rule":          {`{"permissions": {"deny": ["Bash(cat * | sh)"]}}`, "guard install"},
 		"another hook's rewrite":   {slowerRewriter, "guard install"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -121,7 +121,7 @@ func TestPermissionRulesAreUnchanged(t *testing.T) {
 	compound := rules{append([]string{"Bash(perl -v >/dev/null && true)"}, simple.Allow...), append([]string{"Bash(make && make)"}, simple.Ask...),
 		append([]string{"Bash(cat * | sh)"}, simple.Deny...)}
 	script := []call{
-		bash("ls"), bash("make"), bash("touch ok"), bash("make deploy"), bash("rm Makefile"), bash("ls && rm Makefile"), bash("git push --force"),
+		bash("ls"), bash("make"), bash("touch ok"), bash("make deploy"), bash("rm Makefile"), bash("ls && rm Makefile"), bash("git push --force-with-lease"),
 		bash("perl -e 1"), bash("make && make"), bash("cat run | sh"), bash("perl -v >/dev/null && true"), bash("cd sub && ls"), bash("ls | wc -l"),
 	}
 	flags := append([]string{"--disallowedTools", "Bash(cat * | sh)"}, manual...)
