@@ -21,16 +21,16 @@ type command struct {
 
 var commands = [...]command{
 	{
-		name: "install", summary: "wire guard into Claude Code", usage: installUsage, run: runInstall,
-		flags: "--project --dry-run --static-only",
+		name: "install", summary: "wire guard into a coding agent", usage: installUsage, run: runInstall,
+		flags: "--agent --project --dry-run --static-only",
 	},
 	{
-		name: "uninstall", summary: "take guard out of Claude Code", usage: uninstallUsage, run: runUninstall,
-		flags: "--project --dry-run",
+		name: "uninstall", summary: "take guard out of a coding agent", usage: uninstallUsage, run: runUninstall,
+		flags: "--agent --project --dry-run",
 	},
 	{
 		name: "doctor", summary: "prove that each layer works here, and list what is protected",
-		usage: doctorUsage, run: runDoctor, flags: "--json", outside: true,
+		usage: doctorUsage, run: runDoctor, flags: "--agent --json", outside: true,
 	},
 	{
 		name: "exec", summary: "run a command with secrets out of its reach", usage: execUsage, run: runExec,
@@ -57,8 +57,8 @@ var commands = [...]command{
 		flags: "--since --json -f", outside: true,
 	},
 	{
-		name: "hook", summary: "answer a Claude Code hook event", usage: hookUsage, run: runHook,
-		flags: "--static-only --confirm", failure: 2,
+		name: "hook", summary: "answer an agent's hook event", usage: hookUsage, run: runHook,
+		flags: "--agent --static-only --confirm", failure: 2,
 	},
 	{
 		// It has no run, because printing the script reads this table, and Go allows no such cycle.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"guard/hook/claude"
+	"guard/hook"
 	"guard/internal/config"
 	"guard/internal/doctor"
 	"guard/internal/engine"
@@ -20,14 +20,15 @@ import (
 	"guard/wrapper"
 )
 
-const doctorUsage = `Usage: guard doctor [--json]
+const doctorUsage = `Usage: guard doctor [--agent NAME] [--json]
 
-Checks the wiring, names the back end, and proves with throw-away secrets that each layer works,
+Checks each agent's wiring, names the back end, and proves with throw-away secrets that each layer works,
 and that shims, tools, pushes, terminals and background jobs do.
 Then lists what is protected on this machine and in this project.
 Each failure comes with its fix, and makes the exit status 1.
 
-    --json    print one JSON object
+    --agent NAME    check this agent alone, and fail unless it is wired
+    --json          print one JSON object
 
 Examples:
     guard doctor
@@ -51,7 +52,12 @@ type protected struct {
 func runDoctor(args []string) error {
 	flags := flag.NewFlagSet("doctor", flag.ContinueOnError)
 	asJSON := flags.Bool("json", false, "")
+	name := flags.String("agent", allAgents, "")
 	if err := parseFlags(flags, args, 0); err != nil {
+		return err
+	}
+	chosen, err := chooseAgents(*name)
+	if err != nil {
 		return err
 	}
 	e, settingsErr := loadEngine()
@@ -64,7 +70,7 @@ func runDoctor(args []string) error {
 		options.Dir = cmp.Or(cwd, options.Dirs.Home)
 		e = engine.Under(&config.Config{Dirs: options.Dirs}, options)
 	}
-	d := diagnose(e, settingsErr)
+	d := diagnose(e, chosen, settingsErr)
 	if *asJSON {
 		if err := term.JSON(os.Stdout, d, ""); err != nil {
 			return err
@@ -78,9 +84,14 @@ func runDoctor(args []string) error {
 	return nil
 }
 
-func diagnose(e *engine.Engine, settingsErr error) diagnosis {
+func diagnose(e *engine.Engine, chosen []hook.Agent, settingsErr error) diagnosis {
 	d := diagnosis{Backend: "none", Protected: []protected{}, Variables: []string{}}
-	checks, wiring := claude.Doctor{}.Wiring(e.Policy.Dirs, cmp.Or(git.WorkTree(realDir(e)), realDir(e)))
+	var examined []doctor.Agent
+	for _, a := range chosen {
+		examined = append(examined, a)
+	}
+	checks, setups := doctor.CheckAgents(e.Policy.Dirs, cmp.Or(git.WorkTree(realDir(e)), realDir(e)), examined)
+	staticOnly := !slices.ContainsFunc(setups, func(s doctor.Setup) bool { return !s.StaticOnly })
 	if settingsErr != nil {
 		checks = append(checks, doctor.FromError("settings", settingsErr, "mend the file"))
 	}
@@ -92,7 +103,7 @@ func diagnose(e *engine.Engine, settingsErr error) diagnosis {
 	}
 	check := doctor.Check{Name: name, Status: doctor.OK, Detail: backend.Name + ": " + backend.Detail}
 	switch {
-	case wiring.StaticOnly:
+	case staticOnly:
 		check = doctor.Check{Name: name, Status: doctor.Warning, Detail: "none: installed as static only, so a script can read every secret",
 			Fix: "where guard exec works, run guard install"}
 	case err != nil:
@@ -106,11 +117,13 @@ func diagnose(e *engine.Engine, settingsErr error) diagnosis {
 	if profile := doctor.AppArmorProfile(e.Policy.Self); profile != "" && err == nil && backend.Name != "mounts" {
 		check.Fix = profile
 	}
-	confines := err == nil && !wiring.StaticOnly
-	if confines {
+	if err == nil && !staticOnly {
 		d.Backend = backend.Name
 	}
-	d.Checks = slices.Concat(checks, []doctor.Check{check}, doctor.SelfTest(claude.Doctor{}, wiring.Program, confines))
+	for i := range setups {
+		setups[i].StaticOnly = setups[i].StaticOnly || err != nil // Without a back end, only the hook can be tried.
+	}
+	d.Checks = slices.Concat(checks, []doctor.Check{check}, doctor.SelfTest(setups...))
 
 	files, err := e.SecretFiles()
 	if err != nil {

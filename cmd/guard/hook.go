@@ -8,15 +8,17 @@ import (
 
 	"guard/hook"
 	"guard/hook/claude"
+	"guard/internal/agent"
 	"guard/internal/consent"
 )
 
-const hookUsage = `Usage: guard hook [--static-only]
+const hookUsage = `Usage: guard hook [--agent NAME] [--static-only]
        guard hook --confirm ID
 
-Reads one Claude Code hook event as JSON from standard input, and writes the answer.
-guard install makes Claude Code call it. When it cannot answer it exits 2, which blocks the call.
+Reads one hook event as JSON from standard input, and writes the answer.
+guard install makes the agent call it. When it cannot answer it exits 2, which blocks the call.
 
+    --agent NAME     the agent that sends the event (default claude)
     --static-only    check commands, but do not send them through guard exec
     --confirm ID     fail unless the user was asked about a command; only the hook itself writes this
 
@@ -29,9 +31,14 @@ const hookDeadline = claude.HookTimeout * time.Second / 2
 
 func runHook(args []string) error {
 	flags := flag.NewFlagSet("hook", flag.ContinueOnError)
+	name := flags.String("agent", agent.Default, "")
 	staticOnly := flags.Bool("static-only", false, "")
 	confirm := flags.String("confirm", "", "")
 	if err := parseFlags(flags, args, 0); err != nil {
+		return err
+	}
+	caller, err := agentNamed(*name)
+	if err != nil {
 		return err
 	}
 	h, err := newHook(*staticOnly)
@@ -52,7 +59,7 @@ func runHook(args []string) error {
 		return err
 	}
 	tuneForEvent(len(event))
-	answer, err := h.Answer(claude.Answer, event)
+	answer, err := h.Answer(caller.Answer, event)
 	if err != nil || len(answer) == 0 {
 		return err
 	}

@@ -7,25 +7,29 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
-	"guard/hook/claude"
+	"guard/hook"
+	"guard/internal/agent"
 	"guard/internal/cmdline"
 	"guard/internal/doctor"
 	"guard/internal/fsys"
 	"guard/internal/git"
+	"guard/internal/install"
 	"guard/internal/policy"
 	"guard/internal/term"
 	"guard/wrapper"
 )
 
-const installUsage = `Usage: guard install [--project] [--dry-run] [--static-only]
+const installUsage = `Usage: guard install [--agent NAME] [--project] [--dry-run] [--static-only]
 
-Adds guard's hooks and rules to Claude Code's settings, beside whatever is there.
+Adds guard's hooks and rules to an agent's settings, beside whatever is there.
 First it runs the self-test of guard doctor, and changes nothing if that fails.
 Run it again after you move or upgrade guard.
 
-    --project        only for this project, in .claude/settings.local.json
+    --agent NAME     claude (the default), or all
+    --project        only for this project, in Claude Code's .claude/settings.local.json
     --dry-run        print the settings as they would be, and change nothing
     --static-only    check commands but do not confine them, where guard exec cannot work
 
@@ -34,13 +38,14 @@ Examples:
     guard install --project --dry-run
 `
 
-const uninstallUsage = `Usage: guard uninstall [--project] [--dry-run]
+const uninstallUsage = `Usage: guard uninstall [--agent NAME] [--project] [--dry-run]
 
-Takes out of Claude Code's settings exactly what guard install added.
+Takes out of an agent's settings exactly what guard install added.
 guard's own settings, trust and log stay.
 
-    --project    from this project's .claude/settings.local.json
-    --dry-run    print the settings as they would be, and change nothing
+    --agent NAME    claude (the default), or all
+    --project       from this project's .claude/settings.local.json
+    --dry-run       print the settings as they would be, and change nothing
 
 Example:
     guard uninstall --project
@@ -58,17 +63,17 @@ func editSettings(verb string, args []string) error {
 	} else if err != nil {
 		return flagError(err)
 	}
+	chosen, err := chooseAgents(cmp.Or(in.Agent, agent.Default))
+	if err != nil {
+		return err
+	}
 	dirs, err := policy.FindDirs(os.Getenv)
 	if err != nil {
 		return err
 	}
-	path := claude.UserFile(dirs)
-	if in.Project {
-		cwd, err := workingDirectory()
-		if err != nil {
-			return err
-		}
-		path = claude.LocalFile(cmp.Or(git.WorkTree(cwd), cwd))
+	target, err := targetOf(in)
+	if err != nil {
+		return err
 	}
 	if !in.DryRun { // Every project's receipt is in one file.
 		_ = os.MkdirAll(dirs.State, 0o700) // If it is needed, the write says what is wrong.
@@ -78,65 +83,123 @@ func editSettings(verb string, args []string) error {
 		}
 		defer unlock()
 	}
-	edit, err := planEdit(in, dirs, path)
+	plan, err := install.Open(dirs)
 	if err != nil {
 		return err
 	}
-	if in.DryRun {
-		_, err := os.Stdout.Write(edit.New)
-		return err
+	var report strings.Builder
+	for _, a := range chosen {
+		edit, earlier := a.Install, len(plan.Files)
+		if in.Remove {
+			edit = a.Uninstall
+		}
+		if err := edit(plan, target); err != nil {
+			return err
+		}
+		report.WriteString(describeEdit(in, dirs, a.Profile(), plan.Files[earlier:]))
 	}
-	if err := edit.Apply(); err != nil {
+	if in.DryRun {
+		return printPlan(plan)
+	}
+	if !in.Remove && !in.StaticOnly {
+		if err := selfTest(dirs.Self, chosen); err != nil {
+			return err
+		}
+	}
+	if err := plan.Apply(); err != nil {
 		return err
 	}
 	_ = os.MkdirAll(dirs.Data, 0o755) // The agent's own sandbox can make this writable only if it is there.
-	printEdit(in, edit, term.Safe(dirs.Short(path)))
+	fmt.Print(report.String())
+	if in.Agent == "" {
+		printOtherAgents(dirs, in.Remove)
+	}
 	return nil
 }
 
-// planEdit works out the change to the settings file at path, without making it.
-// It fails where a wired guard would refuse every prompt or every command.
-func planEdit(in cmdline.Install, dirs policy.Dirs, path string) (*claude.Edit, error) {
-	if in.Remove {
-		return claude.Uninstall(dirs, path)
+// targetOf says where and how guard is to be wired. It fails where a wired guard would refuse every command.
+func targetOf(in cmdline.Install) (t install.Target, err error) {
+	t.StaticOnly = in.StaticOnly
+	if in.Project {
+		if cmp.Or(in.Agent, agent.Default) != agent.Default {
+			return t, usageError("--project is only for Claude Code")
+		}
+		cwd, err := workingDirectory()
+		if err != nil {
+			return t, err
+		}
+		t.Project = cmp.Or(git.WorkTree(cwd), cwd)
 	}
-	if err := claude.CheckVersion(claude.InstalledVersion()); err != nil {
-		return nil, err
+	if in.Remove {
+		return t, nil
 	}
 	if !in.StaticOnly {
 		if _, err := wrapper.Probe(); err != nil {
-			return nil, err
+			return t, err
 		}
 	}
-	protected, err := protectedFor(in)
-	if err != nil {
-		return nil, err
-	}
-	edit, err := claude.Install(dirs, path, claude.NewWiring(dirs, in.StaticOnly, protected))
-	if err != nil || in.StaticOnly || in.DryRun {
-		return edit, err
-	}
-	return edit, selfTest(dirs.Self)
+	t.Protected, err = protectedFor(in)
+	return t, err
 }
 
-func printEdit(in cmdline.Install, edit *claude.Edit, file string) {
-	const restart = "Restart Claude Code sessions that are open."
+// printPlan prints the files as they would be. If there are several, each comes after a line with its name.
+func printPlan(plan *install.Plan) error {
+	for _, f := range plan.Files {
+		if len(plan.Files) > 1 && f.New != nil {
+			fmt.Printf("==> %s <==\n", term.Safe(plan.Dirs.Short(f.Path)))
+		}
+		if _, err := os.Stdout.Write(f.New); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// describeEdit returns the line that says what has become of one agent's files.
+func describeEdit(in cmdline.Install, dirs policy.Dirs, a *agent.Profile, files []*install.File) string {
+	var names []string
+	for _, f := range files {
+		names = append(names, term.Safe(dirs.Short(f.Path)))
+	}
+	list, changes := strings.Join(names, ", "), slices.ContainsFunc(files, (*install.File).Changes)
+	restart := "Restart " + a.Title + " sessions that are open."
 	switch {
-	case in.Remove && edit.Changes():
-		fmt.Printf("guard is taken out of %s. %s\n", file, restart)
+	case in.Remove && changes:
+		return fmt.Sprintf("guard is taken out of %s. %s\n", list, restart)
 	case in.Remove:
-		fmt.Printf("guard is not wired into %s.\n", file)
-	case edit.Changes():
-		fmt.Printf("guard is wired into %s. %s\n", file, restart)
-	default:
-		fmt.Printf("guard is already wired into %s.\n", file)
+		return fmt.Sprintf("guard is not wired into %s.\n", list)
+	case changes:
+		return fmt.Sprintf("guard is wired into %s. %s\n", list, restart)
+	}
+	return fmt.Sprintf("guard is already wired into %s.\n", list)
+}
+
+// printOtherAgents names the agents that a plain install has left unprotected, or a plain uninstall has left wired.
+func printOtherAgents(dirs policy.Dirs, removed bool) {
+	for _, a := range adapters {
+		profile := a.Profile()
+		if profile.Program == agent.Default || !doctor.IsPresent(dirs, profile) {
+			continue
+		}
+		_, wired := a.Wiring(dirs, dirs.Home)
+		if isWired := wired.Program != ""; removed && isWired {
+			fmt.Printf("%s still calls guard. To end that: guard uninstall --agent %s\n", profile.Title, profile.Program)
+		} else if !removed && !isWired {
+			fmt.Printf("%s is here too. To protect it: %s\n", profile.Title, profile.InstallCommand())
+		}
 	}
 }
 
 // selfTest returns an error that names each check of the self-test that the guard at program fails.
-func selfTest(program string) error {
+func selfTest(program string, chosen []hook.Agent) error {
+	var setups []doctor.Setup
+	var titles []string
+	for _, a := range chosen {
+		setups = append(setups, doctor.Setup{Agent: a, Wired: doctor.Wired{Program: program}})
+		titles = append(titles, a.Profile().Title+"'s")
+	}
 	var failures strings.Builder
-	for _, c := range doctor.SelfTest(claude.Doctor{}, program, true) {
+	for _, c := range doctor.SelfTest(setups...) {
 		if c.Status == doctor.Failed {
 			fmt.Fprintf(&failures, "%s: %s\n", c.Name, c.Detail)
 		}
@@ -144,9 +207,10 @@ func selfTest(program string) error {
 	if failures.Len() == 0 {
 		return nil
 	}
-	return fmt.Errorf("the self-test failed, so Claude Code's settings are unchanged\n%s"+
+	return fmt.Errorf("the self-test failed, so %s settings are unchanged\n%s"+
 		"guard install --static-only checks each command before it runs, but does not confine it, "+
-		"so a script can read every secret, output is not redacted and pushes are not scanned", &failures)
+		"so a script can read every secret, output is not redacted and pushes are not scanned",
+		strings.Join(titles, " and "), &failures)
 }
 
 // protectedFor lists what the agent's own sandbox has to hide where guard's cannot go inside it, as on macOS.

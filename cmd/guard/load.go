@@ -6,16 +6,12 @@ import (
 	"os"
 
 	"guard/hook"
-	"guard/hook/claude"
 	"guard/internal/agent"
 	"guard/internal/engine"
 	"guard/internal/fsys"
 	"guard/internal/git"
 	"guard/internal/policy"
 )
-
-// agents are the coding agents that guard knows.
-var agents = []*agent.Profile{&claude.Profile}
 
 // engineOptions describe this process's user, for a command that runs in dir. An empty dir stands for no project.
 func engineOptions(dir string) (engine.Options, error) {

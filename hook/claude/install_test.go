@@ -7,17 +7,24 @@ import (
 	"strings"
 	"testing"
 
+	"guard/internal/install"
 	"guard/internal/policy"
 )
 
-func apply(t *testing.T, e *Edit, err error) {
+// apply plans an edit and makes it, and reports whether it changed anything.
+func apply(t *testing.T, dirs policy.Dirs, edit func(*install.Plan) error) bool {
 	t.Helper()
+	p, err := install.Open(dirs)
 	if err == nil {
-		err = e.Apply()
+		err = edit(p)
+	}
+	if err == nil {
+		err = p.Apply()
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
+	return p.Changes()
 }
 
 // Installing adds all of the wiring and keeps all the rest. Uninstalling gives back the same bytes.
@@ -33,8 +40,7 @@ func roundTrip(t *testing.T, original string) {
 	}
 	w := Wiring{Program: dirs.Self, AllowWrite: []string{"~/a"}, DenyRead: []string{"~/b"}}
 	for _, w := range []Wiring{{Program: "/old/guard"}, {Program: dirs.Self, StaticOnly: true}, w} {
-		e, err := Install(dirs, path, w)
-		apply(t, e, err)
+		apply(t, dirs, func(p *install.Plan) error { return Install(p, path, w) })
 	}
 	installed, _ := os.ReadFile(path)
 	after, err := Read(path)
@@ -46,11 +52,10 @@ func roundTrip(t *testing.T, original string) {
 	if strings.Contains(original, "\r\n") && strings.Contains(strings.ReplaceAll(string(installed), "\r\n", ""), "\n") != strings.Contains(strings.ReplaceAll(original, "\r\n", ""), "\n") {
 		t.Errorf("line endings are mixed in %q", installed)
 	}
-	if e, err := Install(dirs, path, w); err != nil || e.Changes() {
-		t.Errorf("%q: the second install changes something: %v", original, err)
+	if apply(t, dirs, func(p *install.Plan) error { return Install(p, path, w) }) {
+		t.Errorf("%q: the second install changes something", original)
 	}
-	e, err := Uninstall(dirs, path)
-	apply(t, e, err)
+	apply(t, dirs, func(p *install.Plan) error { return Uninstall(p, path) })
 	info, _ := os.Stat(path)
 	if got, _ := os.ReadFile(path); string(got) != original || info.Mode() != 0o640 {
 		t.Errorf("%q comes back as %q, mode %v", original, got, info.Mode())

@@ -1,19 +1,14 @@
 package claude
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"math"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	"guard/internal/fsys"
+	"guard/internal/install"
+	"guard/internal/jsonedit"
 	"guard/internal/policy"
 )
 
@@ -77,43 +72,17 @@ func Files(dirs policy.Dirs, project string) []string {
 
 const bom = "\ufeff"
 
-// readFile returns a file's content, or nothing if it is missing.
-func readFile(path string) ([]byte, error) {
-	text, err := fsys.ReadUpTo(path, math.MaxInt64)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err == nil && text == "" { // Claude Code's sandbox puts /dev/null in place of a missing file.
-		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && info.Mode()&fs.ModeCharDevice == 0 {
-			return nil, fmt.Errorf("%s is not a regular file", path)
-		}
-	}
-	return []byte(text), err
-}
-
 // Read reads one settings file. A missing or empty file has no settings.
 func Read(path string) (Settings, error) {
-	data, err := readFile(path)
+	data, err := install.ReadFile(path)
 	if err != nil {
 		return Settings{}, err
 	}
 	return decode(path, data)
 }
 
-func decode(path string, data []byte) (Settings, error) {
-	var s Settings
-	data = bytes.TrimPrefix(data, []byte(bom))
-	if len(bytes.TrimSpace(data)) == 0 {
-		return s, nil
-	}
-	err := json.Unmarshal(data, &s)
-	line := func(offset int64) int { return 1 + bytes.Count(data[:max(0, offset-1)], []byte("\n")) }
-	if bad, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return s, fmt.Errorf("%s:%d: not plain UTF-8 JSON: %w", path, line(bad.Offset), err)
-	}
-	if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return s, fmt.Errorf("%s:%d: Claude Code does not accept a JSON %s at %q", path, line(bad.Offset), bad.Value, "."+bad.Field)
-	}
+func decode(path string, data []byte) (s Settings, err error) {
+	err = jsonedit.Decode(Profile.Title, path, data, &s)
 	return s, err
 }
 

@@ -12,6 +12,8 @@ type Profile struct {
 
 	// Dir is its own directory below the home directory, and DirVariable moves that.
 	Dir, DirVariable string
+	// BelowVariable is the directory's path from the one that DirVariable names, if that is not the directory itself.
+	BelowVariable string
 	// Logins are unreadable to commands, and given to Program alone.
 	Logins []File
 	// Trusted are read-only to commands, because what they hold takes effect outside the sandbox.
@@ -23,6 +25,17 @@ type Profile struct {
 	OffSwitch string
 	// SettingsCommands are the subcommands of Program that change what it runs.
 	SettingsCommands []Subcommand
+}
+
+// Default is the program of the agent that guard's commands mean when they are given no --agent.
+const Default = "claude"
+
+// InstallCommand returns the command that wires guard into the agent.
+func (p *Profile) InstallCommand() string {
+	if p.Program == Default {
+		return "guard install"
+	}
+	return "guard install --agent " + p.Program
 }
 
 // A File is a file or directory of an agent's.

@@ -8,7 +8,8 @@ import (
 
 // Install is the arguments of guard install or guard uninstall.
 type Install struct {
-	Remove     bool // it is uninstall
+	Remove     bool   // it is uninstall
+	Agent      string // an agent's program, or "all"; empty for the default one
 	Project    bool
 	DryRun     bool
 	StaticOnly bool
@@ -19,6 +20,7 @@ func ParseInstall(verb string, args []string) (Install, error) {
 	in := Install{Remove: verb == "uninstall"}
 	flags := flag.NewFlagSet(verb, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
+	flags.StringVar(&in.Agent, "agent", "", "")
 	flags.BoolVar(&in.Project, "project", false, "")
 	flags.BoolVar(&in.DryRun, "dry-run", false, "")
 	if !in.Remove {

@@ -25,6 +25,7 @@ type Check struct {
 	Status Status `json:"status"`
 	Detail string `json:"detail"`
 	Fix    string `json:"fix,omitempty"`
+	Agent  string `json:"agent,omitempty"` // the program of the agent that it is about, if it is about one
 }
 
 // FromError is a failed check for an error whose further lines are hints.
@@ -34,22 +35,6 @@ func FromError(name string, err error, fix string) Check {
 		fix = strings.ReplaceAll(hints, "\n", "; ")
 	}
 	return Check{Name: name, Status: Failed, Detail: detail, Fix: fix}
-}
-
-// An Agent is the part of an agent's adapter that doctor needs.
-type Agent interface {
-	// Wiring checks that the agent calls guard in a project.
-	Wiring(dirs policy.Dirs, project string) ([]Check, Wired)
-	// ShellEvent returns what the agent sends to guard hook before it runs a command in dir.
-	ShellEvent(dir, command string) string
-	// ShellScript returns the script that the agent gives its shell after the hook's answer, or "" after a denial.
-	ShellScript(hookOutput string) (string, error)
-}
-
-// Wired is the guard that an agent calls, or else this one.
-type Wired struct {
-	Program    string
-	StaticOnly bool
 }
 
 // Links warns of protected files that have other names, under which they stay readable.

@@ -17,7 +17,8 @@ import (
 
 // hook passes a command through guard hook, and returns the script that the agent would then run, if any.
 func (f *fixture) hook(command string) (script string, err error) {
-	out, err := f.run(f.agent.ShellEvent(f.project, command), f.guard, "hook")
+	args, event := f.agent.ShellEvent(f.project, command)
+	out, err := f.run(event, append([]string{f.guard}, args...)...)
 	if err != nil {
 		return "", err
 	}

@@ -33,32 +33,55 @@ const (
 	timeout = 30 * time.Second
 )
 
-// SelfTest runs the guard at program against made-up secrets, and returns a check for each thing that it tried.
-// It touches nothing of the user's. If confines is false, it tries the static check alone.
-// What cannot be tried on this machine, such as a push without git, is a warning.
-func SelfTest(a Agent, program string, confines bool) []Check {
-	f, err := newFixture(program)
+// SelfTest runs guard against made-up secrets, and returns a check for each thing that it tried.
+// It touches nothing of the user's. What cannot be tried on this machine, such as a push without git, is a warning.
+//
+// Each agent's hook is tried, with the guard that the agent calls. The rest is the same for all agents,
+// so it is tried once, unless every setup is static only.
+func SelfTest(setups ...Setup) []Check {
+	f, err := newFixture()
 	if err != nil {
 		return []Check{FromError("self-test", err, "set TMPDIR to a directory where you can write and run a script")}
 	}
 	defer os.RemoveAll(f.home)
-	f.agent = a
-	checks := []Check{outcome("static check", "cat .env is denied", f.deniesRead())}
-	if !confines {
-		return checks
+	var checks []Check
+	triedSandbox := false
+	for _, s := range setups {
+		f.agent, f.guard = s.Agent, s.Program
+		caller := ""
+		if len(setups) > 1 {
+			caller = s.Agent.Profile().Title + ": "
+		}
+		own := []Check{outcome("static check", "cat .env is denied", f.deniesRead())}
+		if !s.StaticOnly {
+			const proved = "a call as the hook rewrites it runs confined, and guard env works in it"
+			own = append(own, outcome("rewrite", proved, f.rewrites()))
+		}
+		for i := range own {
+			own[i].Detail = caller + own[i].Detail
+		}
+		checks = append(checks, about(s.Agent.Profile(), own)...)
+		if !s.StaticOnly && !triedSandbox {
+			checks, triedSandbox = append(checks, f.trySandbox()...), true
+		}
 	}
+	return checks
+}
+
+// trySandbox tries what guard exec does for every agent.
+func (f *fixture) trySandbox() []Check {
 	// The job waits while the other checks run, which gives a supervisor that ends too early the time to do so.
 	finishJob := f.startBackgroundJob()
-	return append(checks,
+	return []Check{
 		outcome("secret files", "a planted ssh key, AWS credentials and .env cannot be read or removed", f.hidesFiles()),
 		outcome("variables", "a planted token is unset", f.unsetsVariable()),
 		outcome("redaction", "a planted value is replaced in output", f.redacts()),
-		outcome("rewrite", "a call as the hook rewrites it runs confined, and guard env works in it", f.rewrites()),
 		outcome("shim", "a shim starts the program that it stands in for", f.runsShim()),
 		outcome("tool", "a stand-in for gh gets its credential, and the script that calls it does not", f.runsTool()),
 		outcome("push", "git pushes a clean commit, and is stopped with a token in one", f.scansPush()),
 		outcome("terminal", "a command reads from and writes to a terminal", f.usesTerminal()),
-		outcome("background job", "a job still gets a tool's credential after its call has returned", finishJob()))
+		outcome("background job", "a job still gets a tool's credential after its call has returned", finishJob()),
+	}
 }
 
 // A notTried error says that the machine lacks what a check needs, with or without guard.
@@ -78,13 +101,13 @@ func outcome(name, proved string, err error) Check {
 }
 
 // newFixture makes a fixture in the first temporary directory that has room and lets a script run.
-func newFixture(guard string) (*fixture, error) {
+func newFixture() (*fixture, error) {
 	var err error
 	for _, parent := range [...]string{os.TempDir(), "/var/tmp", "/tmp", "/dev/shm"} {
 		if !filepath.IsAbs(parent) {
 			continue
 		}
-		f := &fixture{guard: guard, secret: "d0c" + rand.Text()}
+		f := &fixture{secret: "d0c" + rand.Text()}
 		if f.home, err = os.MkdirTemp(parent, "guard-doctor-"); err != nil {
 			continue
 		}

@@ -23,7 +23,7 @@ func TestSelfTestFailsABrokenGuard(t *testing.T) {
 		if err := os.WriteFile(guard, []byte("#!/bin/sh\n"+tt.script), 0o700); err != nil {
 			t.Fatal(err)
 		}
-		for _, c := range doctor.SelfTest(claude.Doctor{}, guard, true) {
+		for _, c := range doctor.SelfTest(doctor.Setup{Agent: claude.Agent{}, Wired: doctor.Wired{Program: guard}}) {
 			if (c.Status == doctor.OK) != slices.Contains(tt.passes, c.Name) {
 				t.Errorf("%s: %+v", tt.name, c)
 			}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"guard/internal/agent"
 	"guard/internal/fsys"
 )
 
@@ -65,6 +66,14 @@ func (d Dirs) Movable(variable, fallback string) string {
 		return filepath.Clean(dir)
 	}
 	return filepath.Join(d.Home, fallback)
+}
+
+// AgentDir returns the directory in which an agent looks for its settings.
+func (d Dirs) AgentDir(a *agent.Profile) string {
+	if dir := d.getenv(a.DirVariable); filepath.IsAbs(dir) {
+		return filepath.Join(dir, a.BelowVariable)
+	}
+	return filepath.Join(d.Home, a.Dir)
 }
 
 // Short writes path as a person would, with ~ for the home directory.

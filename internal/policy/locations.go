@@ -71,7 +71,7 @@ func (p *Policy) agentPaths(a *agent.Profile, file agent.File) []string {
 	if file.InHome {
 		return []string{filepath.Join(p.Home, file.Path)}
 	}
-	return []string{filepath.Join(p.Home, a.Dir, file.Path), filepath.Join(p.Movable(a.DirVariable, a.Dir), file.Path)}
+	return []string{filepath.Join(p.Home, a.Dir, file.Path), filepath.Join(p.AgentDir(a), file.Path)}
 }
 
 // appendStorePaths appends the absolute paths at which a store may be: its usual one, and those that variables name.
