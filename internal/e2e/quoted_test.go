@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"guard/hook/claude"
-	"guard/internal/testenv"
 )
 
 // These tests are about the files that the client sends to the model by itself, past every tool hook.
@@ -222,18 +221,20 @@ func TestAKeyInAPrompt(t *testing.T) {
 	})
 }
 
-// No hook fires for a command that the user types after "!".
+// No hook fires for a command that the user types after "!". Newer clients quote the change with its output.
 func TestAKeySavedBeforeTheUsersOwnCommand(t *testing.T) {
-	withAndWithoutGuard(t, func(r *rig, _ bool) string {
+	withAndWithoutGuard(t, func(r *rig, guarded bool) string {
 		p := r.interactiveIn("bypassPermissions", r.writeCall("config.py", blankConfig))
 		p.sees("all done")
 		r.Plant("config.py", filledConfig)
 		p.tmux("send-keys", "!")
 		p.tmux("send-keys", "echo ran-$((1+1))")
 		p.sees("echo ran-")
-		p.answer("Enter", func() bool { return strings.Contains(p.tmux("capture-pane", "-p"), "ran-2") })
-		p.types("go on", "go on\n")
-		testenv.Eventually(r.t, "the command's output", func() bool { return strings.Contains(p.model.session().Seen, "ran-2") })
+		p.answer("Enter", func() bool { return strings.Count(p.tmux("capture-pane", "-p"), "all done") == 2 })
+		if guarded {
+			p.types("go on", "Send it again")
+		}
+		p.types("go on", "all done")
 		return p.model.session().Seen
 	})
 }
