@@ -95,6 +95,7 @@ func Uninstall(p *install.Plan, path string) error {
 	if err != nil {
 		return install.Unreadable(err)
 	}
+	f.KeepDir = true
 	r := f.Receipt
 	if r == nil {
 		w, wired := settings.Wiring(p.Dirs.Self)

@@ -54,6 +54,7 @@ type File struct {
 	Old, New []byte      // nil for no file
 	Receipt  *Receipt    // nil if guard has, or will have, nothing in the file
 	Perm     fs.FileMode // for a file that is not there yet
+	KeepDir  bool        // its directory stays when the file goes, even if guard made that
 }
 
 // Changes reports whether the file will be different.
@@ -140,7 +141,7 @@ func (p *Plan) Apply() error {
 		}
 	}
 	for _, f := range p.Files {
-		if f.New == nil {
+		if f.New == nil && !f.KeepDir {
 			removeEmptyDirs(filepath.Dir(f.Path), p.stored.Files[f.Path].NewDir)
 		}
 	}
