@@ -33,7 +33,8 @@ func (Agent) Wiring(dirs policy.Dirs, project string) ([]doctor.Check, doctor.Wi
 			wired = doctor.Wired{Program: w.Program, StaticOnly: w.StaticOnly}
 			checks = append(checks, wired.Check(dirs, file, settings.Missing(w), w.InstallCommand(file)))
 		} else if settings.AllowManagedHooksOnly {
-			fail(dirs.Short(file)+" allows only managed hooks", "ask your administrator to add what guard install --dry-run prints")
+			fail(dirs.Short(file)+" allows only managed hooks",
+				"ask your administrator to add what guard install --dry-run prints")
 		}
 	}
 	if disabledIn != "" {

@@ -115,8 +115,9 @@ func (c *handler) staleInstructions() []engine.Action {
 	return []engine.Action{engine.Objection{
 		Rule:    rules.SecretQuoted,
 		Subject: file,
-		Reason:  "when this session began, Claude Code loaded " + c.Dirs.Short(file) + " with a secret in it, and would still send that",
-		Next:    "Start a new session.",
+		Reason: "when this session began, Claude Code loaded " + c.Dirs.Short(file) +
+			" with a secret in it, and would still send that",
+		Next: "Start a new session.",
 	}}
 }
 

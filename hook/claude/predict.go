@@ -30,7 +30,8 @@ func (s Predictor) PredictSandboxFailure(script *shell.Script) (*shell.Command, 
 	for _, c := range script.Commands {
 		g := git.WritesOf(c)
 		line := strings.Join(shell.Texts(c.Args), " ") + " "
-		listed := c.Name == "srb" || slices.ContainsFunc(s.Commands, func(start string) bool { return strings.HasPrefix(line, start+" ") })
+		startsLine := func(words string) bool { return strings.HasPrefix(line, words+" ") }
+		listed := c.Name == "srb" || slices.ContainsFunc(s.Commands, startsLine) // Sorbet keeps a cache outside.
 		if c.Remote || !listed && g.Scope == git.WritesNothing {
 			continue
 		}
@@ -68,8 +69,10 @@ func (s Predictor) gitFails(g git.Writes, box *Sandbox) string {
 		return "git cannot write there"
 	case g.Scope == git.WritesUserConfig:
 		return "git's config is read-only there"
-	case g.Dir == "" || top == "" || temporary(top) && !fsys.Within(project, top) && !fsys.Within(top, project):
-		return "" // unknown, about to be made, or a matter for $TMPDIR
+	case g.Dir == "" || top == "":
+		return "" // The repository is unknown, or about to be made.
+	case temporary(top) && !fsys.Within(project, top) && !fsys.Within(top, project):
+		return "" // The fix for a scratch repository is $TMPDIR, not leaving the sandbox.
 	case !writable(top) && !writable(repository):
 		return "the repository is outside the directories that it can write to"
 	case s.MacOS && top != repository:
@@ -88,7 +91,8 @@ func temporary(path string) bool {
 	return fsys.Within(path, "/tmp") || fsys.Within(path, "/private/tmp")
 }
 
-// meetsPlaceholder reports whether git would come across the devices that the sandbox mounts over missing start-up files.
+// meetsPlaceholder reports whether git would come across the devices that the sandbox mounts
+// over missing start-up files.
 func (s Predictor) meetsPlaceholder(g git.Writes, project string) bool {
 	placeholder := filepath.Join(project, ".bash_profile")
 	if info, err := os.Stat(placeholder); err == nil && info.Size() > 0 {

@@ -57,8 +57,9 @@ func (c *handler) staleWiring() string {
 	for _, file := range Files(c.Dirs, c.project) {
 		settings, _ := Read(file) // The client ignores a broken file too.
 		if w, wired := settings.Wiring(c.Dirs.Self); wired && len(settings.Missing(w)) > 0 {
-			return fmt.Sprintf("guard: %s lacks hooks or rules that this version needs, so commands that need a Yes cannot run.\n"+
-				"Run `%s` in another terminal, and restart Claude Code.", c.Dirs.Short(file), w.InstallCommand(file))
+			return fmt.Sprintf("guard: %s lacks hooks or rules that this version needs, "+
+				"so commands that need a Yes cannot run.\nRun `%s` in another terminal, and restart Claude Code.",
+				c.Dirs.Short(file), w.InstallCommand(file))
 		}
 	}
 	return ""

@@ -85,7 +85,8 @@ func (c *handler) ask(a *answer, input fields, command string, grants bool) (*an
 		err = c.approvals().SetDue(c.event.Session)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot record an approval: %w\nthis command needs the user's Yes; the user can run it in a terminal", err)
+		return nil, fmt.Errorf("cannot record an approval: %w\n"+
+			"this command needs the user's Yes; the user can run it in a terminal", err)
 	}
 	// Without the line, the user's own deny rules go on matching, and the backstop holds the command to proof.
 	// Only a grant cannot do without its nonce.

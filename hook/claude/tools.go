@@ -38,7 +38,8 @@ const (
 	shellTools words.List = "Bash Monitor"
 	writeTools words.List = "Write Edit MultiEdit NotebookEdit"
 	// talkingTools open no file and run no command, though their text may name one.
-	talkingTools words.List = "Agent Task AskUserQuestion ExitPlanMode SendMessage TaskCreate TaskUpdate TodoWrite ToolSearch WebSearch"
+	talkingTools words.List = "Agent Task AskUserQuestion ExitPlanMode SendMessage TaskCreate " +
+		"TaskUpdate TodoWrite ToolSearch WebSearch"
 )
 
 // input decodes the call's input, and loads the engine.
@@ -111,7 +112,8 @@ func (c *handler) permission(r rules.Result) *answer {
 	return &answer{Specific: specific{Event: c.event.Name, Decision: r.Verdict.String(), Reason: r.Message}}
 }
 
-// canAsk reports whether somebody is there to answer a prompt. A wrong true does no harm, since the client then refuses.
+// canAsk reports whether somebody is there to answer a prompt.
+// A wrong true does no harm, since the client then refuses.
 func (c *handler) canAsk() bool {
 	if c.event.Mode == "dontAsk" {
 		return false
@@ -158,7 +160,8 @@ func (c *handler) write() (*answer, error) {
 	// For the files that guard asks about, the client has a question of its own, which replaces guard's and which
 	// some permission modes skip. Only a shell command can carry guard's reason and be held to proof.
 	if d.Verdict == rules.Ask && c.canAsk() {
-		d.Result = d.Refused("That needs the user's Yes, and Claude Code does not show guard's question for the "+c.event.Tool+" tool.",
+		d.Result = d.Refused(
+			"That needs the user's Yes, and Claude Code does not show guard's question for the "+c.event.Tool+" tool.",
 			"Make the change with a Bash command that names the file, such as `cat >> FILE`, and the user is asked.")
 	}
 	return c.permission(d.Result), nil

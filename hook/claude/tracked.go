@@ -75,7 +75,7 @@ func (c *handler) hideChanges() (paths []string, err error) {
 			continue
 		}
 		if err := j.hold(file, info.ModTime()); err != nil {
-			return nil, fmt.Errorf("Claude Code would quote a secret from %s, and guard cannot prevent that: %w\n"+ //nolint:staticcheck // It starts with a name.
+			return nil, fmt.Errorf("cannot keep Claude Code from quoting a secret in %s: %w\n"+
 				"take the secret out of that file, or start a new session", c.Dirs.Short(file.Path), err)
 		}
 		paths = append(paths, file.Path)
