@@ -42,7 +42,7 @@ var commands = [...]command{
 	},
 	{
 		name: "trust", summary: "let a script or command use secrets", usage: trustUsage, run: runTrust,
-		flags: "--with --remove --list --json", outside: true,
+		flags: "--with --project --remove --list --json", outside: true,
 	},
 	{
 		name: "scan", summary: "find secrets in files, in what is staged, or in a push", usage: scanUsage, run: runScan,

@@ -118,8 +118,11 @@ func (c *handler) answer() (*answer, error) {
 
 // loadEngine reads guard's settings. Events that need no verdict are answered without them.
 func (c *handler) loadEngine() (err error) {
-	if c.engine == nil {
-		c.engine, err = c.Engine(c.event.Cwd, c.project)
+	if c.engine != nil {
+		return nil
+	}
+	if c.engine, err = c.Engine(c.event.Cwd, c.project); err == nil {
+		c.engine.Planner.Session = c.event.Session
 	}
 	return err
 }

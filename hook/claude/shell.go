@@ -55,7 +55,7 @@ func (c *handler) shell() (*answer, error) {
 	case a == nil:
 		return c.confine(input, typed, command)
 	case a.Specific.Decision == rules.Ask.String():
-		return c.ask(a, input, command, d.Grants)
+		return c.ask(a, input, command, d)
 	}
 	return a, nil
 }
@@ -75,12 +75,12 @@ func (c *handler) confine(input fields, typed, command string) (*answer, error) 
 }
 
 // ask adds to a question about a command what makes the client show it.
-func (c *handler) ask(a *answer, input fields, command string, grants bool) (*answer, error) {
+func (c *handler) ask(a *answer, input fields, command string, d engine.Decision) (*answer, error) {
 	line, key := approvedLine, command
 	if c.StaticOnly {
 		line, key = confirmLine, "" // guard hook --confirm does not see the command.
 	}
-	nonce, err := c.approvals().Issue(key, grants)
+	nonce, err := c.approvals().Issue(key, d.Grants, d.Lasting...)
 	if err == nil {
 		err = c.approvals().SetDue(c.event.Session)
 	}
@@ -90,7 +90,7 @@ func (c *handler) ask(a *answer, input fields, command string, grants bool) (*an
 	}
 	// Without the line, the user's own deny rules go on matching, and the backstop holds the command to proof.
 	// Only a grant cannot do without its nonce.
-	if c.StaticOnly || grants || !c.leftToBackstop() {
+	if c.StaticOnly || d.Grants || !c.leftToBackstop() {
 		command = line(c.Dirs.Self, nonce) + "\n" + command
 	}
 	input.set("command", command)

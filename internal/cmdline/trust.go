@@ -13,6 +13,7 @@ import (
 type Trust struct {
 	Subject      string // a script's path or a command
 	With         []string
+	Project      bool // every program of the project, in place of a Subject
 	List, Remove bool
 	JSON         bool
 	Help         bool
@@ -20,23 +21,27 @@ type Trust struct {
 
 // ParseTrust reads the arguments that follow "guard trust". Flags may stand on either side of the subject.
 func ParseTrust(args []string) (Trust, error) {
-	f, err := parse(args, "--with", "--list --remove --json -h --help")
+	f, err := parse(args, "--with", "--project --list --remove --json -h --help")
 	t := Trust{
 		Subject: f.Operand(0),
 		With:    shell.Texts(f.Values("--with")),
+		Project: f.Has("--project"),
 		List:    f.Has("--list"),
 		Remove:  f.Has("--remove"),
 		JSON:    f.Has("--json"),
 		Help:    f.Has("-h --help"),
 	}
+	namesMore := t.Subject != "" || len(t.With) > 0
 	switch {
 	case err != nil || t.Help:
 		return t, err
-	case t.List && (t.Remove || t.Subject != "" || len(t.With) > 0):
+	case t.List && (t.Remove || t.Project || namesMore):
 		return t, errors.New("--list takes nothing else")
+	case t.Project && namesMore:
+		return t, errors.New("--project is for every program and all env files, so it takes no command and no --with")
 	case len(f.Operands) > 1:
 		return t, errors.New("put a command of several words in quotes: guard trust 'npm run dev'")
-	case !t.List && strings.TrimSpace(t.Subject) == "":
+	case !t.List && !t.Project && strings.TrimSpace(t.Subject) == "":
 		return t, errors.New("no script or command given")
 	}
 	return t, nil

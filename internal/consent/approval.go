@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -29,7 +30,7 @@ const NoncePrefix = "ask-"
 // promptLifetime is how long a prompt may wait for its answer.
 const promptLifetime = 7 * 24 * time.Hour
 
-// grantMark is the content of an approval that gives a grant. It is needed because Landlock alone cannot keep
+// grantMark starts an approval that gives a grant. It is needed because Landlock alone cannot keep
 // a command from making empty files in guard's state. Other approvals are empty, and so fit on a full disk.
 const grantMark = "approved\n"
 
@@ -49,14 +50,19 @@ func (a Approvals) path(stage string, key ...string) string {
 }
 
 // Issue returns a nonce with which command can run once, after [Approvals.Shown].
-// grants says that a Yes also gives the command more than the default sandbox does.
-func (a Approvals) Issue(command string, grants bool) (nonce string, err error) {
+// grants says that a Yes also gives the command more than the default sandbox does,
+// and lasting is what the prompt says that a Yes covers beyond this call.
+func (a Approvals) Issue(command string, grants bool, lasting ...Agreement) (nonce string, err error) {
 	if err := fsys.Prune(a.dir(), promptLifetime); err != nil {
 		return "", err
 	}
 	var content []byte
 	if grants {
-		content = []byte(grantMark)
+		encoded, err := json.Marshal(lasting)
+		if err != nil {
+			return "", err
+		}
+		content = append([]byte(grantMark), encoded...)
 	}
 	nonce = NoncePrefix + rand.Text()
 	return nonce, os.WriteFile(a.path("issued", nonce, command), content, 0o600)
@@ -67,8 +73,8 @@ func (a Approvals) Shown(nonce, command string) error {
 	return os.Rename(a.path("issued", nonce, command), a.path("shown", nonce, command))
 }
 
-// Redeem uses a nonce up, and reports whether it gives a grant.
-// It returns [ErrNotAsked] unless the user was asked about command with that nonce.
+// Redeem uses a nonce up, and reports whether it gives a grant. The agreements that it was issued with
+// hold from then on. It returns [ErrNotAsked] unless the user was asked about command with that nonce.
 func (a Approvals) Redeem(nonce, command string) (grants bool, err error) {
 	path := a.path("shown", nonce, command)
 	content, err := os.ReadFile(path)
@@ -77,7 +83,16 @@ func (a Approvals) Redeem(nonce, command string) (grants bool, err error) {
 	}
 	// The agent's own sandbox may make the state read-only. A grant that could be used again is not given.
 	usedUp := os.Remove(path) == nil
-	return usedUp && string(content) == grantMark, nil
+	encoded, grants := strings.CutPrefix(string(content), grantMark)
+	if !usedUp || !grants {
+		return false, nil
+	}
+	var lasting []Agreement
+	_ = json.Unmarshal([]byte(encoded), &lasting) // If this or storing fails, the user is only asked again.
+	for _, agreement := range lasting {
+		_ = agree(string(a), agreement)
+	}
+	return true, nil
 }
 
 // Another hook's rewrite can replace guard's, and the nonce is then lost with guard's line.

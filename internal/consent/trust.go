@@ -21,9 +21,6 @@ import (
 	"guard/internal/shell"
 )
 
-// DefaultWith is what a script or command is trusted with if the user names nothing.
-const DefaultWith = ".env"
-
 // trustVersion is the format of trust.json that this guard reads and writes.
 const trustVersion = 1
 
@@ -33,18 +30,27 @@ type TrustList struct {
 	Entries []TrustEntry `json:"entries"`
 }
 
-// A TrustEntry lets one script or one command use some secrets, in one repository and its worktrees.
-// Either Script or Command is set. Relative paths start at the top of a work tree.
+// A TrustEntry lets a script, a command or a whole project use some secrets, in one repository and its worktrees.
+// One of Script, Command and Project is set. Relative paths start at the top of a work tree.
 type TrustEntry struct {
 	Repository string   `json:"repository"`        // its main work tree, or a plain directory
 	Script     string   `json:"script,omitempty"`  // a relative path
 	SHA256     string   `json:"sha256,omitempty"`  // the script's [ScriptSum] when it was trusted
 	Command    []string `json:"command,omitempty"` // a command's first words
-	With       []string `json:"with"`              // as for guard exec --with
+	// Program is set if Command names a program and no more. The entry then holds however that program is called.
+	// It is a path that starts with "./" or "/", or a name such as "pnpm dev".
+	Program string   `json:"program,omitempty"`
+	Project bool     `json:"project,omitempty"` // it is for every program
+	With    []string `json:"with"`              // as for guard exec --with
+	// EnvFiles adds all the env files that the project has at the time of a call.
+	EnvFiles bool `json:"env_files,omitempty"`
 }
 
 // Subject is the script or command as a person would type it.
 func (e TrustEntry) Subject() string {
+	if e.Project {
+		return "every program"
+	}
 	quoted := make([]string, len(e.Command))
 	for i, word := range e.Command {
 		quoted[i] = shell.Quote(word)
@@ -84,7 +90,7 @@ func LoadTrust(state string) (*TrustList, error) {
 }
 
 // UpdateTrust stores e in place of the entry for the same script or command, and reports whether there was one.
-// If e.With is empty, it only removes that entry. Several processes may call it at once.
+// If e gives nothing, it only removes that entry. Several processes may call it at once.
 func UpdateTrust(state string, e TrustEntry) (replaced bool, err error) {
 	if err := os.MkdirAll(state, 0o700); err != nil {
 		return false, err
@@ -100,7 +106,8 @@ func UpdateTrust(state string, e TrustEntry) (replaced bool, err error) {
 	}
 	replaced = slices.ContainsFunc(list.Entries, e.sameSubject)
 	list.Entries = slices.DeleteFunc(list.Entries, e.sameSubject)
-	if len(e.With) > 0 {
+	if len(e.With) > 0 || e.EnvFiles {
+		e.With = append([]string{}, e.With...) // The file has a list there, never null.
 		list.Entries = append(list.Entries, e)
 	}
 	data, err := json.MarshalIndent(list, "", "  ")
@@ -111,7 +118,11 @@ func UpdateTrust(state string, e TrustEntry) (replaced bool, err error) {
 }
 
 func (e TrustEntry) sameSubject(other TrustEntry) bool {
-	return e.Repository == other.Repository && e.Script == other.Script && slices.Equal(e.Command, other.Command)
+	if e.Repository != other.Repository || e.Project != other.Project {
+		return false
+	}
+	sameProgram := e.Program != "" && e.Program == other.Program
+	return sameProgram || e.Script == other.Script && slices.Equal(e.Command, other.Command)
 }
 
 // topFor reports whether the entry holds in dir, and returns the directory that its paths start at there.
@@ -156,11 +167,30 @@ func (l *TrustList) Script(path string) (entry TrustEntry, script *TrustedScript
 
 // Command finds an entry that holds in dir and whose words start argv. top is where the entry's paths start.
 func (l *TrustList) Command(argv []string, dir string) (entry TrustEntry, top string, found bool) {
+	return l.find(dir, func(e TrustEntry) bool {
+		n := len(e.Command)
+		return n > 0 && n <= len(argv) && slices.Equal(e.Command, argv[:n])
+	})
+}
+
+// Program is like [TrustList.Command], for the entry whose Program is key.
+func (l *TrustList) Program(key, dir string) (entry TrustEntry, top string, found bool) {
+	return l.find(dir, func(e TrustEntry) bool { return key != "" && e.Program == key })
+}
+
+// Project reports whether the whole project around dir is trusted.
+func (l *TrustList) Project(dir string) bool {
+	_, _, found := l.find(dir, func(e TrustEntry) bool { return e.Project })
+	return found
+}
+
+func (l *TrustList) find(dir string, matches func(TrustEntry) bool) (entry TrustEntry, top string, found bool) {
 	for _, e := range l.Entries {
-		if n := len(e.Command); n > 0 && n <= len(argv) && slices.Equal(e.Command, argv[:n]) {
-			if top, ok := e.topFor(dir); ok {
-				return e, top, true
-			}
+		if !matches(e) {
+			continue
+		}
+		if top, ok := e.topFor(dir); ok {
+			return e, top, true
 		}
 	}
 	return TrustEntry{}, "", false

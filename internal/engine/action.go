@@ -21,9 +21,9 @@ func (a Shell) decide(e *Engine, d *Decision) error {
 		d.Tighten(e.Checker.Script(d.Script, dir))
 		return nil
 	}
-	result, grants := e.Planner.Check(e.Checker, d.Script, dir)
+	result, yes := e.Planner.Check(e.Checker, d.Script, dir)
 	d.Tighten(result)
-	d.Grants = grants
+	d.Grants, d.Lasting = yes.Grants, yes.Lasting
 	return nil
 }
 

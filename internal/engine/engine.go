@@ -70,6 +70,19 @@ func (o Options) projectDirs() []string {
 	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
 }
 
+// session returns the id of the session that has started this process, if any, and the directory that it began in.
+// A hook has no such variables, and its adapter sets [grant.Planner.Session] from the event.
+func (o Options) session() (id, dir string) {
+	if o.LookupEnv == nil {
+		return "", o.Project
+	}
+	getenv := func(name string) string {
+		value, _ := o.LookupEnv(name)
+		return value
+	}
+	return agent.SessionID(o.Agents, getenv), append(agent.SessionDirs(getenv), o.Project)[0]
+}
+
 // Under returns an engine for settings that have been read already. It touches no file.
 func Under(cfg *config.Config, o Options) *Engine {
 	o.Project = cmp.Or(o.Project, o.Dir)
@@ -80,6 +93,7 @@ func Under(cfg *config.Config, o Options) *Engine {
 
 	found := map[string][]policy.Match{}
 	e.Planner = &grant.Planner{Policy: e.Policy, Tools: cfg.Tools, Env: o.LookupEnv}
+	e.Planner.Session, e.Planner.SessionDir = o.session()
 	e.Planner.Secrets = func(dir string) []policy.Match {
 		if _, searched := found[dir]; !searched {
 			// Whatever keeps this search from working also keeps guard exec from running the command.
@@ -134,6 +148,8 @@ type Decision struct {
 	Script *shell.Script
 	// Grants says that a Yes would give a [Shell] action more than the default sandbox does.
 	Grants bool
+	// Lasting is what the question says that a Yes covers for the rest of the session.
+	Lasting []consent.Agreement
 	// Exclude lists what a [Search] has to leave out, each by the end of its path.
 	Exclude []string
 }

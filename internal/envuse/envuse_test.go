@@ -74,7 +74,10 @@ func TestRoles(t *testing.T) {
 		},
 		programs.Consumes: {
 			"flask --app app run", "python3 manage.py shell", "node --env-file=.env ./node_modules/.bin/knex",
-			"vite", "docker compose up", "npm --prefix web run dev",
+			"vite", "npm --prefix web run dev",
+		},
+		programs.Acts: {
+			"docker compose up", "docker compose down", "docker-compose exec db psql", "wrangler deploy",
 		},
 	} {
 		for _, command := range commands {

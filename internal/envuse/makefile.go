@@ -7,6 +7,7 @@ import (
 
 	"guard/internal/fsys"
 	"guard/internal/programs"
+	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
@@ -23,10 +24,13 @@ func makeRole(c *shell.Command, target string, depth int) programs.Role {
 
 	family := programs.Family(target)
 	isCheck := programs.CheckVerbs.Has(family) || onlyChecks && !rule.hasPrerequisites()
+	isChore := programs.ChoreTargets.Has(family) && onlyTidies(rule.recipe)
 	switch {
+	case role == programs.Acts:
+		return role
 	case isCheck && !mentionsBuild(rule.header+rule.recipe):
 		return programs.Checks
-	case rule.includesDotenv && programs.ChoreTargets.Has(family):
+	case rule.includesDotenv && isChore:
 		return programs.Checks // make only has to be able to read the file.
 	case rule.includesDotenv:
 		return programs.Loads
@@ -34,6 +38,20 @@ func makeRole(c *shell.Command, target string, depth int) programs.Role {
 		return programs.NoRole // The target does more than check, and that part must see no placeholder.
 	}
 	return role
+}
+
+// onlyTidies reports whether a recipe is sure to use no secret: it names no variable that could be one,
+// and runs nothing that talks to a service.
+func onlyTidies(recipe string) bool {
+	for _, reference := range strings.Split(recipe, "$")[1:] {
+		name, _, _ := strings.Cut(strings.ReplaceAll(strings.TrimLeft(reference, "({"), "}", ")"), ")")
+		if secret.Name(name) || strings.HasSuffix(name, "URL") {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(shell.Analyze(recipe, shell.Options{}).Commands, func(c *shell.Command) bool {
+		return programs.FindTool(c.Name, nil) != nil && !programs.NodeManagers.Has(c.Name)
+	})
 }
 
 // A makeRule is what a Makefile says about one target.

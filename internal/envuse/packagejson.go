@@ -36,7 +36,7 @@ func packageScriptRole(c *shell.Command, operands []string, depth int) programs.
 	namedAsCheck := family == "test" || role != programs.NoRole && programs.CheckVerbs.Has(family)
 	serves := isDefined && programs.ServeScripts.Has(family)
 	switch {
-	case role == programs.Consumes:
+	case role >= programs.Consumes:
 		return role
 	case !builds && (namedAsCheck || onlyChecks):
 		return programs.Checks

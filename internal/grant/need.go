@@ -16,6 +16,13 @@ type Planner struct {
 	Withheld []string
 	// Secrets lists the secret files of the project around dir.
 	Secrets func(dir string) []policy.Match
+	// Session is the id of the agent's session, and SessionDir the directory that it began in.
+	// Without an id, a Yes lasts for one call.
+	Session, SessionDir string
+
+	agreements     []consent.Agreement
+	agreementsRead bool
+	projects       map[string]*Project // by directory
 
 	trusted *consent.TrustList // loaded on first use
 	proxied []programs.Tool    // built on first use
@@ -31,6 +38,8 @@ type Need struct {
 	Offer bool
 	// Optional says that the Offer rests on a guess, so the command may run without it.
 	Optional bool
+	// Acts says that the command changes something outside the project, so placeholders will not do for the Offer.
+	Acts bool
 	// Remove lists the protected files that the command deletes. The supervisor removes them first.
 	Remove []string
 	// Loses lists the files in Remove of which no copy is left.
@@ -43,6 +52,8 @@ type Need struct {
 	Note string
 	// Err says why the command cannot run.
 	Err error
+
+	covers []use // the programs for which a Yes lasts
 }
 
 // Routed reports whether the command has to go through the supervisor.
@@ -68,7 +79,7 @@ func (p *Planner) Need(c *shell.Command) Need {
 		return Need{Grant: Grant{Unconfined: true}, Ask: "runs as root, " + outsideSandbox}
 	}
 	trusted := p.trustedNeed(c)
-	if trusted.Exposes() || trusted.Err != nil {
+	if trusted.Err != nil || trusted.Exposes() && !p.stoppedBeyond(trusted.Grant, c) {
 		return trusted
 	}
 	n := p.removal(c)
@@ -76,7 +87,12 @@ func (p *Planner) Need(c *shell.Command) Need {
 		n = p.managerNeed(c)
 	}
 	n.Note = trusted.Note
-	p.addDotenv(&n, c)
+	if n.Ask == "" && len(n.Remove) == 0 {
+		p.addDotenv(&n, c)
+	}
+	if trusted.Exposes() {
+		n.Grant, n.Script = n.Plus(trusted.Grant), trusted.Script
+	}
 	return n
 }
 

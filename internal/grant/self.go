@@ -29,8 +29,11 @@ func (p *Planner) selfNeed(c *shell.Command) (n Need) {
 		}
 	case "trust":
 		if t, err := cmdline.ParseTrust(args); err == nil && !t.List && !t.Remove {
-			secrets := cmp.Or(strings.Join(t.With, ", "), consent.DefaultWith)
-			n.Ask = "lets it use " + secrets + " from now on, without asking" + seesValues
+			who, secrets := "it", cmp.Or(strings.Join(t.With, ", "), "the project's env files")
+			if t.Project {
+				who = "every program of this project"
+			}
+			n.Ask = "lets " + who + " use " + secrets + " from now on, without asking" + seesValues
 		}
 	case "scan":
 		if len(args) > 0 && args[0] == consent.AllowFlag {
@@ -107,7 +110,7 @@ func (p *Planner) describeRedirect(e cmdline.Env, dir string) string {
 		if entry.Script == "" || entry.Repository != repository {
 			continue
 		}
-		if g, _ := p.With(entry.With, top); slices.Contains(g.Paths, file) {
+		if g, _ := p.trustedGrant(entry, top, top); slices.Contains(g.Paths, file) {
 			return fmt.Sprintf("changes a setting that the trusted %s reads, which could send its secrets elsewhere",
 				entry.Script)
 		}

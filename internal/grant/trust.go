@@ -6,18 +6,51 @@ import (
 	"strings"
 
 	"guard/internal/consent"
+	"guard/internal/envuse"
 	"guard/internal/programs"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
 
+func (p *Planner) trustList() (list *consent.TrustList, err error) {
+	if p.trusted == nil {
+		p.trusted, err = consent.LoadTrust(p.Policy.State)
+	}
+	return p.trusted, err
+}
+
+// trustedGrant returns what an entry, whose paths start at top, gives a command in dir.
+func (p *Planner) trustedGrant(entry consent.TrustEntry, top, dir string) (Grant, error) {
+	g, err := p.With(entry.With, top)
+	if entry.EnvFiles {
+		g.Paths = union(g.Paths, p.EnvFiles(dir))
+	}
+	return g, err
+}
+
+// stoppedBeyond reports whether c has been stopped for a file that g does not give it.
+func (p *Planner) stoppedBeyond(g Grant, c *shell.Command) bool {
+	if len(p.ProjectOf(c.Dir).stops) == 0 {
+		return false
+	}
+	u := p.useOf(c)
+	return slices.ContainsFunc(u.project.stoppedOn(u.key), func(path string) bool { return !g.Opens(p.Policy.Judge(path)) })
+}
+
+// trustCommand returns the command with which the user lets a program load its env files, and paths, for good.
+func (p *Planner) trustCommand(u use, paths []string) string {
+	command := "guard trust " + shell.Quote(u.name())
+	if !slices.ContainsFunc(paths, p.hasNoMaskedView) {
+		return command
+	}
+	return command + p.Retry(Need{Grant: Grant{Paths: union(paths, p.EnvFiles(u.dir))}}, u.dir)
+}
+
 // trustedNeed returns what the user has trusted c with, as a script or else as a command.
 func (p *Planner) trustedNeed(c *shell.Command) (n Need) {
-	if p.trusted == nil {
-		p.trusted, n.Err = consent.LoadTrust(p.Policy.State)
-	}
-	if n.Err != nil || len(p.trusted.Entries) == 0 || c.Dir == "" {
-		return n
+	list, err := p.trustList()
+	if err != nil || len(list.Entries) == 0 || c.Dir == "" {
+		return Need{Err: err}
 	}
 	if scriptNeed, found := p.trustedScriptNeed(c); found {
 		return scriptNeed
@@ -26,8 +59,12 @@ func (p *Planner) trustedNeed(c *shell.Command) (n Need) {
 	if unknown := slices.IndexFunc(c.Args, func(w shell.Word) bool { return !w.Known }); unknown >= 0 {
 		argv = argv[:unknown]
 	}
-	if entry, top, found := p.trusted.Command(argv, c.Dir); found {
-		n.Grant, n.Err = p.With(entry.With, top)
+	entry, top, found := list.Command(argv, c.Dir)
+	if !found && !envuse.Inert(c) && !onlyLaunches(c) {
+		entry, top, found = list.Program(p.useOf(c).key, c.Dir)
+	}
+	if found {
+		n.Grant, n.Err = p.trustedGrant(entry, top, c.Dir)
 		n.Settings = programs.NodeManagers.Has(c.Name)
 	}
 	return n
@@ -52,7 +89,7 @@ func (p *Planner) trustedScriptNeed(c *shell.Command) (n Need, found bool) {
 		n.Note = fmt.Sprintf("%s has changed since it was trusted, so it runs without its secrets\n"+
 			"to trust it as it is now: guard trust %s%s", script.Text, shell.Quote(script.Text), entry.Flags())
 	default:
-		n.Grant, n.Err = p.With(entry.With, checked.Top)
+		n.Grant, n.Err = p.trustedGrant(entry, checked.Top, checked.Top)
 		n.Script = checked
 	}
 	return n, found

@@ -17,8 +17,10 @@ const (
 	Checks
 	// Loads is a project's own program that loads .env. It needs the real values, unless a check runs it.
 	Loads
-	// Consumes is a program that serves, builds or deploys. It needs the real values.
+	// Consumes is a program that serves or builds. It needs the real values, unless a check runs it.
 	Consumes
+	// Acts is a program that changes something outside the project, by what the values say. It never gets placeholders.
+	Acts
 )
 
 // An envUser gives the role of some calls of a program. With no Verbs, Flag or Bare, it holds for every call.
@@ -51,10 +53,33 @@ const (
 	// LoaderTexts show that a source file loads .env, wherever they stand in it.
 	LoaderTexts words.List = `.loadEnvFile( /joho/godotenv /subosito/gotenv SetConfigFile(".env")`
 
+	// TaskRunners run the task that their first operand names, as [NodeManagers] do. Each task counts as a program.
+	TaskRunners words.List = "make just task turbo nx lerna rake invoke poe composer cargo go deno dotnet mix " +
+		"gradle gradlew mvn mvnw"
+	// FrameworkLaunchers are the scripts in a project through which a framework runs any of its commands.
+	FrameworkLaunchers words.List = "manage.py artisan rails rake console"
+	// RunVerbs may stand before the name of a task.
+	RunVerbs words.List = "run run-script task"
+	// InlineShell are the flags with which a shell takes its script from an argument or its input.
+	InlineShell words.List = "-c -s"
+	// InterpreterValues are flags that take a value, besides those of an [Interpreter]'s row.
+	InterpreterValues words.List = "--env-file --env-file-if-exists --watch-path --tsconfig"
+	// GeneralTools do whatever their arguments say, as each [FileUser] does, so a Yes for one call says nothing of the next.
+	GeneralTools words.List = "printenv xargs parallel eval trap tr nc ncat netcat socat openssl"
+	// InertCommands open no file and pass no setting on.
+	InertCommands words.List = "cd pushd popd pwd echo printf set unset export true false : exit sleep wait kill " +
+		"test [ [[ ls mkdir touch chmod date which"
+	// PipeFilters only cut down or rearrange what a pipe gives them.
+	PipeFilters words.List = "head tail grep egrep sed cut sort uniq wc tr jq tee cat column"
+	// GitHookVerbs are the subcommands of git that run hooks.
+	GitHookVerbs words.List = "commit push merge pull rebase checkout switch am cherry-pick revert worktree"
+
 	// RunnerValues are the flags that take a value, of the programs in this table and of the package managers.
 	RunnerValues words.List = "-m -C --prefix --dir --cwd -w --workspace -F --filter -f --file -p --project-name " +
 		"--profile --env-file -A --app --loglevel --registry --cache"
 )
+
+const deployers words.List = "wrangler vercel netlify serverless sls sst firebase kamal"
 
 // The first row that matches decides.
 var envUsers = [...]envUser{
@@ -73,23 +98,20 @@ var envUsers = [...]envUser{
 	},
 
 	// Frameworks, servers and deployment.
+	{Role: Checks, Names: "docker-compose", Verbs: "ps ls logs top port images config events stats volumes"},
 	{
-		Role:  Checks,
+		Role:  Acts,
 		Names: "docker-compose",
-		Verbs: "ps ls logs down stop kill rm top port images exec config events pause unpause restart start cp pull",
+		Verbs: "up run build create watch down stop kill rm exec pause unpause restart start cp pull push scale",
 	},
-	{Role: Consumes, Names: "docker-compose", Verbs: "up run build create watch"},
 	{Role: Consumes, Names: "vite", Bare: true},
 	{
 		Role:  Consumes,
 		Names: "vite next nuxt nuxi astro remix react-router react-scripts vue-cli-service gatsby parcel expo",
 		Verbs: "dev start serve build preview generate develop export",
 	},
-	{
-		Role:  Consumes,
-		Names: "wrangler vercel netlify serverless sls sst firebase kamal",
-		Verbs: "dev deploy build offline publish",
-	},
+	{Role: Consumes, Names: deployers, Verbs: "dev build offline"},
+	{Role: Acts, Names: deployers, Verbs: "deploy publish"},
 	{Role: Consumes, Names: "prisma drizzle-kit", Verbs: "migrate db studio push pull"},
 	{Role: Checks, Names: "prisma drizzle-kit", Verbs: "generate validate format check"},
 	{

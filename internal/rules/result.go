@@ -72,7 +72,7 @@ func (x *check) ask(q Question) {
 	x.cmd = q.Command
 	rule := x.rule(q.Rule)
 	if q.Routine && q.Trust != "" {
-		rule.Approve = "Approve to allow it once. To allow it for good: " + q.Trust
+		rule.Approve = "To allow it for good: " + q.Trust
 	}
 	before := len(x.found)
 	x.record(rule, "`"+shorten(q.Command.Source, maxQuoted)+"` "+q.Does)

@@ -140,7 +140,10 @@ func (x *check) withheld(m policy.Match) bool {
 }
 
 // granted reports whether the command runs under a grant, for which the hook asks separately.
-func (x *check) granted() bool {
+func (x *check) granted() bool { return x.grantedByFlags() || x.Granted != nil && x.Granted(x.cmd) }
+
+// grantedByFlags reports whether a guard exec that launches the command gives it a grant.
+func (x *check) grantedByFlags() bool {
 	for launcher := range x.cmd.Launchers() {
 		if launcher.Name != "guard" || len(launcher.Args) < 2 {
 			continue
@@ -150,7 +153,7 @@ func (x *check) granted() bool {
 			return true
 		}
 	}
-	return x.Granted != nil && x.Granted(x.cmd)
+	return false
 }
 
 // mount checks a path that is shared with a container, which the sandbox does not reach.
@@ -160,7 +163,9 @@ func (x *check) mount(m policy.Match, path string) {
 			m = stores[0]
 		}
 	}
-	if m.Kind.Unreadable() && !x.granted() {
+	// A Yes for the project's env files says nothing of a credential store.
+	allowed := x.grantedByFlags() || m.Kind == policy.Project && x.granted()
+	if m.Kind.Unreadable() && !allowed {
 		x.deny(SecretRead, "hand to a container", m)
 	}
 }

@@ -1,0 +1,175 @@
+package grant
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/consent"
+	"guard/internal/envuse"
+	"guard/internal/programs"
+	"guard/internal/shell"
+)
+
+// A Process is a running program, with its arguments and working directory as the kernel has them.
+type Process struct {
+	Argv []string
+	Dir  string
+}
+
+// An Open is an attempt to read a project's secret file.
+type Open struct {
+	Path string // as in [policy.Match]
+	// Chain has the process that opens the file, and then its ancestors, up to but without the agent's own shell.
+	Chain []Process
+}
+
+// An Entitlement is what a process may see of a secret file that its sandbox was not given.
+type Entitlement uint8
+
+// The entitlements, from the least to the greatest.
+const (
+	NotEntitled Entitlement = iota
+	ToMaskedView
+	ToRealFile
+)
+
+// commands returns what the processes of the chain run, the opener's first.
+func (o Open) commands() (list []*shell.Command) {
+	for _, process := range o.Chain {
+		argv := slices.DeleteFunc(slices.Clone(process.Argv), func(arg string) bool { return arg == "" })
+		if len(argv) == 1 && !strings.Contains(argv[0], "/") {
+			argv = strings.Fields(argv[0]) // npm and others replace their arguments by a title: "npm run dev".
+		}
+		if len(argv) == 0 || !filepath.IsAbs(process.Dir) {
+			continue
+		}
+		commands := shell.AnalyzeArgs(envuse.WithoutInterpreter(argv, process.Dir), shell.Options{Dir: process.Dir}).Commands
+		list = append(list, commands[:min(1, len(commands))]...)
+	}
+	return list
+}
+
+// Entitled says what an open may see. A process has what its ancestors have.
+//
+// A process can lie about its arguments. That gains it nothing that the agent does not have anyway:
+// consent to a program is consent to code that the agent can change.
+func (p *Planner) Entitled(o Open) Entitlement {
+	chain := o.commands()
+	for _, c := range chain {
+		if slices.Contains(p.agreed(p.useOf(c)), o.Path) {
+			return ToRealFile
+		}
+	}
+	if len(chain) > 0 && !slices.ContainsFunc(chain, isInstall) && slices.Contains(p.projectWide(chain[0].Dir), o.Path) {
+		return ToRealFile
+	}
+	if p.hasNoMaskedView(o.Path) {
+		return NotEntitled
+	}
+	for _, c := range chain {
+		switch envuse.Guess(c) {
+		case programs.Checks:
+			return ToMaskedView
+		case programs.Acts:
+			return NotEntitled
+		case programs.NoRole, programs.Loads, programs.Consumes:
+		}
+	}
+	return NotEntitled
+}
+
+// A Line is the command line of one call.
+type Line struct {
+	Text   string // empty unless an agent's shell runs it
+	Script *shell.Script
+	Dir    string
+}
+
+// RecordStop remembers that a call was stopped at an open, so that the user is asked before the next such call.
+// It returns what to tell whoever ran the call.
+func (p *Planner) RecordStop(o Open, call Line) (message string) {
+	u, trigger := p.blame(o, call)
+	stop := consent.Stop{Trigger: trigger, Program: u.key, Command: u.command, Files: []string{u.project.relative(o.Path)}}
+	err := consent.AddStop(p.Policy.State, u.project.Repository, stop)
+
+	file, opener := p.Name(o.Path, call.Dir), "the command"
+	if u.key != "" {
+		opener = u.name()
+	} else if chain := o.commands(); len(chain) > 0 {
+		opener = chain[0].Name
+	}
+	lines := []string{fmt.Sprintf("%s was stopped as it opened %s, which holds secrets", opener, file)}
+	if call.Text == "" || err != nil { // No hook will ask.
+		lines = append(lines, "to give it the file: "+call.Under("--with "+shell.QuotePath(file)))
+	} else {
+		lines = append(lines, "run the same command again, and the user is asked")
+	}
+	lines = append(lines, "to run it without the file: "+call.Under("--without-secrets"))
+	if u.key != "" {
+		lines = append(lines, "the user can allow it for good: "+p.trustCommand(u, []string{o.Path}))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// blame returns the program that an open is put down to, and the trigger by which the hook will know the call again.
+// That is the outermost program that the line names, since that is the one which the user can judge.
+func (p *Planner) blame(o Open, call Line) (u use, trigger string) {
+	var running []use // the outermost first
+	for _, c := range slices.Backward(o.commands()) {
+		if u := p.useOf(c); u.key != "" {
+			running = append(running, u)
+		}
+	}
+	active := slices.DeleteFunc(activeCommands(call.Script), func(c *shell.Command) bool { return c.Dir == "" })
+	for _, process := range running {
+		for _, c := range active {
+			if u := p.useOf(c); u.key == process.key {
+				return u, u.key
+			}
+		}
+	}
+	if c := hookCaller(o, active); c != nil && len(running) > 0 {
+		u = running[0]
+		u.project = p.ProjectOf(c.Dir)
+		return u, hookKey(c)
+	}
+	// A launcher may have replaced itself with another program, as cargo run and many scripts do.
+	if uses, allKnown := p.usesOf(active); allKnown && len(uses) == 1 && len(o.Chain) > 0 {
+		return uses[0], uses[0].key
+	}
+	return use{project: p.ProjectOf(call.Dir)}, lineKey(call.Script)
+}
+
+// hookCaller returns the call of git, among a line's active commands, whose hook made the open. It may return nil.
+func hookCaller(o Open, active []*shell.Command) (caller *shell.Command) {
+	for _, c := range slices.Backward(o.commands()) {
+		key := hookKey(c)
+		if i := slices.IndexFunc(active, func(a *shell.Command) bool { return hookKey(a) == key }); key != "" && i >= 0 {
+			return active[i]
+		}
+	}
+	// The chain ends at the edge of a sandbox, so git may be missing from it.
+	for _, c := range active {
+		if c.Name != "git" {
+			return nil
+		}
+		if hookKey(c) != "" {
+			caller = cmp.Or(caller, c)
+		}
+	}
+	return caller
+}
+
+// Under returns the command that runs the whole line under guard exec with the flags.
+func (l Line) Under(flags string) string {
+	if l.Text != "" {
+		return shell.UnderGuard(flags, l.Text)
+	}
+	if len(l.Script.Commands) == 0 {
+		return "guard exec " + flags + " -- COMMAND"
+	}
+	return shell.UnderGuard(flags, consent.TrustEntry{Command: shell.Texts(l.Script.Commands[0].Args)}.Subject())
+}

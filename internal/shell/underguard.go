@@ -1,0 +1,52 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// UnderGuard returns a command, for a hint, that runs the whole of line under guard exec with the flags.
+//
+// A line that is more than one plain command goes to a shell of its own. Put straight after "--", its other commands
+// would run without the flags, and its variables would be expanded by a shell that does not have them.
+// A line too long for a message is left for the reader to fill in.
+func UnderGuard(flags, line string) string {
+	const longest = 200
+	line = strings.TrimSpace(line)
+	prefix := "guard exec " + flags + " -- "
+	switch {
+	case len(line) > longest || strings.ContainsAny(line, "\n\r"):
+		return prefix + "bash -c 'THE WHOLE COMMAND LINE'"
+	case isPlainCommand(line):
+		return prefix + line
+	}
+	return prefix + "bash -c '" + strings.ReplaceAll(line, "'", `'\''`) + "'"
+}
+
+// isPlainCommand reports whether line is one call of a program, with no assignment, expansion or input file.
+func isPlainCommand(line string) bool {
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	if err != nil || len(file.Stmts) != 1 || file.Stmts[0].Negated {
+		return false
+	}
+	call, isCall := file.Stmts[0].Cmd.(*syntax.CallExpr)
+	if !isCall || len(call.Assigns) > 0 {
+		return false
+	}
+	switch call.Args[0].Lit() {
+	case "source", ".", "eval", "exec", "command": // These exist only in a shell.
+		return false
+	}
+	for node := range syntax.Preorder(file) {
+		switch node := node.(type) {
+		case *syntax.ParamExp, *syntax.CmdSubst, *syntax.ProcSubst:
+			return false
+		case *syntax.Redirect:
+			if node.Op != syntax.DplOut { // Any but 2>&1 and its like may name the file that the flags give.
+				return false
+			}
+		}
+	}
+	return true
+}
