@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -41,6 +42,9 @@ type Backend struct {
 	features  seccomp.Features // for kindBroker
 	brokerErr error            // for kindLandlock: why the broker cannot be used
 
+	// blind says, for kindMounts, why opens cannot be seen, or returns nil. It waits for the first thread to find out.
+	blind func() error
+
 	// firstThread is started by Open, so that it gets ready while the supervisor is still looking for secrets.
 	firstThread atomic.Pointer[sandboxThread]
 }
@@ -60,6 +64,12 @@ func Open(namespaced bool) (*Backend, error) {
 		return nil, err
 	}
 	first := b.startThread()
+	b.blind = sync.OnceValue(func() error {
+		if err := <-first.prepared; err != nil {
+			return err
+		}
+		return first.namespace.Blind()
+	})
 	if b.kind == kindBroker {
 		b.brokerErr = cmp.Or(seccomp.CanReadMemory(), <-first.prepared)
 		if b.brokerErr != nil {
@@ -93,9 +103,11 @@ func (b *Backend) Detail() string {
 func (b *Backend) Capabilities() sandbox.Capabilities {
 	switch b.kind {
 	case kindMounts:
-		return sandbox.Capabilities{Views: true, UnmapsRoot: os.Geteuid() != 0}
+		return sandbox.Capabilities{Views: true, SeesOpens: b.blind() == nil, UnmapsRoot: os.Geteuid() != 0}
 	case kindBroker:
-		return sandbox.Capabilities{Views: true, ReadsProcessMemory: true, ConnectsByOpen: true, Fallback: true}
+		return sandbox.Capabilities{
+			Views: true, SeesOpens: true, ReadsProcessMemory: true, ConnectsByOpen: true, Fallback: true,
+		}
 	}
 	return sandbox.Capabilities{DeniesNewSiblings: true, Fallback: true}
 }

@@ -134,3 +134,12 @@ func TestSignalsToTheBroker(t *testing.T) {
 		return !bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("(*workerPool)"))
 	})
 }
+
+func TestBrokerAsksTheGate(t *testing.T) {
+	abi, err := abiVersion()
+	testenv.Need(t, err == nil, "Landlock")
+	plantest.CheckGate(t, func(plan *sandbox.Plan, start func() error) error {
+		_, err := (&Backend{kind: kindBroker, abi: abi}).Enter(plan, start)
+		return err
+	})
+}

@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/fsys"
+	"guard/landlock/maskfs"
+	"guard/landlock/seccomp"
 )
 
 // Ways returns the attributes to start the supervisor with, best first. The last asks for no namespace.
@@ -18,6 +20,9 @@ import (
 func Ways() []syscall.SysProcAttr {
 	const userAndMount = unix.CLONE_NEWUSER | unix.CLONE_NEWNS
 	var noNamespace syscall.SysProcAttr
+	if WhyNotMounts() != nil {
+		return []syscall.SysProcAttr{noNamespace}
+	}
 	if os.Geteuid() == 0 {
 		// Root in a container may lack the right to mount. In a user namespace it has that right,
 		// and with every ID mapped it can still use other users' files.
@@ -40,6 +45,19 @@ func Ways() []syscall.SysProcAttr {
 		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SYS_CHROOT, unix.CAP_SETPCAP, unix.CAP_DAC_OVERRIDE},
 	}
 	return []syscall.SysProcAttr{oneUser, noNamespace}
+}
+
+// WhyNotMounts returns an error if [Ways] passes over the mounts back end because it would not see opens.
+// It needs FUSE for that, and the broker does not. Where the broker cannot work either, mounts are still the best.
+func WhyNotMounts() error {
+	err := maskfs.Available()
+	if err == nil {
+		return nil
+	}
+	if _, noLandlock := abiVersion(); noLandlock != nil || seccomp.ListenerRefused() || seccomp.CanReadMemory() != nil {
+		return nil
+	}
+	return fmt.Errorf("no FUSE (%w)", err)
 }
 
 // RestrictedByAppArmor reports whether this program lacks the profile that Ubuntu demands for a user namespace.

@@ -9,6 +9,9 @@ type Capabilities struct {
 	// Otherwise a file is either readable as it is, or denied.
 	Views bool
 
+	// SeesOpens is true if the back end asks the plan's [Gate] at each open of a hidden file.
+	SeesOpens bool
+
 	// DeniesNewSiblings is true if a file that a command creates beside a protected path, or beside a directory
 	// above one, cannot be opened until the next command. Nothing in those directories can be removed.
 	DeniesNewSiblings bool
@@ -25,7 +28,7 @@ type Capabilities struct {
 	// and false if it has to connect to a Unix socket.
 	ConnectsByOpen bool
 
-	// Fallback is true if the back end is in use only because the supervisor was refused a mount namespace.
-	// Allowing user namespaces would give the user a better one.
+	// Fallback is true if the back end is in use only because the supervisor was refused a mount namespace,
+	// or the FUSE device. Allowing those would give the user a faster one.
 	Fallback bool
 }

@@ -25,6 +25,7 @@ func Main(m *testing.M) {
 	case killProgram:
 		os.Exit(killAt(os.Args[1:]))
 	}
+	shareFUSE()
 	// Not under /tmp: Landlock alone cannot protect a file there and leave /tmp usable.
 	dir, err := os.MkdirTemp("/var/tmp", "guard-test-")
 	if err == nil {

@@ -6,4 +6,6 @@ import "errors"
 
 func execWithout(Feature, []string) error { return errors.ErrUnsupported }
 
+func shareFUSE() {}
+
 func killAt([]string) int { return 1 }

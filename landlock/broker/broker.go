@@ -33,6 +33,7 @@ type Broker struct {
 
 	listener *seccomp.Listener
 	rules    *rulebook
+	gate     sandbox.Gate
 	order    ordering
 	callers  callerLog
 	blocked  blockedOpens
@@ -47,6 +48,7 @@ type Broker struct {
 func New(plan *sandbox.Plan) *Broker {
 	return &Broker{
 		rules:       newRulebook(plan),
+		gate:        plan.Gate,
 		order:       ordering{changes: map[uint64]chan struct{}{}},
 		callers:     callerLog{seenAt: map[uint32]uint64{}},
 		blocked:     blockedOpens{byThread: map[uint32]blockedOpen{}},

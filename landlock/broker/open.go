@@ -3,12 +3,14 @@
 package broker
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/sandbox"
 	"guard/landlock/seccomp"
 )
 
@@ -157,7 +159,7 @@ func (w *worker) openExisting(file *seccomp.File, flags int, mode uint32) (int, 
 		return -1, unix.EISDIR
 	case file.Is(unix.S_IFDIR) && !writes: // Any directory may be listed.
 	case r.access == accessNone:
-		return -1, unix.EACCES
+		return w.openHidden(file, cmp.Or(r.hiddenAs, path), writes)
 	case file.Is(unix.S_IFBLK): // A disk holds the content of every file.
 		return -1, unix.EACCES
 	case w.task.InProc(file) && !w.mayOpenInProc(path, writes):
@@ -168,6 +170,24 @@ func (w *worker) openExisting(file *seccomp.File, flags int, mode uint32) (int, 
 		return w.openView(r.view)
 	}
 	return w.openAllowed(file, path, flags, mode)
+}
+
+// openHidden gives the task what the gate answers for a hidden file, which the plan knows by path.
+func (w *worker) openHidden(file *seccomp.File, path string, writes bool) (int, error) {
+	if !file.Is(unix.S_IFREG) {
+		return -1, unix.EACCES
+	}
+	answer := w.gate.Ask(sandbox.Open{Path: path, Thread: int(w.task.TID), Writes: writes})
+	switch answer.Outcome {
+	case sandbox.Missing:
+		return -1, unix.ENOENT
+	case sandbox.RealContent:
+		return w.task.Reopen(file.FD, unix.O_RDONLY)
+	case sandbox.OtherContent:
+		return w.openView(answer.Content)
+	case sandbox.Refused:
+	}
+	return -1, unix.EACCES
 }
 
 // openAllowed opens a file that has passed the checks, without ever making the worker wait.

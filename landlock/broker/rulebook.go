@@ -3,6 +3,7 @@
 package broker
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 	"sync"
@@ -28,6 +29,7 @@ const (
 type rule struct {
 	access   access
 	view     string // the content, for accessView
+	hiddenAs string // for accessNone, the path by which the plan knows the file, whatever name it is opened by
 	pinned   bool   // the file cannot be moved or removed
 	writable bool   // the file can be written although its directory is read-only
 }
@@ -37,6 +39,7 @@ func (r rule) merge(other rule) rule {
 	if other.access > r.access {
 		r.access, r.view = other.access, other.view
 	}
+	r.hiddenAs = cmp.Or(other.hiddenAs, r.hiddenAs)
 	r.pinned = r.pinned || other.pinned
 	r.writable = r.writable || other.writable
 	return r
@@ -86,7 +89,7 @@ func (b *rulebook) restrict(hidden, readOnly []string) {
 	}
 	for _, path := range hidden {
 		if b.byPath[path].access != accessView {
-			b.add(path, rule{access: accessNone})
+			b.add(path, rule{access: accessNone, hiddenAs: path})
 		}
 	}
 }

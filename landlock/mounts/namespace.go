@@ -5,6 +5,9 @@
 // A supervisor that was started in a mount namespace of its own calls [Prepare] once. For each sandbox it then
 // calls [Unshare] and [Namespace.Apply] on one thread, and starts the command from that thread.
 //
+// A hidden path is covered by a stand-in from package maskfs, which asks the plan's gate at each open.
+// Without FUSE or without a gate, it is covered by a [Mask], which refuses every open and tells nobody.
+//
 // Not enforced here: a process with CAP_SYS_ADMIN can remove the mounts. The caller has to drop that capability.
 package mounts
 
@@ -41,8 +44,11 @@ const (
 // A Namespace is the mount namespace of one sandbox.
 type Namespace struct {
 	mask            Mask
-	fd              int // the namespace itself, for setns
-	originalScratch int // the directory that the tmpfs covers, until Apply has put it back
+	standIns        *standIns // nil if FUSE cannot be used
+	standInErr      error     // why not
+	gated           bool      // the plan has a gate, and there are stand-ins to ask it
+	fd              int       // the namespace itself, for setns
+	originalScratch int       // the directory that the tmpfs covers, until Apply has put it back
 }
 
 // Unshare moves the calling thread into a new mount namespace, and does the work that needs no plan.
@@ -62,18 +68,28 @@ func Unshare(mask Mask) (*Namespace, error) {
 	if err := unix.Mount("guard", scratch, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=0700"); err != nil {
 		return nil, fmt.Errorf("mount a tmpfs on %s: %w", scratch, err)
 	}
-	return &Namespace{mask: mask, fd: fd, originalScratch: original}, errors.Join(
+	n := &Namespace{mask: mask, fd: fd, originalScratch: original}
+	err = errors.Join(
 		os.Mkdir(pinTree, 0),
 		os.Mkdir(emptyDir, 0),
 		createFile(emptyFile, ""),
 		mount("/", pinTree, unix.MS_BIND|unix.MS_REC),
 	)
+	n.standIns, n.standInErr = mountStandIns()
+	return n, err
 }
+
+// Blind returns nil if the namespace's masks ask the plan's gate, and otherwise the reason why they cannot.
+func (n *Namespace) Blind() error { return n.standInErr }
 
 // Apply makes the mounts that enforce plan, and masks the block devices in disks as well.
 // It must be called once, on the thread that called [Unshare]. Paths that no longer exist are skipped.
 func (n *Namespace) Apply(plan *sandbox.Plan, disks []string) error {
 	defer unix.Close(n.originalScratch)
+	n.gated = n.standIns != nil && plan.Gate != nil
+	if n.gated {
+		n.standIns.fs.SetGate(plan.Gate)
+	}
 	err := pin(slices.DeleteFunc(slices.Clone(plan.Pins), plan.Covered))
 	for _, path := range plan.Writable {
 		// A file that is a mount of its own stays writable when its directory is made read-only.
@@ -86,11 +102,18 @@ func (n *Namespace) Apply(plan *sandbox.Plan, disks []string) error {
 		source := scratch + "/view" + strconv.Itoa(i)
 		err = errors.Join(err, createFile(source, view.Content), bind(source, view.Path))
 	}
-	for _, path := range slices.Concat(plan.Files, disks) {
+	for _, path := range disks {
 		err = errors.Join(err, n.mask.hideFile(path))
 	}
+	for _, path := range plan.Files {
+		err = errors.Join(err, n.hideFile(path))
+	}
 	for i, dir := range plan.Dirs {
-		if !plan.Covered(dir.Path) {
+		switch {
+		case plan.Covered(dir.Path):
+		case n.gated && !dir.Own:
+			err = errors.Join(err, n.standIns.hide(dir.Path, true))
+		default:
 			err = errors.Join(err, n.mask.hideDir(dir, scratch+"/dir"+strconv.Itoa(i)))
 		}
 	}
@@ -113,7 +136,7 @@ func (n *Namespace) Restrict(hidden, readOnly []string) error {
 		}
 		var err error
 		for _, path := range hidden {
-			if !hasMaskOrView(path) {
+			if !n.isHidden(path) {
 				err = errors.Join(err, n.hideLate(path))
 			}
 		}
@@ -125,14 +148,35 @@ func (n *Namespace) Restrict(hidden, readOnly []string) error {
 }
 
 // Close releases the supervisor's hold on the namespace, which lasts as long as a process is in it.
-func (n *Namespace) Close() { unix.Close(n.fd) }
+func (n *Namespace) Close() {
+	unix.Close(n.fd)
+	if n.standIns != nil {
+		unix.Close(n.standIns.top)
+	}
+}
 
-// hideLate hides a path after Apply. The scratch tmpfs is out of reach by then, so a directory is shown as empty.
-func (n *Namespace) hideLate(path string) error {
-	if fsys.IsDir(path) {
-		return os.NewSyscallError("mount on "+path, unix.Mount("guard", path, "tmpfs", unix.MS_RDONLY, "mode=0"))
+func (n *Namespace) hideFile(path string) error {
+	if n.gated {
+		return n.standIns.hide(path, false)
 	}
 	return n.mask.hideFile(path)
+}
+
+// hideLate hides a path after Apply. The scratch tmpfs is out of reach by then,
+// so without stand-ins a directory is shown as empty.
+func (n *Namespace) hideLate(path string) error {
+	switch {
+	case !fsys.IsDir(path):
+		return n.hideFile(path)
+	case n.gated:
+		return n.standIns.hide(path, true)
+	}
+	return os.NewSyscallError("mount on "+path, unix.Mount("guard", path, "tmpfs", unix.MS_RDONLY, "mode=0"))
+}
+
+// isHidden reports whether path has a stand-in, a mask or a view on it.
+func (n *Namespace) isHidden(path string) bool {
+	return n.gated && n.standIns.covers(path) || hasMaskOrView(path)
 }
 
 // hasMaskOrView reports whether a read-only file from another file system is mounted on path.

@@ -13,6 +13,7 @@ import (
 
 	"guard/internal/sandbox"
 	"guard/internal/testenv"
+	"guard/landlock/maskfs"
 	"guard/landlock/plantest"
 	"guard/landlock/thread"
 )
@@ -124,4 +125,15 @@ func TestRestrict(t *testing.T) {
 		}
 	})
 	plantest.Check(t, dir, nil)
+}
+
+func TestGate(t *testing.T) {
+	testenv.Need(t, maskfs.Available() == nil, "the FUSE device")
+	if !inNamespace(t) {
+		return
+	}
+	plantest.CheckGate(t, func(plan *sandbox.Plan, start func() error) (err error) {
+		confined(t, plan, func(n *Namespace) { err = errors.Join(n.Blind(), start()) })
+		return err
+	})
 }
