@@ -26,7 +26,7 @@ import (
 const (
 	// MaxProjectDirs is the most directories that a project may have, dependency trees aside.
 	MaxProjectDirs = 500_000
-	// MaxOtherDirs is how many directories, shallowest first, are searched below any other place.
+	// MaxOtherDirs is how many directories, shallowest first, are searched below a place that a command only names.
 	MaxOtherDirs = 10_000
 )
 
@@ -46,8 +46,12 @@ func Search(p *policy.Policy, scope Scope, git Git) (found []policy.Match, dirs 
 			continue
 		}
 		// A home directory is no project, though a session may start there.
-		t := &tree{policy: p, root: root, project: i < len(scope.Projects), git: git}
+		t := &tree{policy: p, root: root, recordName: root, project: i < len(scope.Projects), git: git}
 		t.whole = t.project && !fsys.Within(p.Home, root)
+		t.limit, t.mustFinish = MaxOtherDirs, t.whole || slices.Contains(scope.Walked, root)
+		if t.mustFinish {
+			t.limit = MaxProjectDirs
+		}
 		t.shallow = i >= len(scope.Projects)+len(scope.Others)
 		if !t.project && foreign(root) {
 			continue
@@ -63,7 +67,7 @@ func Search(p *policy.Policy, scope Scope, git Git) (found []policy.Match, dirs 
 		// A search that was cut short, or only passed through, does not stand for one of its own.
 		for _, later := range roots[i+1:] {
 			_, seen := t.new.dirs[later]
-			reached[later] = reached[later] || seen && fsys.Within(later, root) && (t.whole || later == root)
+			reached[later] = reached[later] || seen && fsys.Within(later, root) && (t.whole || later == root && !t.cutShort)
 		}
 	}
 	found = slices.DeleteFunc(found, func(m policy.Match) bool { return p.InStore(m.Path) }) // Its tool has to see it.
@@ -94,10 +98,17 @@ type tree struct {
 	root    string
 	rootFD  int
 	project bool // look at the parents' entries too, and follow what moves
-	whole   bool // go on to MaxProjectDirs
+	whole   bool // a project of the user's, even where it lies among the system's files
+	isHome  bool // walk hidden directories last, and stay off remote file systems
 	shallow bool // stop at the root's own entries
 	git     Git
 
+	recordName string                // names the record of this search
+	limit      int                   // the most directories to look at
+	mustFinish bool                  // going over the limit is an error
+	skips      func(dir string) bool // directories to leave out, or nil
+
+	cutShort bool // it has reached the limit
 	old, new record
 	changed  bool
 	closed   []holder // directories that a secret may have been moved into, and that cannot be listed
@@ -113,9 +124,11 @@ func (t *tree) secrets() ([]policy.Match, error) {
 		t.rootFD = fd
 		defer unix.Close(fd)
 	}
-	t.old = load(t.policy, t.root)
+	t.old = load(t.policy, t.recordName)
 	t.new = newRecord(len(t.old.dirs))
-	if err := t.walk([]string{t.root}); err != nil {
+	if t.isHome {
+		t.walkHome()
+	} else if err := t.walk([]string{t.root}); err != nil {
 		return nil, err
 	}
 	if t.project {
@@ -129,31 +142,43 @@ func (t *tree) secrets() ([]policy.Match, error) {
 	}
 	found := t.judge()
 	if t.changed || len(t.new.dirs) != len(t.old.dirs) || !slices.Equal(t.new.holders, t.old.holders) {
-		t.new.save(t.policy, t.root)
+		t.new.save(t.policy, t.recordName)
 	}
 	return found, nil
 }
 
 func (t *tree) walk(level []string) error {
 	for len(level) > 0 {
-		if t.whole && len(t.new.dirs)+len(level) > MaxProjectDirs {
+		room := max(0, t.limit-len(t.new.dirs))
+		if len(level) > room && t.mustFinish {
 			return fmt.Errorf("%s has more than %d directories, too many to search for secret files\n"+
 				"start in a smaller directory, or exempt the large ones in guard's settings", t.root, MaxProjectDirs)
 		}
-		if !t.whole {
-			level = level[:min(len(level), max(0, MaxOtherDirs-len(t.new.dirs)))]
+		if len(level) > room {
+			level, t.cutShort = level[:room], true
 		}
 		var next []string
 		for i, d := range t.visit(level) {
-			for name := range names(d.subdirs) {
-				if path := join(level[i], name); (t.whole || !system(path)) && !t.policy.Exempt(path) {
-					next = append(next, path)
-				}
-			}
+			next = append(next, t.subdirs(level[i], d)...)
 		}
 		level = next
 	}
 	return nil
+}
+
+// subdirs returns the directories to search in d, which is at path.
+func (t *tree) subdirs(path string, d *dir) (paths []string) {
+	if t.isHome && d.id.Dev != t.new.dirs[t.root].id.Dev && isRemote(path) {
+		return nil
+	}
+	for name := range names(d.subdirs) {
+		sub := join(path, name)
+		skipped := t.skips != nil && t.skips(sub) || !t.whole && system(sub)
+		if !skipped && !t.policy.Exempt(sub) {
+			paths = append(paths, sub)
+		}
+	}
+	return paths
 }
 
 // BeforeParallelSearch, if set, is called once, when a search first has enough work for several goroutines.

@@ -8,6 +8,7 @@ import (
 
 	"guard/internal/fsys"
 	"guard/internal/git"
+	"guard/internal/programs"
 	"guard/internal/shell"
 )
 
@@ -16,6 +17,10 @@ type Scope struct {
 	Projects []string // searched whole, with the entries of their parent directories
 	Others   []string // directories that a command names
 	Holders  []string // directories in which a command names a file; only their own entries are looked at
+	Walked   []string // those of Others that a command searches, so that they are searched whole too
+
+	// Contained is true if the commands open only files that they name. They then cannot reach another project.
+	Contained bool
 }
 
 // ScopeOf returns where to look before script runs in dir, in a session with those directories.
@@ -32,8 +37,10 @@ func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
 	if script == nil {
 		return s
 	}
+	s.Contained = !script.Truncated && !slices.ContainsFunc(script.Commands, mayOpenOthers)
 	seen := map[string]bool{}
 	for _, c := range script.Commands {
+		s.Walked = append(s.Walked, searchedDirs(c)...)
 		named := []shell.Word{shell.Literal(c.Dir)}
 		for _, r := range c.Redirects {
 			named = append(named, r.Path)
@@ -53,6 +60,33 @@ func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
 	slices.Sort(s.Holders)
 	s.Others, s.Holders = slices.Compact(s.Others), slices.Compact(s.Holders)
 	return s
+}
+
+// mayOpenOthers reports whether c may open a file that it does not name.
+func mayOpenOthers(c *shell.Command) bool {
+	unknownFile := slices.ContainsFunc(c.Redirects, func(r shell.Redirect) bool { return !r.Path.Known })
+	if c.Guessed || c.Dir == "" || unknownFile || len(c.Env) > 0 || !shell.AllKnown(c.Args) {
+		return true
+	}
+	return len(c.Args) > 0 && !programs.OpensOnlyNamed(shell.Texts(c.Args))
+}
+
+// searchedDirs returns the directories that c names, if it is a program such as grep.
+func searchedDirs(c *shell.Command) (dirs []string) {
+	if !programs.Searchers.Has(c.Name) {
+		return nil
+	}
+	operands := shell.SearchedFiles(c.Own())
+	if len(operands) == 0 && c.Stdin.Text == "" {
+		operands = []shell.Word{shell.Literal(".")}
+	}
+	for _, w := range operands {
+		if path, ok := c.Path(w); ok && fsys.IsDir(path) {
+			real, _ := fsys.Resolve(path)
+			dirs = append(dirs, real)
+		}
+	}
+	return dirs
 }
 
 func (s *Scope) add(path string) {

@@ -7,6 +7,7 @@
 //	files.go         which arguments name files         read by rules
 //	dotenv.go        who loads .env, and who tests      read by envuse
 //	packages.go      package managers                   read by grant
+//	walkers.go       who opens files without using them read by atopen and discover
 //
 // A table for a new question gets a file of its own, with its row type and a Find function.
 // To teach guard a program, add a row. If the row cannot say what is special about the program,
