@@ -23,6 +23,9 @@ type Grant struct {
 	Vars       []string // these variables have their real values
 	Tools      []string // the credential files of these tools appear as they really are
 	Unconfined bool     // the command runs outside the sandbox
+
+	// WithoutSecrets makes a secret file fail to open, where the open would stop the call or need the user's consent.
+	WithoutSecrets bool
 }
 
 // Exposes reports whether the command could see a real secret.
@@ -31,7 +34,7 @@ func (g Grant) Exposes() bool {
 }
 
 // Empty reports whether the grant gives nothing.
-func (g Grant) Empty() bool { return !g.Exposes() && !g.Masked && !g.Settings }
+func (g Grant) Empty() bool { return !g.Exposes() && !g.Masked && !g.Settings && !g.WithoutSecrets }
 
 // Plus returns what either grant gives. Its lists are sorted and have no repeats.
 func (g Grant) Plus(h Grant) Grant {
@@ -43,6 +46,8 @@ func (g Grant) Plus(h Grant) Grant {
 		Vars:       union(g.Vars, h.Vars),
 		Tools:      union(g.Tools, h.Tools),
 		Unconfined: g.Unconfined || h.Unconfined,
+
+		WithoutSecrets: g.WithoutSecrets || h.WithoutSecrets,
 	}
 }
 
@@ -52,6 +57,8 @@ func (g Grant) Includes(h Grant) bool {
 	switch {
 	case g.Unconfined:
 		return true
+	case h.WithoutSecrets && !g.WithoutSecrets:
+		return false
 	case h.Unconfined, h.Masked && !g.Masked, h.Settings && !showsSettings, h.Registries && !g.Registries:
 		return false
 	}
