@@ -48,6 +48,13 @@ func Read(in io.Reader) ([]byte, error) {
 // InputError is the error for an event that cannot be read or understood.
 func InputError(cause error) error { return fmt.Errorf("cannot read the hook's input: %w", cause) }
 
+// UnknownEvent is the error for an event about a tool that is not one of the agent's. Passing it would let the tool
+// run unchecked.
+func UnknownEvent(a *agent.Profile, name string) error {
+	const hint = "for another agent, run guard install --agent NAME"
+	return InputError(fmt.Errorf("%s sends no event %q\n%s", a.Title, name, hint))
+}
+
 // Answer has an adapter answer an event, and turns a panic into an error.
 func (h *Hook) Answer(adapter Adapter, event []byte) (answer []byte, err error) {
 	defer func() {

@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"guard/hook/claude"
+	"guard/internal/callerline"
 	"guard/internal/config"
 	"guard/internal/engine"
 	"guard/internal/rules"
@@ -56,7 +56,7 @@ func runCheck(args []string) error {
 		}
 		line = string(data)
 	}
-	d, err := e.Decide(engine.Shell{Command: claude.WithoutLine(line)})
+	d, err := e.Decide(engine.Shell{Command: callerline.Without(line)})
 	if err != nil {
 		return err
 	}

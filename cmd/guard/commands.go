@@ -44,6 +44,7 @@ var commands = [...]command{
 		name: "trust", summary: "let a script or command use secrets", usage: trustUsage, run: runTrust,
 		flags: "--with --project --remove --list --json", outside: true,
 	},
+	{name: "allow", summary: "say Yes to a call about which the agent could not ask", usage: allowUsage, run: runAllow},
 	{
 		name: "scan", summary: "find secrets in files, in what is staged, or in a push", usage: scanUsage, run: runScan,
 		flags: "--staged --push --json --ignore --allow", failure: 2,

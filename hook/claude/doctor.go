@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"guard/hook"
 	"guard/internal/doctor"
 	"guard/internal/policy"
 	"guard/internal/rules"
@@ -48,10 +49,8 @@ func (Agent) Wiring(dirs policy.Dirs, project string) ([]doctor.Check, doctor.Wi
 
 // ShellEvent returns the event that the client sends before it runs a command in dir.
 func (Agent) ShellEvent(dir, command string) (args []string, event string) {
-	quotedDir, _ := marshal(dir) // A string always encodes.
-	quotedCommand, _ := marshal(command)
 	const format = `{"hook_event_name":"PreToolUse","cwd":%s,"tool_name":"Bash","tool_input":{"command":%s}}`
-	return []string{"hook"}, fmt.Sprintf(format, quotedDir, quotedCommand)
+	return []string{"hook"}, fmt.Sprintf(format, hook.Quote(dir), hook.Quote(command))
 }
 
 // ShellScript returns the script that the client gives its shell after the hook's answer, or "" after a denial.

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -31,6 +30,8 @@ type event struct {
 	Prompt   string `json:"prompt"`
 	Source   string `json:"source"`    // why a session starts, or which settings changed
 	FilePath string `json:"file_path"` // of the settings that changed
+
+	CursorVersion json.RawMessage `json:"cursor_version"` // only Cursor sends it
 }
 
 // An answer is what the client gets back. A nil answer says nothing.
@@ -72,7 +73,7 @@ func Answer(h *hook.Hook, input []byte) ([]byte, error) {
 	for _, text := range [...]*string{&a.SystemMessage, &a.Reason, &a.Specific.Reason, &a.Specific.Context} {
 		*text = term.SafeLines(*text)
 	}
-	return marshal(a)
+	return hook.Marshal(a)
 }
 
 func (c *handler) decode(input []byte) (err error) {
@@ -112,6 +113,12 @@ func (c *handler) answer() (*answer, error) {
 		return c.sessionStart()
 	case "ConfigChange":
 		return c.configChange()
+	case "PostToolUseFailure", "PermissionDenied":
+		return nil, nil
+	}
+	// Cursor can call Claude Code's hooks with events of its own. guard cannot protect it, and must not block it.
+	if c.event.Tool != "" && c.event.CursorVersion == nil {
+		return nil, hook.UnknownEvent(&Profile, c.event.Name)
 	}
 	return nil, nil
 }
@@ -155,13 +162,4 @@ func (c *handler) log(r rules.Result) {
 func parentArgs() []string {
 	args, _ := proc.Args(os.Getppid())
 	return args
-}
-
-// marshal writes JSON with <, > and & as they are, since commands are full of them.
-func marshal[T *answer | string | fields | journalEntry](v T) ([]byte, error) {
-	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return out.Bytes(), err
 }

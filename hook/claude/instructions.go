@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"guard/hook"
 	"guard/internal/engine"
 	"guard/internal/fsys"
 	"guard/internal/rules"
@@ -168,7 +169,7 @@ func (a *attachments) add(file engine.Attach, depth int) {
 
 // addImports adds what the text of a file imports. Relative paths start at dir.
 func (a *attachments) addImports(file, dir, text string, depth int) {
-	for name := range mentions(withoutCode(text)) {
+	for name := range hook.Mentions(withoutCode(text)) {
 		a.add(engine.Attach{
 			Path:   fsys.Abs(name, a.Dirs.Home, dir),
 			Source: "an import in " + a.Dirs.Short(file),

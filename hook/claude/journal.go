@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"guard/hook"
 	"guard/internal/fsys"
 )
 
@@ -51,7 +52,7 @@ func (j journal) heldPath() string { return j.path + ".held" }
 func (j journal) makeDir() error { return fsys.Prune(filepath.Dir(j.path), journalLifetime) }
 
 func (j journal) append(path string, entry journalEntry) error {
-	line, err := marshal(entry)
+	line, err := hook.Marshal(entry)
 	if err != nil {
 		return err
 	}

@@ -14,22 +14,10 @@ import (
 	"guard/internal/term"
 )
 
-const briefing = "guard protects this session. Credentials (~/.ssh, ~/.aws, .env and the like) are unreadable to your " +
-	"commands, secret variables are unset, and secrets in output are redacted. Do not look for a way round that. " +
-	"git push, ssh, gh, cloud CLIs, installs and tests work as usual. " +
-	"`guard env [FILE]` shows a .env with its secrets masked, and `guard env set KEY=VALUE` or " +
-	"`guard env copy FROM TO` changes one. If a command needs real values, run `guard exec --with .env -- COMMAND` " +
-	"(or --with VARIABLE, or --unconfined), which asks the user."
-
-const staticBriefing = "guard checks this session's tool calls. Do not read credentials (~/.ssh, ~/.aws, .env and the " +
-	"like). `%s env [FILE]` shows a .env with its secrets masked. If you need more, ask the user."
-
 // sessionStart briefs the agent, warns the user, and sets up what later events rely on.
 func (c *handler) sessionStart() (*answer, error) {
-	a := &answer{Specific: specific{Event: c.event.Name, Context: briefing}}
-	if c.StaticOnly {
-		a.Specific.Context = fmt.Sprintf(staticBriefing, shell.Quote(c.Dirs.Self))
-	} else if err := c.addBackstop(); err != nil {
+	a := &answer{Specific: specific{Event: c.event.Name, Context: c.Briefing()}}
+	if err := c.addBackstop(); err != nil {
 		return nil, err
 	}
 	warnings := []string{c.acceptSettings(), c.staleWiring()}
@@ -69,7 +57,7 @@ func (c *handler) staleWiring() string {
 // That line still confines a command when another hook's rewrite replaces guard's.
 func (c *handler) addBackstop() error {
 	path := c.Getenv("CLAUDE_ENV_FILE")
-	if path == "" {
+	if path == "" || c.StaticOnly {
 		return nil
 	}
 	dirs := strings.Join(c.sessionDirs(), string(filepath.ListSeparator))

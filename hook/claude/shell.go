@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"guard/hook"
+	"guard/internal/callerline"
 	"guard/internal/consent"
 	"guard/internal/engine"
 	"guard/internal/rules"
@@ -39,7 +41,7 @@ func (c *handler) shell() (*answer, error) {
 	if !bytes.HasPrefix(raw, []byte(`"`)) || json.Unmarshal(raw, &typed) != nil {
 		return nil, fmt.Errorf("the %s call has no command", c.event.Tool)
 	}
-	command := WithoutLine(typed)
+	command := callerline.Without(typed)
 	d, err := c.decide(engine.Shell{Command: command})
 	if err != nil {
 		return nil, err
@@ -63,19 +65,19 @@ func (c *handler) shell() (*answer, error) {
 func (c *handler) approvals() consent.Approvals { return consent.Approvals(c.Dirs.State) }
 
 // confine is the answer to a command that guard has no objection to.
-func (c *handler) confine(input fields, typed, command string) (*answer, error) {
+func (c *handler) confine(input hook.Fields, typed, command string) (*answer, error) {
 	if !c.StaticOnly && !c.leftToBackstop() {
 		command = Line(c.Dirs.Self) + "\n" + command
 	}
 	if command == typed {
 		return nil, nil
 	}
-	input.set("command", command)
-	return input.replace(&answer{Specific: specific{Event: c.event.Name}})
+	input.Set("command", command)
+	return c.rewrite(input)
 }
 
 // ask adds to a question about a command what makes the client show it.
-func (c *handler) ask(a *answer, input fields, command string, d engine.Decision) (*answer, error) {
+func (c *handler) ask(a *answer, input hook.Fields, command string, d engine.Decision) (*answer, error) {
 	line, key := approvedLine, command
 	if c.StaticOnly {
 		line, key = confirmLine, "" // guard hook --confirm does not see the command.
@@ -93,9 +95,9 @@ func (c *handler) ask(a *answer, input fields, command string, d engine.Decision
 	if c.StaticOnly || d.Grants || !c.leftToBackstop() {
 		command = line(c.Dirs.Self, nonce) + "\n" + command
 	}
-	input.set("command", command)
-	input.set("description", term.SafeLines(a.Specific.Reason))
-	return input.replace(a)
+	input.Set("command", command)
+	input.Set("description", term.SafeLines(a.Specific.Reason))
+	return a.rewriting(input)
 }
 
 // promptIsShown handles PermissionRequest, which the client sends just before it shows a prompt, and only then.
@@ -108,7 +110,7 @@ func (c *handler) promptIsShown() error {
 		return c.unreadableCall(err)
 	}
 	c.approvals().ClearDue(c.event.Session)
-	command, nonce := CutLine(in.Command)
+	command, nonce := callerline.Cut(in.Command)
 	if c.StaticOnly {
 		command, nonce = "", confirmNonce(in.Command)
 	}
@@ -177,6 +179,6 @@ func (c *handler) powerShell() (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	input.set("description", term.SafeLines(d.Message))
-	return input.replace(a)
+	input.Set("description", term.SafeLines(d.Message))
+	return a.rewriting(input)
 }

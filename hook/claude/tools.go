@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"guard/hook"
 	"guard/internal/engine"
 	"guard/internal/fsys"
 	"guard/internal/rules"
@@ -184,39 +184,21 @@ func (c *handler) grep() (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	search := engine.Search{Root: cmp.Or(in.Path, ".")}
-	if name := strings.TrimPrefix(in.Glob, "**/"); !strings.ContainsAny(name, "*?[{!, ") {
-		search.Name = name
-	}
-	d, err := c.decide(search)
+	d, err := c.decide(engine.Search{Root: cmp.Or(in.Path, "."), Name: hook.OneName(in.Glob)})
 	if err != nil || len(d.Exclude) == 0 {
 		return c.permission(d.Result), err
 	}
 	// The client splits glob at spaces and hands each part to ripgrep, where the last match wins.
 	globs := strings.Fields(in.Glob)
 	for _, path := range d.Exclude {
-		globs = append(globs, "!**/"+globLiteral(path))
+		globs = append(globs, "!**/"+hook.GlobLiteral(path))
 	}
 	input, err := c.fields()
 	if err != nil {
 		return nil, err
 	}
-	input.set("glob", strings.Join(globs, " "))
-	return input.replace(&answer{Specific: specific{Event: c.event.Name}})
-}
-
-// globLiteral returns a glob that matches s and that the client does not split.
-func globLiteral(s string) string {
-	return strings.Map(func(r rune) rune {
-		unsafe := unicode.IsSpace(r) || !unicode.IsGraphic(r) || r == unicode.ReplacementChar
-		switch {
-		case r > unicode.MaxASCII && unsafe: // A question mark would match only one of its bytes.
-			return '*'
-		case r <= ' ' || strings.ContainsRune(`,{}[]*\`, r):
-			return '?'
-		}
-		return r
-	}, s)
+	input.Set("glob", strings.Join(globs, " "))
+	return c.rewrite(input)
 }
 
 func (c *handler) skill() (*answer, error) {
@@ -299,27 +281,23 @@ func (c *handler) verifyEdit(in toolInput) (*answer, error) {
 	})
 }
 
-// fields is a tool's whole input. An answer's updatedInput replaces all of it, so no field may be lost.
-type fields map[string]json.RawMessage
-
-func (c *handler) fields() (fields, error) {
-	var input fields
-	if err := json.Unmarshal(c.event.ToolInput, &input); err != nil {
+func (c *handler) fields() (hook.Fields, error) {
+	input, err := hook.ParseFields(c.event.ToolInput)
+	if err != nil {
 		return nil, c.unreadableCall(err)
-	}
-	if input == nil {
-		return nil, c.unreadableCall(errors.New("it has no input"))
 	}
 	return input, nil
 }
 
-func (f fields) set(name, value string) {
-	f[name], _ = marshal(value) // A string always encodes.
+// rewrite returns the answer that replaces the call's input, and says nothing else.
+func (c *handler) rewrite(input hook.Fields) (*answer, error) {
+	a := &answer{Specific: specific{Event: c.event.Name}}
+	return a.rewriting(input)
 }
 
-// replace makes an answer replace the call's input by f.
-func (f fields) replace(a *answer) (*answer, error) {
+// rewriting makes an answer replace the call's input.
+func (a *answer) rewriting(input hook.Fields) (*answer, error) {
 	var err error
-	a.Specific.UpdatedInput, err = marshal(f)
+	a.Specific.UpdatedInput, err = hook.Marshal(input)
 	return a, err
 }

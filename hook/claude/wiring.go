@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/callerline"
 	"guard/internal/consent"
 	"guard/internal/policy"
 )
@@ -52,7 +53,7 @@ func (w Wiring) rules() []rule {
 		rules = append(rules, rule{ask, nonceRule(confirmCommand(w.Program))})
 	} else {
 		// [Line] never causes a prompt, and the same line with a nonce always does.
-		call := callerCommand(w.Program)
+		call := callerline.Command(w.Program)
 		rules = append(rules, rule{allow, bashRule(call)}, rule{allow, bashRule("exit")}, rule{ask, nonceRule(call)})
 	}
 	// The client says whether an Edit's old text is in a file before any hook runs, which lets a secret be guessed.

@@ -19,7 +19,7 @@ type Profile struct {
 	// Trusted are read-only to commands, because what they hold takes effect outside the sandbox.
 	Trusted []File
 
-	// ProjectSettings are its settings files, from a project's top and in lower case. A change to one asks.
+	// ProjectSettings are its settings files and directories, from a project's top and in lower case. A change to one asks.
 	ProjectSettings []string
 	// OffSwitch is the key in those that switches every hook off when it is true.
 	OffSwitch string

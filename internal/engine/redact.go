@@ -35,6 +35,9 @@ func (e *Engine) RedactJSON(data []byte) ([]byte, error) {
 	return result.Pack(), nil
 }
 
+// Redact replaces the secrets in a text.
+func (e *Engine) Redact(text string) string { return e.knownValues().Text(text) }
+
 // knownValues returns a redactor for the values in the user's protected files and variables.
 func (e *Engine) knownValues() *redact.Redactor {
 	if e.known == nil {

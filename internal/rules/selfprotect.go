@@ -85,6 +85,11 @@ func (x *check) guardCommand() {
 		if !shell.AllKnown(args) || in.Weakens() && !errors.Is(err, flag.ErrHelp) {
 			x.report(GuardOff, x.it()+" would switch guard off")
 		}
+	case "allow":
+		if !slices.Equal(shell.Texts(args), []string{"--help"}) {
+			x.advise(GuardOff, x.it()+" would give the Yes that only the user can give",
+				"Ask the user to run it in another terminal.")
+		}
 	case "exec":
 		if e, _ := cmdline.ParseExec(shell.Texts(args)); e.Caller && len(args) > 1 {
 			x.advise(GuardOff, "`guard exec --caller` with arguments is the form that only guard's hook may write",
@@ -128,8 +133,9 @@ func (x *check) startupFile(path, verb string) {
 
 // agentWithSettings returns the agent whose project settings are at a lower-case path, or nil.
 func (x *check) agentWithSettings(path string) *agent.Profile {
+	holdsPath := func(settings string) bool { return strings.Contains(path+"/", "/"+settings+"/") }
 	for _, a := range x.Policy.Extra().Agents {
-		if slices.ContainsFunc(a.ProjectSettings, func(file string) bool { return strings.HasSuffix(path, "/"+file) }) {
+		if slices.ContainsFunc(a.ProjectSettings, holdsPath) {
 			return a
 		}
 	}

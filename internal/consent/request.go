@@ -1,0 +1,145 @@
+package consent
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"guard/internal/fsys"
+)
+
+// Where an agent cannot ask, the Yes comes from another terminal:
+//
+//	hook, before the call     Wait          stores the request, and the call is denied with its ID
+//	guard allow ID            Allow         marks that request as allowed
+//	hook, for the same call   TakeAllowed   uses the mark up, and lets the call through
+//
+// The ID is no secret. What keeps the agent from allowing its own call is that it cannot write to guard's state.
+
+// RequestLifetime is how long a request waits for its Yes, and how long a Yes waits for its call.
+const RequestLifetime = time.Hour
+
+// requestIDLength is the length of a request's ID, which a person types.
+const requestIDLength = 8
+
+// A Request is a call that needs the user's Yes. A Yes holds only for a call that is equal in all but the ID.
+type Request struct {
+	ID       string `json:"id"`
+	Agent    string `json:"agent"`
+	Dir      string `json:"dir"`
+	Call     string `json:"-"`        // the command, or a tool's name and input; it may hold a secret, so only its hash is kept
+	Shown    string `json:"call"`     // Call, safe to print
+	Question string `json:"question"` // what a prompt would have said
+
+	path string // of the file that holds it
+}
+
+// RequestID returns the ID of the request that goes with an approval's nonce.
+func RequestID(nonce string) string {
+	id := strings.TrimPrefix(nonce, NoncePrefix)
+	return strings.ToLower(id[:min(len(id), requestIDLength)])
+}
+
+// AllowCommand returns the command with which the user says Yes to a request.
+func AllowCommand(id string) string { return "guard allow " + id }
+
+func (a Approvals) requestPath(stage string, r Request) string {
+	return a.path(stage, r.Agent, r.Dir, r.Call, r.Question)
+}
+
+// readRequest returns the request in a file, unless that is too old. An empty file, which Landlock alone cannot keep
+// a command from making, holds none.
+func readRequest(path string) (r Request, ok bool) {
+	info, err := os.Stat(path)
+	if err != nil || time.Since(info.ModTime()) > RequestLifetime {
+		return r, false
+	}
+	text, _ := fsys.Read(path)
+	r.path = path
+	return r, json.Unmarshal([]byte(text), &r) == nil
+}
+
+// Waits reports whether an equal request is waiting already.
+func (a Approvals) Waits(r Request) bool {
+	_, ok := readRequest(a.requestPath("waiting", r))
+	return ok
+}
+
+// Wait stores a request, and returns its ID: that of an equal one that is waiting, else r.ID, else a new one.
+func (a Approvals) Wait(r Request) (id string, err error) {
+	path := a.requestPath("waiting", r)
+	if earlier, ok := readRequest(path); ok {
+		r.ID = earlier.ID
+	} else if r.ID == "" {
+		r.ID = RequestID(rand.Text())
+	}
+	return r.ID, a.writeRequest(path, r)
+}
+
+func (a Approvals) writeRequest(path string, r Request) error {
+	data, err := json.Marshal(r)
+	if err == nil {
+		err = fsys.Prune(a.dir(), promptLifetime)
+	}
+	if err != nil {
+		return err
+	}
+	return fsys.WriteCache(path, data)
+}
+
+// Waiting returns the requests that have no answer yet.
+func (a Approvals) Waiting() (requests []Request, err error) {
+	entries, err := os.ReadDir(a.dir())
+	if os.IsNotExist(err) {
+		return nil, nil
+	}
+	for _, e := range entries {
+		if !strings.HasPrefix(e.Name(), "waiting-") {
+			continue
+		}
+		if r, ok := readRequest(filepath.Join(a.dir(), e.Name())); ok {
+			requests = append(requests, r)
+		}
+	}
+	return requests, err
+}
+
+// Find returns the waiting request that has an ID.
+func (a Approvals) Find(id string) (Request, error) {
+	requests, err := a.Waiting()
+	if err != nil {
+		return Request{}, err
+	}
+	if i := slices.IndexFunc(requests, func(r Request) bool { return strings.EqualFold(r.ID, id) }); i >= 0 {
+		return requests[i], nil
+	}
+	return Request{}, fmt.Errorf("no call with the ID %q is waiting\nguard allow lists those of the last hour", id)
+}
+
+// Withdraw removes the request that has an ID, if it is waiting.
+func (a Approvals) Withdraw(id string) {
+	if r, err := a.Find(id); err == nil {
+		_ = os.Remove(r.path) // If it stays, the next such call is denied with its ID.
+	}
+}
+
+// Allow says Yes to a request that [Approvals.Find] returned.
+func (a Approvals) Allow(r Request) error {
+	hash := strings.TrimPrefix(filepath.Base(r.path), "waiting-")
+	if err := a.writeRequest(filepath.Join(a.dir(), "allowed-"+hash), r); err != nil {
+		return err
+	}
+	return os.Remove(r.path)
+}
+
+// TakeAllowed reports whether the user has allowed a request, and uses that Yes up.
+func (a Approvals) TakeAllowed(r Request) bool {
+	path := a.requestPath("allowed", r)
+	_, ok := readRequest(path)
+	return ok && os.Remove(path) == nil
+}
