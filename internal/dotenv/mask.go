@@ -12,9 +12,11 @@ func (e Entry) Secret() bool {
 	if e.Key == "" {
 		return e.Raw != "" && !direnvCall(e.Raw)
 	}
-	spansLines := strings.ContainsAny(e.Raw, "\r\n") // It may have swallowed other entries.
-	return spansLines || !secret.Harmless(e.Key, e.Value)
+	return e.spansLines() || !secret.Harmless(e.Key, e.Value)
 }
+
+// spansLines reports whether the entry may have swallowed others, so that its key says nothing of its value.
+func (e Entry) spansLines() bool { return strings.ContainsAny(e.Raw, "\r\n") }
 
 // direnvCall reports whether line is a plain call of a function that .envrc files use.
 func direnvCall(line string) bool {
@@ -66,19 +68,42 @@ func Mask(text string, hide func(Entry) string) string {
 	return b.String()
 }
 
-// View returns text with a placeholder of the same shape for each secret, for a program to load in its place.
+// View returns text with a placeholder of the same shape for each secret, for a test to load in its place.
+// What a test needs and cannot misuse stays as it is:
+// a value that is only in doubt, and the login to a database on this machine.
 func View(text string) string {
+	view, _ := viewOf(text)
+	return view
+}
+
+// Placeholders returns the keys for which [View] has a placeholder.
+func Placeholders(text string) []string {
+	_, replaced := viewOf(text)
+	return replaced
+}
+
+func viewOf(text string) (view string, replaced []string) {
 	entries := Parse(text)
+	var settings []secret.Setting
+	for _, e := range entries {
+		if e.Key != "" {
+			settings = append(settings, secret.Setting{Name: e.Key, Value: e.Value})
+		}
+	}
+	local := secret.LocalLogins(settings)
 	for i, e := range entries {
+		isOneSetting := e.Key != "" && !e.spansLines()
+		stays := !e.Secret() || isOneSetting && (slices.Contains(local, e.Key) || secret.Ordinary(e.Key, e.Value))
 		e.Trail = e.maskedTrail()
 		switch {
-		case !entries[i].Secret():
+		case stays:
 		case e.Key == "":
 			e.Raw = "# " + secret.Hidden
 		default:
 			e, _ = e.withValue(secret.StandIn(e.Value)) // Every placeholder can be quoted.
+			replaced = append(replaced, e.Key)
 		}
 		entries[i] = e
 	}
-	return join(entries)
+	return join(entries), replaced
 }

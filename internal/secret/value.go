@@ -9,10 +9,12 @@ func Harmless(name, value string) bool {
 	switch {
 	case HasToken(value):
 		return false
-	case flag(value), Placeholder(value), public(name):
+	case flag(value), Placeholder(value), public(name), isLimit(name, value):
 		return true
 	case claimed(name, value):
 		return filePath(value)
+	case isBuildName(name, value):
+		return true
 	case !plain(value), alphanumeric(value):
 		return false
 	case strings.Contains(value, "://"):
@@ -24,7 +26,7 @@ func Harmless(name, value string) bool {
 	if len(words) > 0 && settingWord(words[len(words)-1]) {
 		return true
 	}
-	return (digit | dot).all(value) || filePath(value) || everyday(strings.ToLower(value))
+	return (digit | dot).all(value) || filePath(value) || everyday(strings.ToLower(value)) || isChoice(name, value)
 }
 
 // alphanumeric reports whether value has a word that is too long for "utf8mb4" and has both letters and digits.
@@ -55,12 +57,7 @@ func plainURL(value string) bool {
 	if end := strings.IndexAny(host, "/?"); end >= 0 {
 		host = host[:end]
 	}
-	for _, loopback := range [...]string{"localhost", "127.0.0.1", "[::1]"} {
-		if host == loopback || strings.HasPrefix(host, loopback+":") {
-			return true
-		}
-	}
-	return false
+	return isLoopback(host)
 }
 
 // flag reports whether value is empty, or switches something on or off.
