@@ -55,7 +55,7 @@ func (c *handler) shell() (*answer, error) {
 	a := c.permission(d.Result)
 	switch {
 	case a == nil:
-		return c.confine(input, typed, command)
+		return c.confine(input, typed, c.spelledForRules(command))
 	case a.Specific.Decision == rules.Ask.String():
 		return c.ask(a, input, command, d)
 	}

@@ -26,7 +26,10 @@ import (
 func (c *handler) awaitsSecret(path, text string) []engine.Action {
 	name := filepath.Base(path)
 	isForSecrets := c.engine.Policy.Classify(name) != policy.Ordinary || strings.HasSuffix(name, ".tfvars")
-	if !isForSecrets || c.engine.Policy.Exempt(path) || !hasBlankSecret(text) {
+	// An env file counts whatever is in it now. Once it holds a secret, no Read can end the tracking.
+	judged := c.engine.Policy.Judge(c.engine.Abs(path)).Kind
+	awaits := judged == policy.Project || isForSecrets && hasBlankSecret(text)
+	if !awaits || c.engine.Policy.Exempt(path) {
 		return nil
 	}
 	short := c.engine.Checker.Short(path)

@@ -46,8 +46,11 @@ var lists = [...]list{allow, ask, deny, allowWrite, denyRead}
 
 func (l list) path() []string { return strings.Split(string(l), ".") }
 
-// rules returns the permission rules that the wiring needs.
-func (w Wiring) rules() []rule {
+// rules returns the permission rules that guard install adds.
+func (w Wiring) rules() []rule { return append(w.neededRules(), w.readOnlyRules()...) }
+
+// neededRules returns the permission rules without which the wiring does not work.
+func (w Wiring) neededRules() []rule {
 	var rules []rule
 	if w.StaticOnly {
 		rules = append(rules, rule{ask, nonceRule(confirmCommand(w.Program))})
@@ -149,7 +152,7 @@ func (s Settings) Missing(w Wiring) []string {
 			missing = append(missing, "the "+e.name+" hook")
 		}
 	}
-	for _, r := range w.rules() {
+	for _, r := range w.neededRules() {
 		if !s.has(r) {
 			missing = append(missing, "the rule "+r.text)
 		}

@@ -14,7 +14,7 @@ func TestViewReplacesOnlySecrets(t *testing.T) {
 	for text, want := range map[string]string{
 		"CURRENCY=EUR MAIL_MAILER=log JWT_EXPIRES_IN=7d DJANGO_SETTINGS_MODULE=shop.settings.dev":    "",
 		"ACCESS_TOKEN_EXPIRES_IN=15m MAX_UPLOAD=10MB FLASK_APP=app:create_app THEME_STYLE=dark-blue": "",
-		"ENABLED_CHECKS=spelling,links CRON=@hourly DB_COLLATION=utf8_bin LOCALES=en_US":   "",
+		"ENABLED_CHECKS=spelling,links CRON=@hourly DB_COLLATION=utf8_bin LOCALES=en_US":             "",
 		"COMPOSE_PROJECT_NAME=shop-4f9c2a7e1b3d TAG=" + commit + " IMAGE=ghcr.io/a/b:sha-4f9c2a7":    "",
 
 		"API_KEY=test PIN=4829 SMTP_LOGIN=sunshine WIFI=hunter2 THING=%":   "API_KEY PIN SMTP_LOGIN WIFI THING",

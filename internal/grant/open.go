@@ -164,12 +164,4 @@ func hookCaller(o Open, active []*shell.Command) (caller *shell.Command) {
 }
 
 // Under returns the command that runs the whole line under guard exec with the flags.
-func (l Line) Under(flags string) string {
-	if l.Text != "" {
-		return shell.UnderGuard(flags, l.Text)
-	}
-	if len(l.Script.Commands) == 0 {
-		return "guard exec " + flags + " -- COMMAND"
-	}
-	return shell.UnderGuard(flags, consent.TrustEntry{Command: shell.Texts(l.Script.Commands[0].Args)}.Subject())
-}
+func (l Line) Under(flags string) string { return shell.UnderGuard(flags, l.Script.Source) }

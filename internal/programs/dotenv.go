@@ -71,6 +71,8 @@ const (
 		"test [ [[ ls mkdir touch chmod date which"
 	// PipeFilters only cut down or rearrange what a pipe gives them.
 	PipeFilters words.List = "head tail grep egrep sed cut sort uniq wc tr jq tee cat column"
+	// GitReadVerbs are the usual subcommands of git that change no file in the work tree.
+	GitReadVerbs words.List = "status log diff show branch ls-files check-ignore rev-parse"
 	// GitHookVerbs are the subcommands of git that run hooks.
 	GitHookVerbs words.List = "commit push merge pull rebase checkout switch am cherry-pick revert worktree"
 

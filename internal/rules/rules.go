@@ -65,7 +65,7 @@ func (k *Checker) Script(s *shell.Script, dir string, questions ...Question) Res
 	}
 	asked := len(x.found)
 
-	x.script = s.Commands
+	x.script, x.source = s.Commands, s.Source
 	for x.index, x.cmd = range s.Commands {
 		x.command()
 		if x.denied() {
@@ -106,7 +106,9 @@ func (x *check) command() {
 type check struct {
 	*Checker
 	project string
+	dir     string // where the call starts, if it has a directory
 	script  []*shell.Command
+	source  string // the command line, for hints
 	index   int
 	cmd     *shell.Command // the command being checked, if any
 	subject string         // what is being checked if it is no command
@@ -118,7 +120,7 @@ type check struct {
 }
 
 func (k *Checker) start(dir string) *check {
-	x := &check{Checker: k, project: k.Project}
+	x := &check{Checker: k, project: k.Project, dir: dir}
 	if x.project == "" {
 		x.project = dir
 	}

@@ -35,6 +35,7 @@ mkdir node_modules data generated instance dist; echo 1 > dist/a.js; echo 1 > bu
 echo 1 > instance/a.sqlite3; echo 1 > instance/a.txt
 echo 1 > node_modules/m.js; echo 1 > data/app.db; echo 1 > generated/g.go
 echo API_KEY=made-up-Zx81Qw > .env; echo '{"a": "b"}' > credentials.json; echo '{}' > package.json
+cp .env .env.prod; echo CURRENCY=EUR > .env.plain; ln -s ../.aws/credentials .env.link; echo '.env.*' > .git/info/exclude
 echo 2 > yarn.lock; mkdir bin scripts; cp /bin/sh bin/server; echo 1 > bin/cover.out
 echo true > scripts/run; chmod +x scripts/run
 mkdir papers; echo 1 > papers/recover.out; ln -s .env link; ln -s src srclink
@@ -113,11 +114,11 @@ func TestMessages(t *testing.T) {
 	k, app := newChecker(t)
 	for _, tt := range []struct{ command, want string }{
 		{"rm -rf src", "would lose 1 changed file, 1 untracked file: src/a.go, src/new.go."},
-		{"echo A=1 > web/.env.test", "`guard env set --file web/.env.test KEY=VALUE`"},
+		{"echo A=1 > .env.prod", "`guard env set --file .env.prod KEY=VALUE`"},
 		{"rm -rf ../clean", "would lose 1 unpushed commit."},
 		{"git branch -D unmerged merged", "would lose 1 unpushed commit."},
 		{"cat .env", "`guard env .env`"},
-		{"node --env-file=.env app.js", "`guard exec --with .env -- COMMAND`"},
+		{"node --env-file=.env app.js", "`guard exec --with .env -- node --env-file=.env app.js`"},
 		{
 			"git push -f; git stash drop; terraform destroy",
 			"Also: `git stash drop` would lose 1 stashed change, and 1 more.",

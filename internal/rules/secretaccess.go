@@ -73,7 +73,7 @@ func (x *check) read(m policy.Match, path string, w shell.Word) {
 	if m.Kind == policy.None && x.unseenKey(path) {
 		m = policy.ProjectFile(path, policy.PEM)
 	}
-	if !m.Kind.Unreadable() {
+	if !m.Kind.Unreadable() || w.Known && x.mayShow(m) {
 		return
 	}
 	if !w.Known || x.cmd.Remote {
@@ -104,7 +104,7 @@ func (x *check) unseenKey(path string) bool {
 
 // load checks a file that the shell sources, or that is handed to a program which may load it.
 func (x *check) load(m policy.Match, u use) {
-	if !m.Kind.Unreadable() || x.granted() {
+	if !m.Kind.Unreadable() || x.granted() || u.how == sources && x.holdsNothing(m) {
 		return
 	}
 	if u.how == mayLoad {
@@ -116,8 +116,7 @@ func (x *check) load(m policy.Match, u use) {
 			return
 		}
 	}
-	next := "Run it as `guard exec --with " + shell.QuotePath(x.short(m.Path)) + " -- COMMAND`, " +
-		"which asks the user, or with `--masked` if placeholders will do."
+	next := "Run " + x.underGuard("--with "+x.flagValue(m)) + ", which asks the user."
 	x.advise(SecretLoad, x.it()+" would load "+x.describe(m), next)
 }
 
@@ -176,11 +175,10 @@ func (x *check) remove(m policy.Match, path string) {
 		x.change(m, path, "remove")
 		return
 	}
-	if x.duplicate(path) || x.granted() {
+	if x.duplicate(path) || x.granted() || x.holdsNothing(m) {
 		return
 	}
-	file := shell.QuotePath(x.short(m.Path))
-	next := "If it has to go, `guard exec --with " + file + " -- rm " + file + "` asks the user."
+	next := "If it has to go, " + x.underGuard("--with "+x.flagValue(m)) + " asks the user."
 	x.advise(SecretWrite, x.it()+" would remove "+x.describe(m), next)
 }
 
@@ -189,6 +187,7 @@ func (x *check) change(m policy.Match, path, verb string) {
 	switch {
 	case isGuards(m):
 		x.report(GuardOff, x.actor()+" would "+verb+" "+x.describe(m))
+	case x.holdsNothing(m):
 	case m.Kind != policy.None:
 		x.deny(SecretWrite, verb, m)
 	case !x.remote():
@@ -214,8 +213,7 @@ func (x *check) deny(id ID, verb string, m policy.Match) {
 
 // nextStep says how to get at a protected file safely. It is empty if the rule's own advice is the best there is.
 func (x *check) nextStep(id ID, m policy.Match) string {
-	const fromTemplate = " A missing file may be copied from its template."
-	file := shell.QuotePath(x.shownPath(m))
+	file := x.flagValue(m)
 	switch {
 	case m.Kind == policy.State:
 		return "`guard log` shows the log, and `guard trust --list` what is trusted."
@@ -225,9 +223,20 @@ func (x *check) nextStep(id ID, m policy.Match) string {
 		return "Run `guard env " + file + "` to see it with its secret values masked, " +
 			"or `guard env copy FROM TO` to copy it."
 	case file != ".env":
-		return "Use `guard env set --file " + file + " KEY=VALUE` or `guard env unset`." + fromTemplate
+		return "Use `guard env set --file " + file + " KEY=VALUE` or `guard env unset --file " + file + " KEY`."
 	}
-	return "Use `guard env set KEY=VALUE` or `guard env unset KEY`." + fromTemplate
+	return "Use `guard env set KEY=VALUE` or `guard env unset KEY`."
+}
+
+// flagValue writes the path of m for a hint, which is run in the directory that the call starts in.
+func (x *check) flagValue(m policy.Match) string {
+	dir, _ := fsys.Resolve(x.dir)
+	for _, start := range [...]string{x.dir, dir} {
+		if rel, below := strings.CutPrefix(m.Path, start+"/"); below && m.Kind == policy.Project {
+			return shell.Quote(rel)
+		}
+	}
+	return shell.QuotePath(strings.TrimPrefix(x.Policy.Short(m.Path), nowhere+"/"))
 }
 
 func (x *check) shownPath(m policy.Match) string {

@@ -21,6 +21,7 @@ const (
 // secretValues checks commands that print a secret, and the use of secret variables.
 func (x *check) secretValues() {
 	c := x.cmd
+	x.expandedTooEarly()
 	if printsSecret(c) {
 		x.secretOutput(SecretPrint, "a secret")
 	}
@@ -60,11 +61,24 @@ func (x *check) printVariables(names []string) {
 func (x *check) sendVariables(names []string) {
 	for _, name := range names {
 		if x.secretVariable(name) && !x.granted() {
-			next := "Put the call in a script and have the user trust it with `guard trust SCRIPT`, " +
-				"or run it as `guard exec --with " + name + " -- COMMAND`."
+			next := "Run " + x.underGuard(withFlags(x.secretsOfLine())) + ", which asks the user."
 			x.advise(SecretVariable, x.it()+" would send the secret variable "+name, next)
 		}
 	}
+}
+
+// secretsOfLine returns the secret variables that the commands of the line use.
+func (x *check) secretsOfLine() (names []string) {
+	for _, c := range x.script {
+		for _, w := range slices.Concat(c.Args, c.Env, []shell.Word{c.Stdin}) {
+			for _, name := range w.Vars {
+				if !slices.Contains(names, name) && x.secretVariable(name) {
+					names = append(names, name)
+				}
+			}
+		}
+	}
+	return names
 }
 
 // secretVariable judges a variable by its name and value, or by its name alone if it is not set here.

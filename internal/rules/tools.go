@@ -22,7 +22,7 @@ func (k *Checker) Read(path, dir string) Result {
 	x := k.start(dir)
 	path = k.Abs(path, dir)
 	x.subject = path
-	if m := k.Policy.JudgeTarget(path); m.Kind.Unreadable() {
+	if m := k.Policy.JudgeTarget(path); m.Kind.Unreadable() && !x.mayShow(m) {
 		x.deny(SecretRead, "read", m)
 	} else if real, _ := fsys.Resolve(path); processSecrets(real) {
 		x.deny(SecretRead, "read", policy.Match{Path: path, What: "a process's variables or memory"})
@@ -34,7 +34,7 @@ func (k *Checker) Read(path, dir string) Result {
 func (k *Checker) Attach(path, source, next string) Result {
 	x := k.start("")
 	x.subject = path
-	if m := k.Policy.JudgeTarget(path); m.Kind.Unreadable() {
+	if m := k.Policy.JudgeTarget(path); m.Kind.Unreadable() && !x.mayShow(m) {
 		x.advise(SecretRead, source+" would send "+x.describe(m)+" to the model", next)
 	}
 	return x.result()
@@ -55,7 +55,7 @@ func (k *Checker) Write(path, dir, content string) Result {
 	class := k.Policy.Classify(filepath.Base(path))
 	newKeyFile := m.Kind == policy.None && class == policy.PEM && !exists(path)
 	if newKeyFile && class.HoldsSecret(content) && !k.Policy.Exempt(path) {
-		m = policy.ProjectFile(path, class)
+		x.deny(SecretWrite, "write to", policy.ProjectFile(path, class))
 	}
 	x.change(m, path, "write to")
 	return x.result()

@@ -45,6 +45,8 @@ type Options struct {
 
 // A Script is what a command line would run.
 type Script struct {
+	// Source is the command line as it was written, or the arguments with quotes.
+	Source string
 	// Commands are in order of execution. A launcher comes before what it launches.
 	Commands []*Command
 	// Truncated is set when a limit was reached, so that Commands is incomplete.
@@ -97,6 +99,7 @@ type Redirect struct {
 func Analyze(src string, opts Options) *Script {
 	a, sc := newAnalyzer(opts)
 	a.script(src, sc)
+	a.Source = src
 	return &a.Script
 }
 
@@ -104,6 +107,7 @@ func Analyze(src string, opts Options) *Script {
 func AnalyzeArgs(argv []string, opts Options) *Script {
 	a, sc := newAnalyzer(opts)
 	a.run(&Command{Args: Literals(argv), Source: strings.Join(argv, " ")}, sc)
+	a.Source = strings.TrimPrefix(quoteAll(Literals(argv)), " ")
 	return &a.Script
 }
 
