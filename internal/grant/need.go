@@ -84,6 +84,9 @@ func (p *Planner) Need(c *shell.Command) Need {
 	}
 	n := p.removal(c)
 	if !n.Routed() {
+		n = p.restoration(c)
+	}
+	if !n.Routed() {
 		n = p.managerNeed(c)
 	}
 	n.Note = trusted.Note

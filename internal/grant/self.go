@@ -13,7 +13,6 @@ import (
 	"guard/internal/fsys"
 	"guard/internal/git"
 	"guard/internal/shell"
-	"guard/internal/words"
 )
 
 // selfNeed returns what one of guard's own commands needs.
@@ -50,13 +49,12 @@ func (p *Planner) selfNeed(c *shell.Command) (n Need) {
 
 // execNeed returns what the flags of guard exec ask for.
 func (p *Planner) execNeed(e cmdline.Exec, dir string) (n Need) {
-	const recordingVerbs words.List = "add commit stash"
 	n.Grant, n.Err = p.With(e.With, dir)
 	n.Masked, n.Unconfined = e.Masked, e.Unconfined
 	switch {
 	case e.Unconfined:
 		n.Ask = "runs " + outsideSandbox
-	case len(n.Paths) > 0 && e.Argv[0] == "git" && recordingVerbs.HasAny(e.Argv):
+	case len(n.Paths) > 0 && mayRecord(e.Argv):
 		const recordsValues = ", so git may RECORD the secrets, and then anyone can read them"
 		n.Ask = "is given " + p.describe(n.Grant, dir) + recordsValues
 	case n.Exposes():

@@ -29,7 +29,10 @@ func (p *Planner) With(values []string, dir string) (Grant, error) {
 		case p.Policy.Judge(path).Kind != policy.None: // a bare file name, such as id_rsa
 			g.Paths = append(g.Paths, p.asProtected(path))
 		default:
-			return g, errNamesNothing(value)
+			if _, _, inFile := p.FromEnvFile(value, dir); !inFile {
+				return g, errNamesNothing(value)
+			}
+			g.Vars = append(g.Vars, value)
 		}
 	}
 	return g, nil
@@ -83,5 +86,8 @@ func (p *Planner) describe(g Grant, dir string) string {
 	for _, tool := range g.Tools {
 		names = append(names, tool+"'s credentials")
 	}
-	return strings.Join(append(names, g.Vars...), ", ")
+	for _, name := range g.Vars {
+		names = append(names, p.describeVariable(name, dir))
+	}
+	return strings.Join(names, ", ")
 }
