@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -97,6 +98,9 @@ func printRules(cfg *config.Config, asJSON bool) error {
 			verdict = rule.Verdict
 		}
 		rows = append(rows, row{rule.ID, verdict.String(), rule.Verdict.String()})
+	}
+	if len(cfg.Ignored) > 0 {
+		printError(errors.New(cfg.DescribeIgnored()))
 	}
 	if asJSON {
 		return term.JSON(os.Stdout, rows, "")

@@ -55,7 +55,7 @@ var commands = [...]command{
 	},
 	{
 		name: "log", summary: "show what was stopped, when and why", usage: logUsage, run: runLog,
-		flags: "--since --json -f", outside: true,
+		flags: "--since --json --exit-code -f", outside: true,
 	},
 	{
 		name: "hook", summary: "answer an agent's hook event", usage: hookUsage, run: runHook,

@@ -16,24 +16,28 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/audit"
-	"guard/internal/config"
 	"guard/internal/term"
 )
 
-const logUsage = `Usage: guard log [--since D] [--json] [-f]
+const logUsage = `Usage: guard log [--since D] [--json] [--exit-code] [-f]
 
 Shows what guard denied or asked about, oldest first. Entries are kept for at least 90 days.
 
-    --since D    only the last 30m, 12h or 7d, or since a date such as 2026-03-01
-    --json       print one JSON object for each entry
-    -f           keep printing new entries
+    --since D      only the last 30m, 12h or 7d, or since a date such as 2026-03-01
+    --json         print one JSON object for each entry
+    --exit-code    exit 3 if there is any entry, so that an unattended job can fail
+    -f             keep printing new entries
 
 Examples:
     guard log --since 2h
+    guard log --since "$started" --exit-code
     guard log --json | jq -r .rule
 `
 
 const followEvery = 200 * time.Millisecond
+
+// statusStopped is for --exit-code. It differs from 1 and 2, which say that the log could not be shown.
+const statusStopped exitStatus = 3
 
 func runLog(args []string) error {
 	flags := flag.NewFlagSet("log", flag.ContinueOnError)
@@ -43,6 +47,7 @@ func runLog(args []string) error {
 		return err
 	})
 	asJSON := flags.Bool("json", false, "")
+	exitCode := flags.Bool("exit-code", false, "")
 	follow := flags.Bool("f", false, "")
 	if err := parseFlags(flags, args, 0); err != nil {
 		return err
@@ -53,7 +58,12 @@ func runLog(args []string) error {
 	}
 	cfg := user.Config
 	if cfg.Log == "" {
-		return fmt.Errorf("the log is switched off\nremove enabled = false from [log] in %s", config.UserFile(cfg.Dirs))
+		return fmt.Errorf("the log is switched off\nremove enabled = false from [log] in %s", cfg.OwnerFile())
+	}
+	if *exitCode { // An empty log proves nothing if no entry could have been written.
+		if err := audit.CheckWritable(cfg.Log); err != nil {
+			return fmt.Errorf("the log cannot be written, so it may lack what was stopped: %w", err)
+		}
 	}
 	reader := audit.NewReader(cfg.Log, since)
 	defer reader.Close()
@@ -82,6 +92,9 @@ func runLog(args []string) error {
 	}
 	if shown == 0 && !*asJSON {
 		fmt.Println("Nothing was stopped.")
+	}
+	if shown > 0 && *exitCode {
+		return statusStopped
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 type file struct {
 	*Config
 	dir     string // the directory that the file is in
-	project bool   // it is a project's file, which can only tighten
+	origin  origin // whose file it is
 	index   int    // which table of an array such as [[command]] is being applied, from 0
 	mistake *mistake
 }
@@ -29,47 +29,24 @@ func (f *file) fail(key, format string, args ...any) {
 	}
 }
 
-// userOnly fails if a project's file sets a key that could loosen protection.
-func (f *file) userOnly(key string, isSet bool) {
-	if f.project && isSet {
-		f.cannotLoosen(key, key)
-	}
-}
-
-func (f *file) cannotLoosen(key, what string) {
-	f.fail(key, "a project's settings can only tighten, so %s belongs in the user's config.toml", what)
-}
-
 // apply adds a document's settings to the Config, and returns the first mistake in them, or nil.
 func (f *file) apply(doc *document) *mistake {
-	f.userOnly("protect.exempt", doc.Protect.Exempt != nil)
-	f.userOnly("log.path", doc.Log.Path != nil)
-	f.userOnly("log.enabled", doc.Log.Enabled != nil)
-	f.userOnly("edit.min_length", doc.Edit.MinLength != nil)
-	if f.project && len(doc.Tools) > 0 {
-		f.cannotLoosen("tool", "[[tool]]")
-	}
-
 	f.Protect.Paths = append(f.Protect.Paths, f.list("protect.paths", doc.Protect.Paths, f.protectedPath)...)
 	f.Protect.Names = append(f.Protect.Names, f.list("protect.names", doc.Protect.Names, namePattern)...)
-	f.Protect.Exempt = append(f.Protect.Exempt, f.list("protect.exempt", doc.Protect.Exempt, f.exemption)...)
+	if doc.Protect.Exempt != nil && f.mayLoosen("protect.exempt", "protect.exempt") {
+		f.Protect.Exempt = f.list("protect.exempt", doc.Protect.Exempt, f.exemption)
+	}
 	f.Identity = append(f.Identity, f.list("scan.identity", doc.Scan.Identity, identityPattern)...)
 	f.Sandbox.Commands = append(f.Sandbox.Commands, f.list("sandbox.commands", doc.Sandbox.Commands, singleSpaced)...)
 	f.Sandbox.AllGitWrites = f.Sandbox.AllGitWrites || doc.Sandbox.AllGitWrites
 
 	f.applyRules(doc.Rules)
-	if doc.Log.Path != nil {
-		path, err := f.absolute(strings.TrimSpace(*doc.Log.Path))
-		if err != nil {
-			f.fail("log.path", "log.path: %v", err)
+	f.applyLog(doc.Log.Path, doc.Log.Enabled)
+	if length := doc.Edit.MinLength; length != nil {
+		tightens := f.origin == governed && int(*length) <= f.EditMinimum
+		if tightens || f.mayLoosen("edit.min_length", "edit.min_length") {
+			f.EditMinimum = int(*length)
 		}
-		f.Log = path
-	}
-	if doc.Log.Enabled != nil && !*doc.Log.Enabled {
-		f.Log = ""
-	}
-	if doc.Edit.MinLength != nil {
-		f.EditMinimum = int(*doc.Edit.MinLength)
 	}
 
 	f.applyPatterns("command", doc.Commands, f.addCommand)
@@ -79,6 +56,23 @@ func (f *file) apply(doc *document) *mistake {
 		f.applyTool(&doc.Tools[i])
 	}
 	return f.mistake
+}
+
+// applyLog applies the keys of the [log] table. Moving the log counts as loosening, since /dev/null is a path too.
+func (f *file) applyLog(path *string, enabled *bool) {
+	if path != nil && f.mayLoosen("log.path", "log.path") {
+		log, err := f.absolute(strings.TrimSpace(*path))
+		if err != nil {
+			f.fail("log.path", "log.path: %v", err)
+		}
+		f.Log = log
+	}
+	if enabled == nil || f.origin == governed && *enabled && f.Log != "" {
+		return
+	}
+	if f.mayLoosen("log.enabled", "log.enabled") && !*enabled {
+		f.Log = ""
+	}
 }
 
 // list returns the strings of a key, each trimmed and then checked and rewritten by clean.

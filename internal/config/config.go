@@ -1,19 +1,17 @@
-// Package config reads guard's settings: the user's, and those of projects, which can only tighten.
+// Package config reads guard's settings: the machine's policy, the user's file and those of projects.
+// The first of the policy and the user's file that exists may loosen protection. All others can only tighten.
 //
 // Whatever is wrong in a file is an error that names the file and the line.
-// No part of a file is ever skipped, because that could drop protection unnoticed.
+// No part of a file that protects is ever skipped.
 //
 // A file is decoded into a document (decode.go), whose values are then checked and added to the [Config] (apply.go).
 package config
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"guard/internal/fsys"
 	"guard/internal/policy"
@@ -21,7 +19,7 @@ import (
 	"guard/internal/rules"
 )
 
-// Config is the user's settings, tightened by a project's.
+// Config is the settings of all files together.
 type Config struct {
 	Protect policy.Extra
 	Rules   rules.Settings
@@ -33,6 +31,10 @@ type Config struct {
 	Log string
 	// EditMinimum is the length in bytes below which an edit is not read back.
 	EditMinimum int
+	// NoTrust says that the machine's policy denies every grant of a secret, so guard trust gives none either.
+	NoTrust bool
+	// Ignored names the user's settings that do not apply, because they would loosen the machine's policy.
+	Ignored []string
 	// Dirs are the user's directories, from which the settings were read.
 	Dirs policy.Dirs
 }
@@ -48,10 +50,14 @@ const defaultEditMinimum = 10
 // UserFile returns the path of the user's settings.
 func UserFile(dirs policy.Dirs) string { return filepath.Join(dirs.Config, "config.toml") }
 
-// Load reads the user's settings, and the project files in and above each of the places.
+// Load reads the machine's policy, the user's settings, and the project files in and above each of the places.
 func Load(dirs policy.Dirs, places ...string) (*Config, error) {
+	return loadUnder(MachineFile, dirs, places...)
+}
+
+func loadUnder(machineFile string, dirs policy.Dirs, places ...string) (*Config, error) {
 	c := &Config{Log: filepath.Join(dirs.State, "audit.jsonl"), EditMinimum: defaultEditMinimum, Dirs: dirs}
-	if err := c.read(UserFile(dirs), false); err != nil {
+	if err := c.readUser(machineFile); err != nil {
 		return nil, err
 	}
 	var seen []string
@@ -61,7 +67,7 @@ func Load(dirs policy.Dirs, places ...string) (*Config, error) {
 				break // Its parents have been read too.
 			}
 			seen = append(seen, dir)
-			if err := c.read(filepath.Join(dir, rules.ProjectSettings), true); err != nil {
+			if err := c.read(filepath.Join(dir, rules.ProjectSettings), project); err != nil {
 				return nil, err
 			}
 		}
@@ -70,10 +76,10 @@ func Load(dirs policy.Dirs, places ...string) (*Config, error) {
 }
 
 // read applies the settings file at path, if there is one.
-func (c *Config) read(path string, project bool) error {
+func (c *Config) read(path string, from origin) error {
 	text, err := fsys.Read(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+	case isMissing(err):
 		return nil
 	case err != nil:
 		return fmt.Errorf("cannot read guard's settings: %w", err)
@@ -86,7 +92,7 @@ func (c *Config) read(path string, project bool) error {
 	if err != nil {
 		return fmt.Errorf("%w\n%s", err, hint)
 	}
-	f := file{Config: c, dir: filepath.Dir(path), project: project}
+	f := file{Config: c, dir: filepath.Dir(path), origin: from}
 	if m := f.apply(doc); m != nil {
 		return fmt.Errorf("%s:%d: %s\n%s", path, lineOf(text, m.key, m.index), m.message, hint)
 	}

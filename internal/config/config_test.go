@@ -137,7 +137,7 @@ func FuzzProjectFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		c := &Config{Log: "log"}
 		doc, err := decode("file", text)
-		if err != nil || (&file{Config: c, dir: "/app", project: true}).apply(doc) != nil {
+		if err != nil || (&file{Config: c, dir: "/app", origin: project}).apply(doc) != nil {
 			return
 		}
 		loosened := len(c.Protect.Exempt) + len(c.Tools) + len(c.Rules.Safe) + len(c.Rules.SafeSQL) + c.EditMinimum

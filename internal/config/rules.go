@@ -16,9 +16,6 @@ import (
 func (f *file) verdict(key, text string) rules.Verdict {
 	for _, v := range [...]rules.Verdict{rules.None, rules.Ask, rules.Deny} {
 		if strings.EqualFold(strings.TrimSpace(text), v.String()) {
-			if f.project && v == rules.None {
-				f.cannotLoosen(key, `the verdict "none"`)
-			}
 			return v
 		}
 	}
@@ -66,11 +63,17 @@ func (f *file) applyRule(id rules.ID, text string) {
 	if s.Verdicts == nil {
 		s.Verdicts, s.Tightened = map[rules.ID]rules.Verdict{}, map[rules.ID]bool{}
 	}
-	if f.project {
-		if v < rule.Verdict {
-			f.cannotLoosen(key, fmt.Sprintf("%s = %q", id, v))
-		}
-		v = max(v, s.Verdicts[id])
+	current, isSet := s.Verdicts[id]
+	if !isSet {
+		current = rule.Verdict
+	}
+	// A project's file has to be valid for every user, so it is measured against the default.
+	loosens := f.origin == governed && v < current || f.origin == project && v < max(rule.Verdict, rules.Ask)
+	if loosens && !f.mayLoosen(key, fmt.Sprintf("%s = %q", id, v)) {
+		return
+	}
+	if f.origin != owner {
+		v = max(v, current)
 		s.Tightened[id] = true
 	}
 	s.Verdicts[id] = v
@@ -92,6 +95,9 @@ func (f *file) applyPatterns(name string, tables []patternTable, add addPattern)
 			reason = strings.TrimSpace(*t.Reason)
 		}
 		v := f.verdict(name+".verdict", t.Verdict)
+		if v == rules.None && !f.mayLoosen(name+".verdict", fmt.Sprintf(`the verdict "none" for %q`, pattern)) {
+			continue
+		}
 		if err := add(pattern, v, reason); err != nil {
 			f.fail(name, "%s.pattern: %v", name, err)
 		}

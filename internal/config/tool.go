@@ -13,6 +13,11 @@ import (
 // applyTool applies one [[tool]] table.
 func (f *file) applyTool(table *toolTable) {
 	name := strings.TrimSpace(table.Name)
+	if !f.mayLoosen("tool", "[[tool]] "+name) {
+		// The tool does not get its credential, which is still kept from everything else.
+		f.Protect.Paths = append(f.Protect.Paths, f.list("tool.paths", table.Paths, f.protectedPath)...)
+		return
+	}
 	if !isToolName(name) {
 		f.fail("tool", "each [[tool]] needs a name: that of a program on your PATH, without a directory")
 	}

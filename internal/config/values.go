@@ -20,7 +20,7 @@ func (f *file) absolute(s string) (string, error) {
 		s = "~/" + rest
 	case strings.HasPrefix(first, "~"), strings.HasPrefix(first, "$"):
 		return "", fmt.Errorf("%q: only ~ and $HOME are expanded, so write the path out", s)
-	case !filepath.IsAbs(s) && !f.project:
+	case !filepath.IsAbs(s) && f.origin != project:
 		return "", fmt.Errorf("%q must start with / or ~/", s)
 	}
 	return filepath.Clean(fsys.Abs(s, f.Dirs.Home, f.dir)), nil

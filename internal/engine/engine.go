@@ -92,7 +92,7 @@ func Under(cfg *config.Config, o Options) *Engine {
 	e.Policy.Committed = func(path string) bool { return discover.Committed(path, o.Git.Output) }
 
 	found := map[string][]policy.Match{}
-	e.Planner = &grant.Planner{Policy: e.Policy, Tools: cfg.Tools, Env: o.LookupEnv}
+	e.Planner = &grant.Planner{Policy: e.Policy, Tools: cfg.Tools, NoTrust: cfg.NoTrust, Env: o.LookupEnv}
 	e.Planner.Session, e.Planner.SessionDir = o.session()
 	e.Planner.Secrets = func(dir string) []policy.Match {
 		if _, searched := found[dir]; !searched {

@@ -11,6 +11,8 @@ import (
 type Planner struct {
 	Policy *policy.Policy
 	Tools  []programs.Tool // the [[tool]] tables of the settings
+	// NoTrust says that the trust list gives nothing.
+	NoTrust bool
 	// Env looks up the variables that guard was started with, and Withheld names the secret ones.
 	Env      func(name string) (string, bool)
 	Withheld []string

@@ -13,6 +13,9 @@ import (
 )
 
 func (p *Planner) trustList() (list *consent.TrustList, err error) {
+	if p.NoTrust {
+		return new(consent.TrustList), nil
+	}
 	if p.trusted == nil {
 		p.trusted, err = consent.LoadTrust(p.Policy.State)
 	}

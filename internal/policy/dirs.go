@@ -12,6 +12,9 @@ import (
 	"guard/internal/fsys"
 )
 
+// MachineDir holds the administrator's settings for every user.
+const MachineDir = "/etc/guard"
+
 // Dirs are the places that the environment decides. All are absolute.
 type Dirs struct {
 	Home   string

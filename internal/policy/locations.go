@@ -56,7 +56,7 @@ func (p *Policy) allLocations() []location {
 		}
 	}
 	addWhole(Store, Listed.what(), p.extra.Paths...)
-	addWhole(ReadOnly, "guard's settings", p.Config, filepath.Join(p.Home, ".config/guard"))
+	addWhole(ReadOnly, "guard's settings", p.Config, filepath.Join(p.Home, ".config/guard"), MachineDir)
 	for _, a := range p.extra.Agents {
 		for _, file := range a.Trusted {
 			addWhole(ReadOnly, file.What, p.agentPaths(a, file)...)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -131,7 +132,7 @@ func (x *check) record(rule Rule, reason string) {
 	}
 	r.Message = r.headline() + "\n" + x.printable(rule.Why, maxReason) + "\n" + step
 	if _, builtIn := Lookup(rule.ID); builtIn && canLift {
-		file := x.Policy.Short(filepath.Join(x.Policy.Config, UserSettings))
+		file := cmp.Or(x.Settings.PolicyFile, x.Policy.Short(filepath.Join(x.Policy.Config, UserSettings)))
 		r.Beforehand = fmt.Sprintf("%q = \"none\" under [rules] in %s", rule.ID, term.Safe(file))
 	}
 	x.found = append(x.found, r)

@@ -11,9 +11,11 @@ import (
 
 // Settings are the user's changes to the rules.
 type Settings struct {
+	// PolicyFile is the machine's policy, if there is one. Rules can then be loosened only there.
+	PolicyFile string
 	// Verdicts replaces the verdicts of built-in rules.
 	Verdicts map[ID]Verdict
-	// Tightened marks the rules that a project's file insists on, to which Safe does not apply.
+	// Tightened marks the rules that a file which can only tighten insists on, to which Safe does not apply.
 	Tightened map[ID]bool
 	// Commands stop each command that has the pattern's words, in order.
 	Commands []CommandPattern
