@@ -40,6 +40,7 @@ func (b *Backend) Enter(plan *sandbox.Plan, start func() error) (*Sandbox, error
 		if err := errors.Join(b.enforce(plan, s, t), thread.DropCapabilities(0)); err != nil {
 			return err
 		}
+		b.startObserving(plan)
 		return start()
 	}
 	if err := <-t.done; err != nil {

@@ -42,6 +42,7 @@ func (f *file) apply(doc *document) *mistake {
 
 	f.applyRules(doc.Rules)
 	f.applyLog(doc.Log.Path, doc.Log.Enabled)
+	f.applyUndo(doc.Undo)
 	if length := doc.Edit.MinLength; length != nil {
 		tightens := f.origin == governed && int(*length) <= f.EditMinimum
 		if tightens || f.mayLoosen("edit.min_length", "edit.min_length") {

@@ -17,6 +17,7 @@ import (
 	"guard/internal/policy"
 	"guard/internal/programs"
 	"guard/internal/rules"
+	"guard/internal/undo"
 )
 
 // Config is the settings of all files together.
@@ -31,6 +32,8 @@ type Config struct {
 	Log string
 	// EditMinimum is the length in bytes below which an edit is not read back.
 	EditMinimum int
+	// Undo limits what is kept of the files that commands destroy.
+	Undo undo.Settings
 	// NoTrust says that the machine's policy denies every grant of a secret, so guard trust gives none either.
 	NoTrust bool
 	// Ignored names the user's settings that do not apply, because they would loosen the machine's policy.
@@ -57,6 +60,7 @@ func Load(dirs policy.Dirs, places ...string) (*Config, error) {
 
 func loadUnder(machineFile string, dirs policy.Dirs, places ...string) (*Config, error) {
 	c := &Config{Log: filepath.Join(dirs.State, "audit.jsonl"), EditMinimum: defaultEditMinimum, Dirs: dirs}
+	c.Undo = undo.DefaultSettings()
 	if err := c.readUser(machineFile); err != nil {
 		return nil, err
 	}

@@ -38,6 +38,7 @@ type document struct {
 	Edit struct {
 		MinLength *uint32 `toml:"min_length"`
 	} `toml:"edit"`
+	Undo undoTable `toml:"undo"`
 }
 
 // A patternTable is one [[command]] or [[sql]].
@@ -89,10 +90,13 @@ var keys = [...]struct{ name, want string }{
 	{name: "log.path", want: "a path"},
 	{name: "log.enabled", want: wantBool},
 	{name: "edit.min_length", want: "a number of bytes, such as 10"},
+	{name: "undo.enabled", want: wantBool},
+	{name: "undo.max_size", want: wantSize},
+	{name: "undo.max_days", want: wantDays},
 }
 
 const tableNames = "the tables are [protect], [rules], [[command]], [[sql]], [[tool]], " +
-	"[sandbox], [scan], [log] and [edit]"
+	"[sandbox], [scan], [log], [edit] and [undo]"
 
 // decode parses the settings file at path, whose content is text. An unknown key is an error.
 func decode(path, text string) (*document, error) {

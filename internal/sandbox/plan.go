@@ -26,6 +26,9 @@ type Plan struct {
 	// Only a back end that has [Capabilities.SeesOpens] asks it, and it need not ask about a Dir that is Own.
 	Gate Gate
 
+	// Observer, unless nil, is told of what commands are about to destroy, if the back end can see that.
+	Observer Observer
+
 	seen     map[string]bool
 	pinned   map[string]bool
 	resolved map[string]resolution

@@ -6,7 +6,7 @@
 // in the caller's place. It resolves the path to a descriptor, checks that file against the plan, and then uses
 // that descriptor. It does not let the kernel continue such a call, because the path could have changed since
 // it was read (NOTES in seccomp_unotify(2)). The exceptions are bind, which can make a socket but reach no file's
-// content, and locks, which name no path. If the broker ends, the kernel fails all intercepted calls.
+// content, and locks and ftruncate, which name no path. If the broker ends, the kernel fails all intercepted calls.
 //
 // Call [Listen] on the thread that will start the command, and [Broker.Serve] on another.
 //
@@ -33,6 +33,7 @@ type Broker struct {
 
 	listener *seccomp.Listener
 	rules    *rulebook
+	observer sandbox.Observer // may be nil
 	gate     sandbox.Gate
 	order    ordering
 	callers  callerLog
@@ -48,6 +49,7 @@ type Broker struct {
 func New(plan *sandbox.Plan) *Broker {
 	return &Broker{
 		rules:       newRulebook(plan),
+		observer:    plan.Observer,
 		gate:        plan.Gate,
 		order:       ordering{changes: map[uint64]chan struct{}{}},
 		callers:     callerLog{seenAt: map[uint32]uint64{}},
@@ -91,6 +93,11 @@ func (b *Broker) newHandler() (seccomp.Handler, error) {
 // handle does one intercepted call, and answers it.
 func (w *worker) handle(task *seccomp.Task) {
 	w.task, w.request = task, request{}
+	if task.Number == unix.SYS_FTRUNCATE {
+		w.reportFtruncate()
+		_ = w.listener.Continue(task.ID)
+		return
+	}
 	call := seccomp.Lookup(task.Number)
 	if call == nil { // The only other calls that the filter sends here are the identityCalls.
 		w.identityChanged.Store(true)

@@ -30,6 +30,7 @@ func (w *worker) unlink(o seccomp.Operand, flags int) error {
 	if err := w.checkRemove(entry); err != nil {
 		return err
 	}
+	w.reportRemove(entry)
 	return unix.Unlinkat(entry.Dir.FD, entry.Name, flags)
 }
 
@@ -52,6 +53,7 @@ func (w *worker) rename(oldName, newName seccomp.Operand, flags int) error {
 	if err := w.checkRemove(to); err != nil {
 		return err
 	}
+	w.reportRename(from, to, flags)
 	if err := unix.Renameat2(from.Dir.FD, from.Name, to.Dir.FD, to.Name, uint(flags)); err != nil {
 		return err
 	}
@@ -105,6 +107,7 @@ func (w *worker) truncate(o seccomp.Operand, length int64) error {
 		return err
 	}
 	defer file.Close()
+	w.reportWrite(file, unix.O_TRUNC)
 	return unix.Truncate(fdPath(file.FD), length)
 }
 

@@ -45,6 +45,8 @@ func filter() seccomp.Program {
 	rules := []seccomp.Program{
 		seccomp.IfAbove(lastReviewedCall, unsupported),
 
+		seccomp.IfEqual(unix.SYS_FTRUNCATE, notify), // only for the observer
+
 		// A lock that does not wait could fail on a file that the command has closed, and a worker has not yet.
 		// Such calls go to the broker, which delays them until then. See [ordering.awaitCloses].
 		seccomp.IfEqual(unix.SYS_FLOCK, seccomp.LoadArg(seccomp.Arg1),

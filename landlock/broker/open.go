@@ -192,6 +192,7 @@ func (w *worker) openHidden(file *seccomp.File, path string, writes bool) (int, 
 
 // openAllowed opens a file that has passed the checks, without ever making the worker wait.
 func (w *worker) openAllowed(file *seccomp.File, path string, flags int, mode uint32) (int, error) {
+	w.reportWrite(file, flags)
 	blocking := flags&unix.O_NONBLOCK == 0
 	switch {
 	case flags&unix.O_TMPFILE == unix.O_TMPFILE:
