@@ -61,9 +61,7 @@ type Write struct {
 
 func (a Write) decide(e *Engine, d *Decision) error {
 	d.Tighten(e.Checker.Write(a.Path, e.options.Dir, a.Text))
-	if a.Blind {
-		d.Tighten(e.Checker.Overwrite(e.Abs(a.Path), a.Text))
-	}
+	d.Tighten(e.Checker.Marks(e.Abs(a.Path), a.Text, a.Blind))
 	return nil
 }
 

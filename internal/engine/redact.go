@@ -5,12 +5,25 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"guard/internal/fsys"
 	"guard/internal/redact"
 )
 
+// maxSource is how much of a file is searched for the secrets in a part of it.
+const maxSource = 16 << 20
+
 // RedactJSON replaces the secrets in the strings of a tool's result, and returns nil if there are none.
 // The result keeps its shape, which agents insist on.
-func (e *Engine) RedactJSON(data []byte) ([]byte, error) {
+//
+// sources are the files that the result may show only a part of. Their secrets are replaced even where the
+// part lacks what gives them away, such as the first line of a private key.
+func (e *Engine) RedactJSON(data []byte, sources ...string) ([]byte, error) {
+	var inSources []redact.Value
+	for _, path := range sources {
+		content, _ := fsys.ReadUpTo(e.Abs(path), maxSource) // What cannot be read is not in the result either.
+		inSources = append(inSources, redact.Found(content)...)
+	}
+	redactor := redact.New(append(e.ownValues(), inSources...))
 	result, err := hujson.Parse(data)
 	if err != nil {
 		return nil, err
@@ -25,7 +38,7 @@ func (e *Engine) RedactJSON(data []byte) ([]byte, error) {
 		if bytes.IndexByte(literal, '\\') >= 0 { // Only a string with escapes needs the slow decoder.
 			text = literal.String()
 		}
-		if clean := e.knownValues().Text(text); clean != text {
+		if clean := redactor.Text(text); clean != text {
 			v.Value, changed = hujson.String(clean), true
 		}
 	}
@@ -41,8 +54,12 @@ func (e *Engine) Redact(text string) string { return e.knownValues().Text(text) 
 // knownValues returns a redactor for the values in the user's protected files and variables.
 func (e *Engine) knownValues() *redact.Redactor {
 	if e.known == nil {
-		files, _ := e.SecretFiles() // If the search fails, token formats are still looked for.
-		e.known = redact.New(redact.Known(append(e.Policy.Stores(), files...), e.options.Environ()))
+		e.known = redact.New(e.ownValues())
 	}
 	return e.known
+}
+
+func (e *Engine) ownValues() []redact.Value {
+	files, _ := e.SecretFiles() // If the search fails, the detector still runs.
+	return redact.Known(append(e.Policy.Stores(), files...), e.options.Environ())
 }

@@ -19,7 +19,7 @@ func (a Prompt) decide(e *Engine, d *Decision) error {
 	if strings.Contains(a.Text, rules.SendAnyway) {
 		return nil
 	}
-	if found := e.secretsIn(a.Text); len(found) > 0 {
+	if found := e.secretsIn(a.Text, secret.Chosen); len(found) > 0 {
 		reason := "the message was not sent, because it holds a secret (" + summary(found) + ")"
 		d.Tighten(e.Checker.Finding(rules.SecretPrompt, found[0].Kind, reason))
 	}
@@ -57,12 +57,12 @@ func (e *Engine) SecretsInFile(path string) []scan.Finding {
 		return nil
 	}
 	text, _ := fsys.Read(path) // The agent cannot send what cannot be read.
-	return e.secretsIn(text)
+	return e.secretsIn(secret.Narrow(text), secret.Generated)
 }
 
 // secretsIn returns the secrets in a text, without those that the user has called false alarms.
-func (e *Engine) secretsIn(text string) []scan.Finding {
-	options := scan.Options{Policy: e.Policy}
+func (e *Engine) secretsIn(text string, least secret.Level) []scan.Finding {
+	options := scan.Options{Policy: e.Policy, Level: least}
 	if secret.MayTell(text) { // Reading the user's own values takes longer than all the rest.
 		options.Known = e.knownValues()
 	}

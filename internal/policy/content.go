@@ -3,7 +3,6 @@ package policy
 import (
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"guard/internal/dotenv"
@@ -12,33 +11,42 @@ import (
 )
 
 // HoldsSecret reports whether a file of this class, which [fsys.Read] gave as content, may hold a secret.
+// The class says how sure the detector has to be.
 func (c Class) HoldsSecret(content string) bool {
+	tooLarge := len(content) > fsys.MaxFile
+	content = secret.Narrow(content)
 	switch c {
 	case Ordinary:
 		return false
 	case Listed:
 		return true
 	case Dotenv, Envrc:
-		return len(content) > fsys.MaxFile || dotenv.HasSecret(content)
+		return tooLarge || dotenv.HasSecret(content)
+	case EnvCopy:
+		return !isProgram(content) && !notText(content) && holdsSecretSetting(content)
 	case PEM:
 		return strings.Contains(content, "PRIVATE KEY") || secret.HasToken(content)
 	case Settings:
 		return len(secret.Find(content)) > 0 || notText(content)
-	case Data, Related:
-		return dataHoldsSecret(content, c == Data)
+	case Data, Ambiguous, Related:
+		return c.dataHoldsSecret(content)
 	}
 	// A login or a keystore is secret unless it is as good as empty.
-	return strings.Trim(content, "\ufeff{}[] \t\r\n") != ""
+	return strings.Trim(content, "\ufeff{}[] \t\r\n") != "" && !isTranslation(content)
 }
 
-// dataHoldsSecret judges the content of a data file. Any generated word counts as a secret
-// only if named is set, which means that the name of the file says that it is full of them.
-func dataHoldsSecret(content string, named bool) bool {
-	// A program called "token" and a Keynote deck are not data.
-	for _, magic := range [...]string{"#!", "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "PK\x03\x04"} {
-		if strings.HasPrefix(content, magic) {
-			return false
-		}
+// holdsSecretSetting reports whether content is written like a .env, and the detector finds one of its values.
+func holdsSecretSetting(content string) bool {
+	return slices.ContainsFunc(dotenv.Parse(content), func(e dotenv.Entry) bool {
+		isVariable := e.Key != "" && e.Key == strings.ToUpper(e.Key)
+		return isVariable && e.Secret() && len(secret.Detect(e.Key+"="+e.Value, secret.Stated)) > 0
+	})
+}
+
+// dataHoldsSecret judges the content of a file of the class Data, Ambiguous or Related.
+func (c Class) dataHoldsSecret(content string) bool {
+	if isProgram(content) {
+		return false
 	}
 	if notText(content) {
 		return true
@@ -47,39 +55,48 @@ func dataHoldsSecret(content string, named bool) bool {
 	if strings.HasPrefix(content, "-----BEGIN") || strings.HasPrefix(content, "ssh-") {
 		return PEM.HoldsSecret(content)
 	}
-	oneWord := !strings.ContainsAny(content, " \n{[<:")
-	if oneWord && !secret.Placeholder(content) || secret.HasToken(content) {
+	isOneWord := !strings.ContainsAny(content, " \n{[<:=,") || strings.HasSuffix(content, "=") && secret.HasBareKey(content)
+	switch {
+	case isOneWord && !secret.Placeholder(content), len(secret.Detect(content, secret.Likely)) > 0:
 		return true
+	case c == Related:
+		return false
+	case c == Ambiguous:
+		return secret.HasBareKey(content)
 	}
-	for _, span := range secret.Find(content) {
-		if !isLabel(content[span.Start:span.End]) {
-			return true
-		}
-	}
-	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r\n,\"'", r) }
-	return named && slices.ContainsFunc(strings.FieldsFunc(content, isSeparator), isBareKey)
+	isValue := func(s secret.Span) bool { return !secret.IsLabel(content[s.Start:s.End]) }
+	return slices.ContainsFunc(secret.Find(content), isValue) || secret.HasBareKey(content)
 }
 
-// isBareKey reports whether a word looks like a key by itself: it is generated, but is not a UUID.
-// A word in which [secret.Find] finds something has been judged already.
-func isBareKey(word string) bool {
-	isUUID := len(word) == len("00000000-0000-0000-0000-000000000000") && strings.Count(word, "-") == 4
-	return !isUUID && len(secret.Find(word)) == 0 && secret.Suspect(word)
-}
-
-// isLabel reports whether a value reads like a label in a translation, or a reference such as color.primary.
-func isLabel(value string) bool {
-	if strings.ContainsAny(value, "0123456789") {
+// isTranslation reports whether content is JSON that has labels, and nothing but labels, under the names of secrets.
+func isTranslation(content string) bool {
+	if !strings.HasPrefix(strings.TrimPrefix(content, "\ufeff"), "{") || secret.HasBareKey(content) {
 		return false
 	}
-	first, size := utf8.DecodeRuneInString(value)
-	rest := value[size:]
-	isPhrase := unicode.IsUpper(first) && (strings.Contains(rest, " ") || rest == strings.ToLower(rest))
-	isReference := strings.Contains(value, ".") && value == strings.ToLower(value)
-	return isPhrase || isReference
+	spans := secret.Find(content)
+	isSentence := func(s secret.Span) bool { return strings.Count(content[s.Start:s.End], " ") >= 2 }
+	return slices.ContainsFunc(spans, isSentence) && !Data.dataHoldsSecret(content)
 }
 
-// notText reports whether content is raw key bytes, or text in an encoding that hides its secrets.
+// isProgram reports whether content is a program or an archive. A command called "token" and a Keynote deck are not data.
+func isProgram(content string) bool {
+	magics := [...]string{"#!", "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "PK\x03\x04"}
+	return slices.ContainsFunc(magics[:], func(magic string) bool { return strings.HasPrefix(content, magic) })
+}
+
+// notText reports whether content is raw key bytes. Text in Latin-1, as Java's translations are, has few that are not ASCII.
 func notText(content string) bool {
-	return strings.Contains(content, "\x00") || len(content) <= fsys.MaxFile && !utf8.ValidString(content)
+	if strings.Contains(content, "\x00") {
+		return true
+	}
+	if len(content) > fsys.MaxFile || utf8.ValidString(content) {
+		return false
+	}
+	odd := 0
+	for _, b := range []byte(content) {
+		if b < '\t' || b > '~' {
+			odd++
+		}
+	}
+	return odd*5 > len(content)
 }

@@ -63,6 +63,11 @@ func (p *Policy) judgeName(file string) Match {
 	if info, err := os.Stat(file); err == nil && info.IsDir() {
 		return Match{}
 	}
+	if class == Login {
+		if content, _ := fsys.Read(file); isTranslation(content) {
+			return Match{}
+		}
+	}
 	if class.wellKnown() || holdsSecret(file, class) && !p.committed(file) {
 		return ProjectFile(file, class)
 	}

@@ -13,28 +13,30 @@ import (
 type Class uint8
 
 const (
-	Ordinary Class = iota // nothing suggests a secret
-	Dotenv                // .env, prod.env, .dev.vars
-	Envrc                 // direnv's file
-	Login                 // credentials.json, id_rsa, .netrc: well known to hold a secret
-	Settings              // .npmrc: settings, at times with a token among them
-	PEM                   // a private key, or only a certificate
-	Keystore              // a binary container of private keys
-	Data                  // a data file named for a secret, token, key or credential
-	Related               // a data file about such things: secret-scan.yml
-	Listed                // a name from guard's settings
+	Ordinary  Class = iota // nothing suggests a secret
+	Dotenv                 // .env, prod.env, .dev.vars
+	Envrc                  // direnv's file
+	Login                  // credentials.json, id_rsa, .netrc: well known to hold a secret
+	Settings               // .npmrc: settings, at times with a token among them
+	PEM                    // a private key, or only a certificate
+	Keystore               // a binary container of private keys
+	Data                   // a data file named for secrets or credentials
+	Related                // a data file about such things: secret-scan.yml
+	Listed                 // a name from guard's settings
+	Ambiguous              // a data file named for tokens, keys or a password, as those of designs, models and translations are too
+	EnvCopy                // env.bak, env.txt: perhaps a .env without its dot
 )
 
 // wellKnown reports whether the static check goes by the name alone.
 func (c Class) wellKnown() bool { return c == Dotenv || c == Login || c == Listed }
 
 // IsDotenv reports whether files of this class are written like a .env.
-func (c Class) IsDotenv() bool { return c == Dotenv || c == Envrc }
+func (c Class) IsDotenv() bool { return c == Dotenv || c == Envrc || c == EnvCopy }
 
 // what returns what messages call a file of this class.
 func (c Class) what() string {
 	switch c {
-	case Dotenv, Envrc:
+	case Dotenv, Envrc, EnvCopy:
 		return "a file of secret settings"
 	case PEM, Keystore:
 		return "a private key"
@@ -52,15 +54,43 @@ func (p *Policy) Classify(name string) Class {
 			return Listed
 		}
 	}
-	// An editor's backup is what its original is.
-	for _, suffix := range [...]string{"~", ".bak", ".backup", ".old", ".orig", ".save"} {
-		lower = strings.TrimSuffix(lower, suffix)
+	class := builtinClass(name, originalName(lower))
+	if class == Ordinary && strings.Contains(lower, "env") {
+		class = envCopyClass(lower)
 	}
-	class := builtinClass(name, lower)
 	if class != Ordinary && slices.ContainsFunc(secret.Words(name), templateWord) {
 		return Ordinary
 	}
 	return class
+}
+
+// originalName returns a name in lower case without what editors and file managers add to that of a copy.
+func originalName(name string) string {
+	name = strings.TrimPrefix(strings.Trim(name, "#"), "copy of ")
+	if original, _, isCopy := strings.Cut(name, " copy"); isCopy && !strings.Contains(name[len(original):], ".") {
+		name = original
+	}
+	for _, suffix := range [...]string{"~", ".bak", ".backup", ".old", ".orig", ".save"} {
+		name = strings.TrimSuffix(name, suffix)
+	}
+	return name
+}
+
+// envCopyClass classifies a name in lower case that people give to a copy of a .env.
+func envCopyClass(name string) Class {
+	const suffixes words.List = "bak bk backup old orig save saved copy new tmp temp txt vars swp swo " +
+		"local dev development prod production staging stage test"
+	if rest, ok := strings.CutPrefix(name, ".env"); ok && strings.IndexAny(rest, " (0123456789") == 0 {
+		if !sourceOrProse(path.Ext(name)) {
+			return Dotenv
+		}
+	}
+	before, after, _ := strings.Cut(name, "env")
+	startsWord := before == "" || before == "dot" || strings.IndexByte("._- ", before[len(before)-1]) >= 0
+	if !startsWord || slices.ContainsFunc(secret.Words(after), func(word string) bool { return !suffixes.Has(word) }) {
+		return Ordinary
+	}
+	return EnvCopy
 }
 
 // builtinClass classifies a name by the built-in rules. lower is the name in lower case, without a backup suffix.
@@ -111,10 +141,13 @@ func builtinClass(name, lower string) Class {
 
 // dataClass classifies a data file by the words of its name. stem is the name in lower case, without its extension.
 // The file is Data if its name ends in a secret's word, as api_keys does, and Related if it goes on, as key_map does.
+// A word that has other meanings, with nothing to say whose secret it is, makes the file Ambiguous.
 func dataClass(name, stem string) Class {
 	const (
 		notSecret  words.List = "public authorized schema external sealed"
 		qualifiers words.List = "dev development prod production staging test local old new file"
+		ambiguous  words.List = "token tokens key keys password"
+		owners     words.List = "api access auth oauth refresh secret private db database admin root"
 	)
 	if !secret.MayHaveFileWord(stem) {
 		return Ordinary
@@ -127,7 +160,10 @@ func dataClass(name, stem string) Class {
 	for _, part := range parts {
 		if secret.FileWord(part) {
 			class = Data
-		} else if class == Data && !qualifiers.Has(strings.TrimSuffix(part, "s")) {
+			if ambiguous.Has(part) && !owners.HasAny(parts) {
+				class = Ambiguous
+			}
+		} else if class != Ordinary && !qualifiers.Has(strings.TrimSuffix(part, "s")) {
 			class = Related
 		}
 	}

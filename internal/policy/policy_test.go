@@ -11,16 +11,18 @@ import (
 
 func TestClassify(t *testing.T) {
 	for class, names := range map[Class]string{
-		Dotenv:   ".env .ENV .env.local .env_prod .env-old prod.env .dev.vars .dev.vars.staging .env.bak .env~ .env.sh",
-		Envrc:    ".envrc .envrc.local",
-		Login:    "credentials.json Service-Account-1.json .clasprc.json id_rsa id_ed25519_work .netrc",
-		Settings: ".npmrc",
-		PEM:      "server.pem",
-		Keystore: "release.jks",
-		Data:     "secrets.yaml api_keys.json apiKey.txt token master.key db-password.txt",
-		Related:  "secret-scan.yml",
-		Listed:   "prod.TFVARS",
-		Ordinary: ".env.example .env.local.sample env.template .env.dist example.env .env.d.ts .environment env environment.yml " +
+		Dotenv:    ".env .ENV .env.local .env_prod .env-old prod.env .dev.vars .dev.vars.staging .env.bak .env~ .env.sh #.env# .env2 .env(1)",
+		Envrc:     ".envrc .envrc.local",
+		Login:     "credentials.json Service-Account-1.json .clasprc.json id_rsa id_ed25519_work .netrc",
+		Settings:  ".npmrc",
+		PEM:       "server.pem",
+		Keystore:  "release.jks",
+		Data:      "secrets.yaml api_keys.json apiKey.txt master.key db-password.txt",
+		Ambiguous: "token tokens.json keys.toml password.json",
+		EnvCopy:   "env env.bak env.local _env prod.env.txt",
+		Related:   "secret-scan.yml",
+		Listed:    "prod.TFVARS",
+		Ordinary: ".env.example .env.local.sample env.template .env.dist example.env .env.d.ts .environment env.sh env.py environment.yml " +
 			"tokenizer.py tokenizer.json secrets.md keyboard.json monkey.txt id_rsa.pub debug.keystore public_key.txt",
 	} {
 		p := New(Dirs{}, Extra{Names: []string{"*.tfvars"}})

@@ -26,12 +26,25 @@ func Known(protected []policy.Match, environ []string) (values []Value) {
 		}
 		for _, path := range filesOf(m) {
 			content, _ := fsys.Read(path)
+			content = secret.Narrow(content)
 			if m.Class.IsDotenv() {
 				values = appendDotenv(values, content)
 			}
 			if !strings.Contains(content, "\x00") {
 				values = appendFile(values, filepath.Base(path), content)
 			}
+		}
+	}
+	return values
+}
+
+// Found returns the secrets that the detector finds in a file's content. With them, a [Redactor] also knows a secret
+// in a part of the file that lacks what shows it to be one, such as the first line of a private key.
+func Found(content string) (values []Value) {
+	content = secret.Narrow(content)
+	for _, s := range secret.Detect(content, secret.Generated) {
+		for line := range strings.Lines(content[s.Start:s.End]) {
+			values = append(values, Value{Name: s.Name, Text: strings.TrimSpace(line)})
 		}
 	}
 	return values
@@ -80,7 +93,7 @@ func appendFile(values []Value, file, content string) []Value {
 	add := func(name, value string) { values = appendParts(values, name, secret.Telling("secret", value)) }
 	spans := secret.Find(content)
 	for _, s := range spans {
-		add(s.Name, content[s.Start:s.End])
+		add(strings.TrimPrefix(s.Name, secret.ValueOf), content[s.Start:s.End])
 	}
 	switch fields := strings.Fields(content); {
 	case file == ".pgpass": // host:port:database:user:password

@@ -1,5 +1,5 @@
 // Package redact replaces secrets in text and in streams:
-// known values, as they are or encoded, and whatever is in a known secret format.
+// known values, as they are or encoded, and whatever package secret finds likely.
 //
 // [Known] collects the user's values, and [New] makes a [Redactor] for them.
 // [Redactor.Text] redacts a whole text, and a [Stream] one that arrives in pieces.
@@ -56,7 +56,43 @@ func (r *Redactor) Values(text string) []secret.Span {
 func (r *Redactor) find(text string) (spans []secret.Span, cut int) {
 	spans, cut = r.values(text)
 	// A known value comes first, so that its own name is shown rather than its format's.
-	return secret.Merge(slices.AppendSeq(spans, secret.Tokens(text))), cut
+	spans = append(spans, secret.Detect(text, secret.Likely)...)
+	return secret.Merge(append(spans, r.findWide(text)...)), cut
+}
+
+// findWide returns the secrets in any part of text that is UTF-16, with a zero byte beside each of their characters.
+func (r *Redactor) findWide(text string) []secret.Span {
+	if !hasWideRun(text) {
+		return nil
+	}
+	spans, _ := r.find(strings.ReplaceAll(text, "\x00", ""))
+	at, passed := 0, 0 // a place in text, and how many bytes before it are not zero
+	place := func(narrow int) int {
+		for ; passed < narrow || text[at] == 0; at++ {
+			if text[at] != 0 {
+				passed++
+			}
+		}
+		return at
+	}
+	for i, s := range spans {
+		spans[i].Start = place(s.Start)
+		spans[i].End = place(s.End-1) + 1
+	}
+	return spans
+}
+
+// hasWideRun reports whether text has enough characters in a row for a secret that each follow one zero byte.
+func hasWideRun(text string) bool {
+	run := 0
+	for i := strings.IndexByte(text, 0); i >= 0 && i+1 < len(text) && run < shortestNeedle; {
+		if text[i] == 0 && text[i+1] >= ' ' {
+			i, run = i+2, run+1
+		} else {
+			i, run = i+1, 0
+		}
+	}
+	return run == shortestNeedle
 }
 
 // values returns the places of the known values in text.

@@ -176,3 +176,30 @@ func TestManyValuesWithOnePrefix(t *testing.T) {
 		t.Errorf("%q becomes %q", text, r.Text(text))
 	}
 }
+
+func TestValueAfterNameHoweverItIsSplit(t *testing.T) {
+	value, keyLine := strings.ToUpper(key[:9])+key[20:], strings.ToLower(key+key)
+	wide := func(s string) string { return strings.Join(strings.Split(s, ""), "\x00") + "\x00" }
+	random := rand.New(rand.NewPCG(5, 6))
+	for _, text := range []string{
+		"  password: " + value + "\n",
+		"- name: API_TOKEN\n  value: \"" + value + "\"\n",
+		"define('AUTH_KEY', 'x7 (Q;" + value + "');\n",
+		"https://" + value + "@host/a.git\n",
+		wide("API_KEY=" + value + "\r\n"),
+		"a.txt:1:-----BEGIN " + "PRIVATE KEY-----\na.txt-2-" + keyLine + "\na.txt-3-" + keyLine + value + "\n",
+	} {
+		for range 100 {
+			got := chunked(text, random, false)
+			if !strings.Contains(got, secret.RedactionTag) || strings.Contains(strings.ReplaceAll(got, "\x00", ""), value[8:16]) {
+				t.Fatalf("%q becomes %q", text, got)
+			}
+		}
+	}
+	// A writer may go quiet in the middle of a value.
+	var s Stream
+	got := string(s.Write(known, []byte("token="+value[:8]))) + string(s.Pause(known))
+	if got += string(s.Write(known, []byte(value[8:]+"\n"))); got != "token=[guard-redacted:value of token]\n" {
+		t.Errorf("got %q", got)
+	}
+}

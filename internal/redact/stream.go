@@ -16,9 +16,8 @@ type Stream struct {
 }
 
 const (
-	// context is how many bytes are kept after they have been passed on.
-	// It is enough to tell whether a token starts a word.
-	context = 32
+	// context is how many bytes are kept after they have been passed on, for the name in front of a secret.
+	context = secret.Context
 	// coincidence is the longest start of a known value that ordinary output may well end with.
 	coincidence = 3
 )
@@ -33,9 +32,7 @@ func (s *Stream) Write(r *Redactor, p []byte) []byte {
 	if len(s.held)-cut > coincidence {
 		s.likelyStart = cut
 	}
-	if likely {
-		s.likelyStart = min(s.likelyStart, token)
-	}
+	s.likelyStart = min(s.likelyStart, likely)
 	return s.release(spans, min(cut, token), min(cut, token))
 }
 

@@ -148,7 +148,7 @@ var catalog = [...]Rule{
 		ID:      SecretStandIn,
 		Verdict: Deny,
 		Why:     "You saw a mark where the file has a secret, and the secret would be lost.",
-		Next:    "Change only the other parts, with Edit, or use `guard env set`.",
+		Next:    "Change only the other parts, with Edit. Move the secret's lines with mv, cp or sed, or use `guard env set`.",
 	},
 	{
 		ID:      SecretPrompt,

@@ -76,7 +76,7 @@ func (x *check) ask(q Question) {
 		rule.Approve = "To allow it for good: " + q.Trust
 	}
 	before := len(x.found)
-	x.record(rule, "`"+shorten(q.Command.Source, maxQuoted)+"` "+q.Does)
+	x.record(rule, x.quote(q.Command.Source)+" "+q.Does)
 	if len(x.found) > before {
 		x.found[before].Beforehand = x.printable(q.Trust, maxReason)
 	}

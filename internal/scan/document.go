@@ -71,15 +71,13 @@ func (d *document) close() {
 	d.held, d.done = d.held[:0], 0
 }
 
-// encodingOf tells by its zero bytes what a text is. In UTF-16 those are frequent, but never come three in a row.
+// encodingOf tells by its zero bytes what a text is.
 func encodingOf(text []byte) encoding {
 	text = text[:min(len(text), sniff)]
-	zeros := bytes.Count(text, []byte{0})
-	if zeros == 0 {
+	switch {
+	case bytes.IndexByte(text, 0) < 0:
 		return plainText
-	}
-	hasBOM := bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff"))
-	if (hasBOM || zeros*3 > len(text)) && !bytes.Contains(text, []byte{0, 0, 0}) {
+	case secret.IsUTF16(string(text)):
 		return utf16Text
 	}
 	return binary
@@ -109,7 +107,7 @@ func (d *document) scan(last bool) {
 		at.Line += strings.Count(text[counted:h.Start], "\n")
 		counted = h.Start
 		if value := text[h.Start:h.End]; d.adds(at.Line, strings.Count(value, "\n")) {
-			d.scanner.report(at, h.typ, h.Name, value)
+			d.scanner.reportHit(at, h, text)
 		}
 	}
 	d.scanner.Bytes.Add(int64(end - d.done))

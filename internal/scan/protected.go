@@ -62,6 +62,7 @@ func (s *Scanner) reportFile(f *suspect, at Place) {
 func (s *Scanner) scanName(at Place, name string) {
 	at.Line = 0
 	for _, h := range s.hits(name) {
-		s.report(at, h.typ, h.Name+" in the file's name", name[h.Start:h.End])
+		h.Name += " in the file's name"
+		s.reportHit(at, h, name)
 	}
 }

@@ -25,6 +25,7 @@ import (
 type Options struct {
 	Policy   *policy.Policy
 	Known    *redact.Redactor // the user's own values
+	Level    secret.Level     // the lowest that is reported; secret.Generated if it is not set
 	Identity []string         // the patterns of scan.identity
 	Host     string           // this computer's name
 	Allowed  consent.Findings // false alarms, which are not reported
@@ -84,7 +85,7 @@ func (s *Scanner) hits(text string) (hits []hit) {
 			spans[i].Name = "your own " + spans[i].Name
 		}
 	}
-	for _, span := range secret.Merge(append(spans, secret.Leaks(text)...)) {
+	for _, span := range secret.Merge(append(spans, secret.Detect(text, cmp.Or(s.Level, secret.Generated))...)) {
 		hits = append(hits, hit{Span: span, typ: Secret})
 	}
 	hits = append(hits, s.identityHits(text)...)
@@ -102,11 +103,17 @@ func inLongerWord(text string, v secret.Span) bool {
 // report records that value stands at a place, unless the user has allowed it. It may be called concurrently.
 // kind and value may point into a buffer that is reused, so it keeps only copies.
 func (s *Scanner) report(at Place, typ Type, kind, value string) {
+	s.reportHit(at, hit{Span: secret.Span{End: len(value), Name: kind}, typ: typ}, value)
+}
+
+// reportHit is [Scanner.report] for a hit in text.
+func (s *Scanner) reportHit(at Place, h hit, text string) {
+	typ, kind, value := h.typ, h.Name, text[h.Start:h.End]
 	f := Finding{Place: at, Type: typ, Kind: kind, order: int(s.Done.Load())}
 	switch typ {
 	case Secret: // A key is the same key wherever it stands, and however its lines end.
 		f.value = strings.Clone(value)
-		f.ID = consent.FindingID(strings.Join(strings.Fields(value), ""))
+		f.ID = consent.FindingID(strings.Join(strings.Fields(value[:len(value)-h.Tail]), ""))
 		f.Masked = secret.Prefix(value) + "****"
 		if secret.Checksummed(value) {
 			f.Kind += " with a valid checksum"

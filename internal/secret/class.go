@@ -15,8 +15,12 @@ const (
 	base64Sign // + / =
 	space
 	backslash
+	tilde
+	percent
+	atSign
 	hexLetter // a to f, which are also lower
 
+	hexLower    = lower | hexLetter
 	letter      = lower | upper
 	alnum       = letter | digit
 	hexadecimal = hexLetter | digit
@@ -24,35 +28,47 @@ const (
 	base64Std   = alnum | base64Sign
 )
 
-// classOf returns the one class that b belongs to, or 0. It never returns hexLetter.
-func classOf(b byte) class {
-	switch {
-	case 'a' <= b && b <= 'z':
-		return lower
-	case 'A' <= b && b <= 'Z':
-		return upper
-	case '0' <= b && b <= '9':
-		return digit
-	}
-	switch b {
-	case '-':
-		return dash
-	case '_':
-		return underscore
-	case '.':
-		return dot
-	case '+', '/', '=':
-		return base64Sign
-	case ' ', '\t', '\r', '\n':
-		return space
-	case '\\':
-		return backslash
-	}
-	return 0
+// classes has the classes of each byte. It is a table because the output filter asks for every byte of a word.
+var classes = [256]class{
+	'a': hexLower, 'b': hexLower, 'c': hexLower,
+	'd': hexLower, 'e': hexLower, 'f': hexLower,
+	'g': lower, 'h': lower, 'i': lower, 'j': lower, 'k': lower, 'l': lower, 'm': lower,
+	'n': lower, 'o': lower, 'p': lower, 'q': lower, 'r': lower, 's': lower, 't': lower,
+	'u': lower, 'v': lower, 'w': lower, 'x': lower, 'y': lower, 'z': lower,
+	'A': upper, 'B': upper, 'C': upper, 'D': upper, 'E': upper, 'F': upper, 'G': upper,
+	'H': upper, 'I': upper, 'J': upper, 'K': upper, 'L': upper, 'M': upper, 'N': upper,
+	'O': upper, 'P': upper, 'Q': upper, 'R': upper, 'S': upper, 'T': upper, 'U': upper,
+	'V': upper, 'W': upper, 'X': upper, 'Y': upper, 'Z': upper,
+	'0': digit, '1': digit, '2': digit, '3': digit, '4': digit,
+	'5': digit, '6': digit, '7': digit, '8': digit, '9': digit,
+	'-': dash, '_': underscore, '.': dot, '+': base64Sign, '/': base64Sign, '=': base64Sign,
+	' ': space, '\t': space, '\r': space, '\n': space, '\\': backslash, '~': tilde, '%': percent, '@': atSign,
 }
 
+// classOf returns the one class that b belongs to, or 0. It never returns hexLetter.
+func classOf(b byte) class { return classes[b] &^ hexLetter }
+
 // has reports whether b is in c.
-func (c class) has(b byte) bool { return c&classOf(b) != 0 || c&hexLetter != 0 && b-'a' <= 'f'-'a' }
+func (c class) has(b byte) bool { return c&classes[b] != 0 }
+
+// occursIn reports whether some byte of s is in c.
+func (c class) occursIn(s string) bool {
+	for i := range len(s) {
+		if c.has(s[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// runBack returns the longest suffix of s that is all in c.
+func (c class) runBack(s string) string {
+	n := len(s)
+	for n > 0 && c.has(s[n-1]) {
+		n--
+	}
+	return s[n:]
+}
 
 // run returns the longest prefix of s that is all in c.
 func (c class) run(s string) string {

@@ -11,9 +11,19 @@ type format struct {
 	// afterDigits is how many digits must stand right before the prefix, as a Telegram bot's number does.
 	// If it is 0, the prefix has to start a word.
 	afterDigits int
+	// lead is how many characters of leadClass the token has before its prefix.
+	lead      int
+	leadClass class
+	// wordPrefix says that the prefix is also a part of ordinary names, as in cache-key-HASH.
+	// Such a token does not follow a dash, an underscore, a dot or a slash.
+	wordPrefix bool
 }
 
-// formats has room for 250 rows; see prefixIndex. Of two prefixes that start alike, the longer comes first.
+// entraBody is what a client secret of Microsoft Entra is made of.
+const entraBody = base64URL | dot | tilde
+
+// formats and shapes have room for 254 rows together; see prefixIndex.
+// Of two prefixes that start alike, the longer comes first.
 var formats = [...]format{
 	// Models
 	{name: "Anthropic key", prefix: "sk-ant-", body: base64URL, min: 24},
@@ -22,6 +32,7 @@ var formats = [...]format{
 	{name: "OpenAI key", prefix: "sk-admin-", body: base64URL, min: 24},
 	{name: "OpenRouter key", prefix: "sk-or-v1-", body: alnum, min: 32},
 	{name: "Langfuse key", prefix: "sk-lf-", body: hexadecimal | dash, min: 36, max: 36},
+	{name: "MiniMax key", prefix: "sk-api-", body: base64URL, min: 100},
 	{name: "API key", prefix: "sk-", body: alnum, min: 32},
 	{name: "Hugging Face token", prefix: "hf_", body: alnum, min: 30},
 	{name: "Hugging Face token", prefix: "api_org_", body: letter, min: 34, max: 34},
@@ -37,6 +48,11 @@ var formats = [...]format{
 	{name: "Pinecone key", prefix: "pcsk_", body: alnum | underscore, min: 60},
 	{name: "Tavily key", prefix: "tvly-", body: alnum | dash, min: 32},
 	{name: "Weights & Biases key", prefix: "wandb_v1_", body: alnum | underscore, min: 70},
+	{name: "Gemini key", prefix: "AQ.Ab8RN6", body: base64URL, min: 40},
+	{name: "ElevenLabs key", prefix: "sk_", body: hexadecimal, min: 48, max: 48, wordPrefix: true},
+	{name: "Cursor key", prefix: "key_", body: hexadecimal, min: 64, max: 64, wordPrefix: true},
+	{name: "RunPod key", prefix: "rpa_", body: alnum, min: 44},
+	{name: "Brave Search key", prefix: "BSA", body: base64URL, min: 28, max: 28, wordPrefix: true},
 
 	// Clouds and hosts
 	{name: "AWS access key", prefix: "AKIA", body: upper | digit, min: 16},
@@ -49,6 +65,11 @@ var formats = [...]format{
 	{name: "Google refresh token", prefix: "1//0", body: base64URL, min: 60},
 	{name: "Azure storage key", prefix: "AccountKey=", body: base64Std, min: 88, max: 88},
 	{name: "Azure access key", prefix: "SharedAccessKey=", body: base64Std, min: 44, max: 44},
+	{name: "Entra client secret", prefix: "7Q~", body: entraBody, min: 31, max: 34, lead: 3, leadClass: entraBody},
+	{name: "Entra client secret", prefix: "8Q~", body: entraBody, min: 31, max: 34, lead: 3, leadClass: entraBody},
+	{name: "Cloudflare token", prefix: "cfut_", body: alnum, min: 40},
+	{name: "Cloudflare token", prefix: "cfat_", body: alnum, min: 40},
+	{name: "Cloudflare token", prefix: "cfk_", body: alnum, min: 40},
 	{name: "Alibaba access key", prefix: "LTAI", body: alnum, min: 20, max: 20},
 	{name: "Tencent secret ID", prefix: "AKID", body: alnum, min: 32, max: 32},
 	{name: "Yandex Cloud key", prefix: "AQVN", body: base64URL, min: 35, max: 38},
@@ -60,6 +81,11 @@ var formats = [...]format{
 	{name: "Fly.io token", prefix: "fo1_", body: base64URL, min: 43, max: 43},
 	{name: "Netlify token", prefix: "nfp_", body: alnum, min: 36},
 	{name: "Vercel token", prefix: "vcp_", body: alnum, min: 56},
+	{name: "Vercel token", prefix: "vca_", body: alnum, min: 56},
+	{name: "Vercel token", prefix: "vcr_", body: alnum, min: 56},
+	{name: "Vercel token", prefix: "vci_", body: alnum, min: 56},
+	{name: "Vercel token", prefix: "vck_", body: alnum, min: 56},
+	{name: "Deno token", prefix: "ddp_", body: alnum, min: 36, max: 36},
 	{name: "Vercel Blob token", prefix: "vercel_blob_rw_", body: alnum | underscore, min: 40},
 	{name: "Render key", prefix: "rnd_", body: alnum, min: 28, max: 32},
 	{name: "Tailscale key", prefix: "tskey-", body: alnum | dash, min: 32},
@@ -83,18 +109,30 @@ var formats = [...]format{
 	{name: "GitLab application secret", prefix: "gloas-", body: base64URL, min: 20},
 	{name: "GitLab agent token", prefix: "glagent-", body: base64URL, min: 20},
 	{name: "GitLab feed token", prefix: "glft-", body: base64URL, min: 20},
+	{name: "GitLab token", prefix: "glsoat-", body: base64URL | dot, min: 20},
+	{name: "GitLab token", prefix: "glimt-", body: base64URL | dot, min: 20},
+	{name: "GitLab token", prefix: "glffct-", body: base64URL | dot, min: 20},
+	{name: "GitLab token", prefix: "glrtr-", body: base64URL | dot, min: 20},
 	{name: "Atlassian token", prefix: "ATATT3", body: base64URL | base64Sign, min: 100},
 	{name: "Bitbucket token", prefix: "ATCTT3", body: base64URL | base64Sign, min: 100},
 	{name: "Bitbucket password", prefix: "ATBB", body: alnum, min: 32, max: 32},
 	{name: "Sourcegraph token", prefix: "sgp_", body: hexadecimal | underscore, min: 40},
 	{name: "CircleCI token", prefix: "CCIPAT_", body: alnum | underscore, min: 60},
 	{name: "Buildkite token", prefix: "bkua_", body: lower | digit, min: 40},
+	{name: "Buildkite token", prefix: "bkct_", body: base64URL | dot, min: 40},
+	{name: "Buildkite token", prefix: "bkaa_", body: base64URL | dot, min: 40},
+	{name: "Buildkite token", prefix: "bkaj_", body: base64URL | dot, min: 40},
+	{name: "Buildkite token", prefix: "bkar_", body: base64URL | dot, min: 40},
+	{name: "Buildkite token", prefix: "bkpt_", body: base64URL | dot, min: 40},
+	{name: "Buildkite token", prefix: "bkpat_", body: base64URL | dot, min: 40},
+	{name: "Buildkite token", prefix: "bkps_", body: base64URL | dot, min: 40},
 	{name: "SonarQube token", prefix: "squ_", body: hexadecimal, min: 40, max: 40},
 	{name: "SonarQube token", prefix: "sqp_", body: hexadecimal, min: 40, max: 40},
 	{name: "SonarQube token", prefix: "sqa_", body: hexadecimal, min: 40, max: 40},
 	{name: "npm token", prefix: "npm_", body: alnum, min: 36},
 	{name: "PyPI token", prefix: "pypi-Ag", body: base64URL, min: 48},
 	{name: "RubyGems key", prefix: "rubygems_", body: lower | digit, min: 48},
+	{name: "crates.io token", prefix: "cio", body: alnum, min: 32, max: 32, wordPrefix: true},
 	{name: "NuGet key", prefix: "oy2", body: lower | digit, min: 43, max: 43},
 	{name: "Clojars token", prefix: "CLOJARS_", body: lower | digit, min: 60, max: 60},
 	{name: "Artifactory key", prefix: "AKCp", body: alnum, min: 69, max: 69},
@@ -107,6 +145,7 @@ var formats = [...]format{
 	{name: "Vault token", prefix: "hvb.", body: base64URL, min: 24},
 	{name: "Vault token", prefix: "hvr.", body: base64URL, min: 24},
 	{name: "1Password token", prefix: "ops_eyJ", body: base64Std | base64URL, min: 100},
+	{name: "1Password secret key", prefix: "A3-", body: upper | digit | dash, min: 36, max: 37, wordPrefix: true},
 	{name: "Doppler token", prefix: "dp.pt.", body: alnum, min: 40, max: 44},
 	{name: "Doppler token", prefix: "dp.st.", body: base64URL | dot, min: 40},
 	{name: "Doppler token", prefix: "dp.sa.", body: alnum, min: 40, max: 44},
@@ -118,6 +157,7 @@ var formats = [...]format{
 	{name: "PlanetScale token", prefix: "pscale_tkn_", body: base64URL, min: 32},
 	{name: "PlanetScale token", prefix: "pscale_oauth_", body: base64URL, min: 32},
 	{name: "Neon key", prefix: "napi_", body: lower | digit, min: 60},
+	{name: "Atlas secret", prefix: "mdb_sa_sk_", body: base64URL, min: 40},
 	{name: "Aiven password", prefix: "AVNS_", body: base64URL, min: 19, max: 19},
 	{name: "Databricks token", prefix: "dapi", body: hexadecimal, min: 32, max: 32},
 	{name: "Prefect key", prefix: "pnu_", body: alnum, min: 36, max: 36},
@@ -129,6 +169,8 @@ var formats = [...]format{
 	{name: "Stripe key", prefix: "rk_test_", body: alnum, min: 16},
 	{name: "webhook secret", prefix: "whsec_", body: base64Std, min: 24},
 	{name: "Square token", prefix: "sq0atp-", body: base64URL, min: 22},
+	{name: "Square token", prefix: "EAAAl", body: base64URL, min: 59, max: 59, wordPrefix: true},
+	{name: "Square token", prefix: "EAAAE", body: base64URL, min: 59, max: 59, wordPrefix: true},
 	{name: "Square secret", prefix: "sq0csp-", body: base64URL, min: 43},
 	{name: "Paddle key", prefix: "pdl_live_apikey_", body: alnum | underscore, min: 50},
 	{name: "Flutterwave key", prefix: "FLWSECK-", body: hexadecimal, min: 32, max: 32},
@@ -148,19 +190,28 @@ var formats = [...]format{
 	{name: "Slack token", prefix: "xoxe-", body: alnum | dash, min: 24},
 	{name: "Slack token", prefix: "xoxr-", body: alnum | dash, min: 24},
 	{name: "Slack token", prefix: "xoxs-", body: alnum | dash, min: 24},
+	{name: "Slack cookie", prefix: "xoxd-", body: base64Std | base64URL | percent, min: 60},
 	{name: "Slack token", prefix: "xapp-", body: alnum | dash, min: 24},
 	{name: "Slack webhook", prefix: "hooks.slack.com/services/", body: base64Std, min: 40},
 	{name: "Slack webhook", prefix: "hooks.slack.com/triggers/", body: base64Std, min: 40},
+	{name: "Slack webhook", prefix: "hooks.slack.com/workflows/", body: base64Std, min: 40},
+	{name: "Teams webhook", prefix: ".webhook.office.com/webhookb2/", body: base64URL | base64Sign | atSign, min: 120},
 	{name: "Discord webhook", prefix: "discord.com/api/webhooks/", body: base64URL | base64Std, min: 60},
 	{name: "Telegram bot token", prefix: ":AA", body: base64URL, min: 32, max: 34, afterDigits: 5},
 	{name: "Twilio key", prefix: "SK", body: hexadecimal, min: 32, max: 32},
 	{name: "SendGrid key", prefix: "SG.", body: base64URL | dot, min: 60},
 	{name: "Brevo key", prefix: "xkeysib-", body: alnum | dash, min: 81, max: 81},
+	{name: "Mailgun key", prefix: "key-", body: hexadecimal, min: 32, max: 32, wordPrefix: true},
+	{name: "Mailchimp key", prefix: "-us", body: digit, min: 1, max: 2, lead: 32, leadClass: hexadecimal},
+	{name: "Resend key", prefix: "re_", body: alnum | underscore, min: 33, max: 33, wordPrefix: true},
+	{name: "Meta token", prefix: "EAAM", body: alnum, min: 100, wordPrefix: true},
+	{name: "Meta token", prefix: "EAAC", body: alnum, min: 100, wordPrefix: true},
 
 	// Monitoring
 	{name: "Sentry token", prefix: "sntrys_", body: base64Std | underscore, min: 60},
 	{name: "Sentry token", prefix: "sntryu_", body: hexadecimal, min: 64, max: 64},
 	{name: "Grafana token", prefix: "glsa_", body: alnum | underscore, min: 41, max: 41},
+	{name: "Grafana key", prefix: "eyJrIjoi", body: base64Std, min: 60},
 	{name: "Grafana Cloud token", prefix: "glc_", body: base64Std, min: 32},
 	{name: "New Relic key", prefix: "NRAK-", body: upper | digit, min: 27, max: 27},
 	{name: "Dynatrace token", prefix: "dt0c01.", body: upper | digit | dot, min: 89, max: 89},
@@ -169,7 +220,9 @@ var formats = [...]format{
 	// Other services
 	{name: "Linear key", prefix: "lin_api_", body: alnum, min: 40},
 	{name: "Notion token", prefix: "ntn_", body: alnum, min: 46},
+	{name: "Notion token", prefix: "secret_", body: alnum, min: 43, max: 43, wordPrefix: true},
 	{name: "Figma token", prefix: "figd_", body: base64URL, min: 40},
+	{name: "Figma token", prefix: "figp_", body: base64URL, min: 40},
 	{name: "Postman key", prefix: "PMAK-", body: hexadecimal | dash, min: 59, max: 59},
 	{name: "HubSpot token", prefix: "pat-na1-", body: hexadecimal | dash, min: 36, max: 36},
 	{name: "HubSpot token", prefix: "pat-eu1-", body: hexadecimal | dash, min: 36, max: 36},

@@ -1,15 +1,23 @@
 package secret
 
-import "sync"
+import (
+	"strings"
+	"sync"
+)
 
 // A prefixIndex finds, by a hash of three bytes, the formats and shapes whose prefix may start with them.
 // It numbers their rows from 1, those of shapes after those of formats, so that 0 can mean none.
+// It also finds the stems of secret names, so that one pass over a text serves for both.
 type prefixIndex struct {
-	first [1 << prefixHashBits]uint8            // for each hash, the first row to try
-	after [1 + len(formats) + len(shapes)]uint8 // for each row, the next one with the same hash
+	first [1 << prefixHashBits]uint8 // for each hash, the first row to try
+	after [stemRow + 1]uint8         // for each row, the next one with the same hash
 }
 
-const prefixHashBits = 15
+const (
+	prefixHashBits = 15
+	// stemRow ends the chain of each hash that some stem, or some option that takes a password, starts with.
+	stemRow = 1 + len(formats) + len(shapes)
+)
 
 // These are not a sync.OnceValue, which would allocate when the program starts.
 var (
@@ -25,6 +33,18 @@ func prefixes() *prefixIndex {
 
 func (t *prefixIndex) build() {
 	clear(t.first[:]) // Fresh memory that is read before it is written takes two page faults in place of one.
+	for i := range stems {
+		start := stems[i].text[:3]
+		capitals := strings.ToUpper(start)
+		for _, spelling := range [...]string{start, capitals, capitals[:1] + start[1:]} {
+			t.first[prefixHash(first3(spelling))] = uint8(stemRow)
+		}
+	}
+	for i := range passwordOptions {
+		for option := range strings.FieldsSeq(string(passwordOptions[i].options)) {
+			t.first[prefixHash(first3(" "+option[:2]))] = uint8(stemRow)
+		}
+	}
 	add := func(row int, start string) {
 		slot := &t.first[prefixHash(first3(start))]
 		t.after[row], *slot = *slot, uint8(row)

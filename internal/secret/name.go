@@ -33,7 +33,7 @@ const (
 // claimOf returns the strongest claim that any word of name makes.
 func claimOf(name string) claim {
 	words := Words(name)
-	if len(words) == 0 || settingWord(words[len(words)-1]) {
+	if len(words) == 0 || namesSetting(words) {
 		return noClaim
 	}
 	best := noClaim
@@ -47,6 +47,16 @@ func claimOf(name string) claim {
 	return best
 }
 
+// namesSetting reports whether the words of a name say that it holds a setting about a secret, as TOKEN_TTL does.
+// In PASSWORD_DB the last word only says which password it is.
+func namesSetting(words []string) bool {
+	last := len(words) - 1
+	if last > 0 && scopeWord(words[last]) && oneSecret(words[last-1]) {
+		return false
+	}
+	return settingWord(words[last])
+}
+
 // Name reports whether a value that goes under name is a secret, whatever it looks like.
 func Name(name string) bool { return claimOf(name) == strongClaim }
 
@@ -56,10 +66,12 @@ func claimed(name, value string) bool {
 	return c == strongClaim || c == weakClaim && hasOpaque(value)
 }
 
-// public reports whether a build tool ships the variable to the browser.
+// public reports whether a build tool ships the variable to the browser, and its name leaves room for that to be meant.
+// VITE_MAPS_KEY is public, and REACT_APP_API_SECRET is a mistake.
 func public(name string) bool {
 	prefixes := [...]string{
 		"VITE_", "NEXT_PUBLIC_", "NUXT_PUBLIC_", "EXPO_PUBLIC_", "REACT_APP_", "VUE_APP_", "GATSBY_", "PUBLIC_",
 	}
-	return slices.ContainsFunc(prefixes[:], func(p string) bool { return strings.HasPrefix(name, p) })
+	shipped := slices.ContainsFunc(prefixes[:], func(p string) bool { return strings.HasPrefix(name, p) })
+	return shipped && (!slices.ContainsFunc(Words(name), neverPublic) || claimOf(name) == noClaim)
 }

@@ -140,3 +140,30 @@ func generated(value string) bool {
 	}
 	return !plain(value) || len(value) >= shortestPhrase && alnum.all(value)
 }
+
+// scrambled reports whether value is a generated password with punctuation, which splits it into words
+// that are too short for [generated] to judge.
+func scrambled(value string) bool {
+	const longest = 160
+	if len(value) < shortestGenerated || len(value) > longest || !isASCII(value) || strings.Count(value, " ")*10 > len(value) {
+		return false
+	}
+	value = strings.TrimPrefix(value, "django-insecure-")
+	mixed := lower.occursIn(value) && (digit.occursIn(value) || upper.occursIn(value) && len(value) >= shortestPhrase)
+	if !mixed || (nameClass | base64Sign).all(value) || strings.Contains(value, `\x`) || strings.Contains(value, `\u`) {
+		return false
+	}
+	unfamiliar := familiarity(value) < 0.25 || familiarity(value) < 0.5 && changes(value)*5 >= len(value)*2
+	return unfamiliar && entropy(value) > 3.2 && !handTyped(value)
+}
+
+// mostlyWords reports whether s is a name with numbers or abbreviations among its words, such as hexPKCS8TestKey.
+func mostlyWords(s string) bool {
+	inWords := 0
+	for run := range lower.words(s) {
+		if len(run) >= 2 && familiarity(run) > 0.7 || len(run) >= 6 && wordy(run) {
+			inWords += len(run) + 1 // with its capital, or the sign before it
+		}
+	}
+	return inWords*2 > len(s) && !hexadecimal.all(s) && changes(s)*2 < len(s)
+}

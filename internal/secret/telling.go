@@ -11,6 +11,9 @@ func Telling(name, value string) (parts []string) {
 			parts = append(parts, s)
 		}
 	}
+	if publicToken(name+"="+value, Span{Start: len(name) + 1, End: len(name) + 1 + len(value)}) {
+		return nil
+	}
 	if strings.Contains(value, "\n") {
 		for line := range strings.Lines(value) {
 			line = strings.TrimSpace(line)

@@ -1,131 +1,15 @@
 package secret
 
 import (
-	"iter"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"guard/internal/words"
 )
 
-// assignments yields the values in text that stand after a secret's name,
-// as JSON, YAML, INI, XML, a header or a query string writes them.
-func assignments(text string) iter.Seq[Span] {
-	return func(yield func(Span) bool) {
-		for i := 0; i < len(text); i++ {
-			if c := text[i]; c != '=' && c != ':' && c != '>' {
-				continue
-			}
-			name := nameBefore(text[:i])
-			if claimOf(name) == noClaim {
-				continue
-			}
-			start, end := valueAfter(text, i)
-			value := text[start:end]
-			if !secretValue(name, value) {
-				continue
-			}
-			if !yield(Span{Start: start, End: end, Name: name}) {
-				return
-			}
-			i = end
-		}
-	}
-}
-
-// secretValue reports whether value is a secret when it is assigned to name.
-func secretValue(name, value string) bool {
-	if strings.EqualFold(value, name) {
-		return false // a label in a translation, as in "password": "Password"
-	}
-	if flag(value) || Placeholder(value) || filePath(value) {
-		return false
-	}
-	return claimed(name, value)
-}
-
-// longestName is how far before a separator a name is looked for.
-const longestName = 128
-
-// authSchemes are the words that come before the secret in an Authorization header.
-var authSchemes = [...]string{"Bearer ", "Basic ", "token "}
-
-// nameBefore returns the name that s ends in, ignoring any spaces and quotes after it.
-func nameBefore(s string) string {
-	s = strings.TrimRight(s[max(0, len(s)-longestName):], " \t\"'")
-	n := len(s)
-	for n > 0 && (base64URL | dot).has(s[n-1]) {
-		n--
-	}
-	return s[n:]
-}
-
-// valueAfter finds the value that follows the separator at text[sep].
-func valueAfter(text string, sep int) (start, end int) {
-	rest := strings.TrimLeft(text[sep+1:], " \t=>")
-	stops := " \t\r\n,;&\"'"
-	switch {
-	case text[sep] == '>':
-		stops = "<\r\n"
-	case strings.HasPrefix(rest, `"`), strings.HasPrefix(rest, "'"):
-		stops, rest = rest[:1]+"\r\n", rest[1:]
-		if closesQuote(text, sep, stops[:1]) {
-			rest = ""
-		}
-	case strings.HasPrefix(rest, "{"), strings.HasPrefix(rest, "["):
-		rest = "" // A nested structure is judged by the names inside it.
-	}
-	for _, scheme := range authSchemes {
-		rest = strings.TrimPrefix(rest, scheme)
-	}
-	start = len(text) - len(rest)
-	rest = rest[:min(len(rest), MaxToken)]
-	if n := strings.IndexAny(rest, stops); n >= 0 {
-		return start, start + n
-	}
-	return start, start + len(rest)
-}
-
-// closesQuote reports whether the quote after the separator at text[sep] ends a string, as in grep 'API_KEY=' file.
-func closesQuote(text string, sep int, quote string) bool {
-	line := text[max(0, sep-longestName):sep]
-	line = line[strings.LastIndexByte(line, '\n')+1:]
-	return strings.HasPrefix(text[sep+1:], quote+" ") && strings.Count(line, quote)%2 == 1
-}
-
-// Find returns, in order and without overlap, the parts of text
-// that are in a secret format or stand after a secret's name.
-func Find(text string) []Span {
-	return Merge(slices.AppendSeq(slices.Collect(assignments(text)), Tokens(text)))
-}
-
-// Merge sorts spans and joins those that overlap, under the name of the first.
-func Merge(spans []Span) []Span {
-	slices.SortStableFunc(spans, func(a, b Span) int { return a.Start - b.Start })
-	var merged []Span
-	for _, s := range spans {
-		if n := len(merged); n > 0 && s.Start < merged[n-1].End {
-			merged[n-1].End = max(merged[n-1].End, s.End)
-		} else {
-			merged = append(merged, s)
-		}
-	}
-	return merged
-}
-
-// Hidden is what is shown in place of a secret.
-const Hidden = "<" + placeholderTag + ">"
-
-// Mask replaces what [Find] finds with [Hidden].
-func Mask(text string) string {
-	var b strings.Builder
-	done := 0
-	for _, s := range Find(text) {
-		b.WriteString(text[done:s.Start])
-		b.WriteString(Hidden)
-		done = s.End
-	}
-	b.WriteString(text[done:])
-	return b.String()
-}
+// This file has the judgements of text that is already suspected for where it stands.
 
 // Confides reports whether a comment speaks of a secret and has a word that could be one,
 // as in "the old password is sunshine77".
@@ -135,7 +19,77 @@ func Confides(comment string) bool {
 }
 
 // Suspect reports whether text holds what [Find] finds, or any word that looks generated.
-// It suits text that is already suspected for where it stands.
 func Suspect(text string) bool {
 	return len(Find(text)) > 0 || hasOpaque(text)
+}
+
+// HasBareKey reports whether a file of keys has a generated value under any name, or under none,
+// as in {"weather": "KEY"}. Values that their names call IDs or hashes do not count.
+func HasBareKey(text string) bool {
+	const identifying words.List = "id ids key ref refs reference hash sha checksum digest integrity " +
+		"commit rev revision version uuid guid fingerprint etag public address"
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r,\"'", r) }
+	for line := range strings.Lines(text) {
+		name := ""
+		for field := range strings.FieldsFuncSeq(strings.TrimSpace(line), isSeparator) {
+			if before, value, ok := strings.Cut(strings.TrimRight(field, "="), "="); ok {
+				name, field = before, value
+			}
+			if isKey(field) && !identifying.Has(lastWord(name)) {
+				return true
+			}
+			if letter.occursIn(field) {
+				name = field
+			}
+		}
+	}
+	return false
+}
+
+// isKey reports whether a word looks like a key by itself.
+func isKey(word string) bool {
+	return (base64Std | base64URL | dot).all(word) && hasOpaque(word) && generated(word) && !isIdentifier(word)
+}
+
+// IsLabel reports whether a value reads like a label in a translation, or a reference such as color.primary.
+func IsLabel(value string) bool {
+	first, size := utf8.DecodeRuneInString(value)
+	rest := value[size:]
+	if first >= utf8.RuneSelf || unicode.IsUpper(first) && strings.Contains(rest, " ") {
+		return true
+	}
+	isWord := unicode.IsUpper(first) && !slices.ContainsFunc(Words(value), func(w string) bool { return len(w) < 3 })
+	isReference := strings.Contains(value, ".") && value == strings.ToLower(value)
+	return !digit.occursIn(value) && (isWord && !strings.ContainsAny(value, "!@#$%&*") || isReference)
+}
+
+// Narrow returns UTF-16 text, as Windows tools save it, with one byte for each character. It returns other text as it is.
+// Keys and their names are ASCII, and dropping the zero bytes decodes that much.
+func Narrow(text string) string {
+	if !IsUTF16(text) {
+		return text
+	}
+	text = strings.TrimPrefix(strings.TrimPrefix(text, "\xff\xfe"), "\xfe\xff")
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "?")
+}
+
+// IsUTF16 tells by its zero bytes whether text is UTF-16, where they are frequent but never come three in a row.
+func IsUTF16(text string) bool {
+	zeros := strings.Count(text, "\x00")
+	hasBOM := strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")
+	return zeros > 0 && (hasBOM || zeros*3 > len(text)) && !strings.Contains(text, "\x00\x00\x00")
+}
+
+// RedactionMarks returns the whole marks in text, such as [guard-redacted:API_KEY].
+func RedactionMarks(text string) (marks []string) {
+	for {
+		_, rest, found := strings.Cut(text, RedactionTag+":")
+		if !found {
+			return marks
+		}
+		text = rest
+		if name, _, closed := strings.Cut(rest[:min(len(rest), 2*longestName)], "]"); closed && !strings.Contains(name, "\n") {
+			marks = append(marks, RedactionTag+":"+name+"]")
+		}
+	}
 }

@@ -1,13 +1,3 @@
-// Package secret recognises secrets: by a token's format,
-// by the name that a value goes under, and by how a value looks.
-//
-// There are three levels, by what a false alarm costs:
-//
-//   - [Tokens] finds known formats (formats.go, shapes.go). It is fast enough for all of a command's output.
-//   - [Find] adds any value after a secret's name (vocabulary.go). It suits masking, where a false alarm is cheap.
-//   - [Leaks] keeps only what is probably real. It suits stopping a push or a prompt.
-//
-// [Variable] and [Harmless] judge one setting, and [StandIn] makes a placeholder for its value.
 package secret
 
 import (
@@ -18,12 +8,6 @@ import (
 	"guard/internal/words"
 )
 
-// A Span is a secret's place in a text, and what to call it.
-type Span struct {
-	Start, End int
-	Name       string
-}
-
 // Tokens yields, in order, the parts of text that are in a known secret format.
 func Tokens(text string) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
@@ -33,7 +17,7 @@ func Tokens(text string) iter.Seq[Span] {
 				if !yield(span) {
 					return
 				}
-				i = span.End - 1
+				i = max(i, span.End-1)
 			}
 		}
 	}
@@ -50,7 +34,7 @@ func HasToken(text string) bool {
 // tokenAt returns the token whose prefix starts at text[i], if there is one.
 func (t *prefixIndex) tokenAt(text string, i int) (Span, bool) {
 	s := text[i:]
-	for row := t.first[prefixHash(first3(s))]; row != 0; row = t.after[row] {
+	for row := t.first[prefixHash(first3(s))]; row != 0 && int(row) != stemRow; row = t.after[row] {
 		k := int(row) - 1
 		if k < len(formats) {
 			f := &formats[k]
@@ -58,7 +42,7 @@ func (t *prefixIndex) tokenAt(text string, i int) (Span, bool) {
 				continue
 			}
 			if body := f.bodyOf(s); body != "" {
-				return Span{Start: i, End: i + len(f.prefix) + len(body), Name: f.name}, true
+				return Span{Start: i - f.lead, End: i + len(f.prefix) + len(body), Name: f.name}, true
 			}
 			continue
 		}
@@ -66,8 +50,8 @@ func (t *prefixIndex) tokenAt(text string, i int) (Span, bool) {
 		if !strings.HasPrefix(s, sh.prefix) || inWord(text, i) {
 			continue
 		}
-		if start, end := sh.match(s); end > start {
-			return Span{Start: i + start, End: i + end, Name: sh.name}, true
+		if start, end := sh.match(text, i); end > start {
+			return Span{Start: start, End: end, Name: sh.name}, true
 		}
 	}
 	return Span{}, false
@@ -77,6 +61,12 @@ func (t *prefixIndex) tokenAt(text string, i int) (Span, bool) {
 func (f *format) mayStart(text string, i int) bool {
 	if f.afterDigits > 0 {
 		return i >= f.afterDigits && digit.all(text[i-f.afterDigits:i])
+	}
+	if f.lead > 0 {
+		return len(f.leadClass.runBack(text[max(0, i-f.lead-1):i])) == f.lead && !handTyped(text[i-f.lead:i+len(f.prefix)])
+	}
+	if f.wordPrefix && i > 0 && strings.IndexByte("-_./+", text[i-1]) >= 0 {
+		return false
 	}
 	return !inWord(text, i)
 }
@@ -93,7 +83,7 @@ func (f *format) bodyOf(s string) string {
 	}
 	// A hexadecimal body that runs into another letter is only the start of some longer word.
 	startOfWord := f.body&letter == 0 && len(body) < len(s) && letter.has(s[len(body)])
-	if startOfWord || isSampleBody(body) {
+	if startOfWord || f.lead == 0 && isSampleBody(body) {
 		return ""
 	}
 	if len(body) >= shortestPhrase && wordy(body) {
@@ -136,13 +126,13 @@ func isSampleBody(body string) bool {
 }
 
 // Prefix returns the start of a token that its format fixes, and that so gives nothing away.
-func Prefix(token string) string {
+func Prefix(token string) (longest string) {
 	for i := range formats {
-		if strings.HasPrefix(token, formats[i].prefix) {
-			return formats[i].prefix
+		if prefix := formats[i].prefix; len(prefix) > len(longest) && strings.HasPrefix(token, prefix) {
+			longest = prefix
 		}
 	}
-	return ""
+	return longest
 }
 
 // Checksummed reports whether token is GitHub's or npm's, and ends in the right checksum:

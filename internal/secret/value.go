@@ -44,7 +44,7 @@ func alphanumeric(value string) bool {
 // The caller has already ruled out a password that is not a common one, which counts as a token.
 func plainURL(value string) bool {
 	_, rest, _ := strings.Cut(value, "://")
-	for span := range assignments(rest) {
+	for _, span := range Find(rest) {
 		if !Common(rest[span.Start:span.End]) {
 			return false
 		}

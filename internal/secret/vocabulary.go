@@ -1,6 +1,9 @@
 package secret
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // This file has every word that says, in a name, that something is or is not a secret.
 // The tables are switch statements, which cost nothing at start-up.
@@ -18,7 +21,8 @@ func meaningOf(word string) meaning {
 	case "password", "token", "secret", "secrets", "apikey", "accesskey", "privatekey",
 		"credential", "credentials", "creds":
 		return meaning{first: strongClaim, later: strongClaim, file: true}
-	case "secretkey", "pass", "passwd", "passphrase", "passcode", "sshpass", "pin", "mnemonic":
+	case "secretkey", "pass", "passwd", "passphrase", "passcode", "sshpass", "pin", "mnemonic",
+		"requirepass", "masterauth", "storepass", "keypass", "psk", "authkey", "appkey", "masterkey", "presharedkey":
 		return meaning{first: strongClaim, later: strongClaim}
 	case "key", "keys":
 		return meaning{first: weakClaim, later: strongClaim, file: true}
@@ -26,7 +30,7 @@ func meaningOf(word string) meaning {
 		return meaning{later: strongClaim}
 	case "tokens":
 		return meaning{first: weakClaim, later: weakClaim, file: true}
-	case "auth", "authorization", "bearer", "session", "cookie", "salt", "dsn", "private":
+	case "auth", "authorization", "bearer", "session", "cookie", "salt", "dsn", "private", "pepper":
 		return meaning{first: weakClaim, later: weakClaim}
 	case "passwords", "apikeys", "accesskeys", "privatekeys", "privkey", "privkeys", "keyfile", "keyfiles", "cred":
 		return meaning{file: true}
@@ -37,29 +41,45 @@ func meaningOf(word string) meaning {
 // strongEndings make a strong claim even at the end of a longer word, as in PGPASSWORD.
 var strongEndings = [...]string{"password", "token", "secret", "apikey", "accesskey", "secretkey", "privatekey"}
 
-// stems are parts of the words above. Looking for them rules out most names without splitting those into words.
+// strongEnding reports whether word ends in one of strongEndings.
+func strongEnding(word string) bool {
+	return slices.ContainsFunc(strongEndings[:], func(ending string) bool { return strings.HasSuffix(word, ending) })
+}
+
+// stems are parts of the words above, of at least three bytes. The detector looks only at names that have one.
 var stems = [...]struct {
-	text string
-	file bool // some word that has this stem has meaning.file
+	text  string
+	file  bool // some word that has this stem has meaning.file
+	whole bool // no small letter follows it: "pat" but not "path"
 }{
 	{text: "key", file: true},
 	{text: "token", file: true},
 	{text: "secret", file: true},
 	{text: "pass", file: true},
 	{text: "cred", file: true},
-	{text: "pw"},
 	{text: "auth"},
-	{text: "pat"},
+	{text: "pwd"},
+	{text: "_pw", whole: true},
+	{text: "pat", whole: true},
+	{text: "pin", whole: true},
+	{text: "psk", whole: true},
+	{text: "dsn", whole: true},
+	{text: "sig", whole: true},
+	{text: "salt"},
+	{text: "pepper"},
+	{text: "bearer"},
+	{text: "cookie"},
+	{text: "session"},
+	{text: "mnemonic"},
+	{text: "identified"},       // SQL's IDENTIFIED BY
+	{text: "override_special"}, // what comes before the result of Terraform's random_password
 }
 
 // wordClaim returns the claim that a word makes after the previous one, which is "" for the first word of a name.
 func wordClaim(previous, word string) claim {
-	for _, ending := range strongEndings {
-		if strings.HasSuffix(word, ending) {
-			return strongClaim
-		}
-	}
 	switch {
+	case strongEnding(word):
+		return strongClaim
 	case previous == "":
 		return meaningOf(word).first
 	case (word == "key" || word == "keys") && lookupKey(previous):
@@ -81,14 +101,31 @@ func MayHaveFileWord(name string) bool {
 	return false
 }
 
-// hasStem reports whether name, in any letter case, has one of the stems.
-// The rarer words, such as "pin" and "salt", have none, so [Leaks] does not go by them.
-func hasStem(name string) bool {
-	name = strings.ToLower(name)
-	for i := range stems {
-		if strings.Contains(name, stems[i].text) {
-			return true
-		}
+// passwordWord reports whether word names something that a person may have chosen.
+func passwordWord(word string) bool {
+	switch word {
+	case "pass", "pwd", "pw", "passphrase", "sshpass", "requirepass", "masterauth", "storepass", "keypass", "psk":
+		return true
+	}
+	return strings.HasSuffix(word, "password") || strings.HasSuffix(word, "passwd")
+}
+
+// oneSecret reports whether word names a single secret. SECRETS_ROOT, in contrast, is where some are kept.
+func oneSecret(word string) bool {
+	return passwordWord(word) || word == "key" || strongEnding(word)
+}
+
+// neverPublic reports whether word names something that no service means to be shipped to a browser.
+func neverPublic(word string) bool {
+	return passwordWord(word) || strings.Contains(word, "secret") || strings.HasPrefix(word, "private") ||
+		word == "admin" || word == "master" || word == "role" // as in SUPABASE_SERVICE_ROLE_KEY
+}
+
+// scopeWord reports whether word, after that of a secret, says which one it is.
+func scopeWord(word string) bool {
+	switch word {
+	case "db", "database", "root", "user", "stage", "registry", "email":
+		return true
 	}
 	return false
 }

@@ -6,32 +6,6 @@ import (
 	"guard/internal/words"
 )
 
-// Leaks returns, in order and without overlap, the parts of text that are worth stopping someone's work for:
-// tokens that no documentation shows, and generated values after a secret's name.
-// It is stricter than [Find], for which a false alarm only costs a mask.
-func Leaks(text string) []Span {
-	var spans []Span
-	for s := range Tokens(text) {
-		if credible(text, s) {
-			spans = append(spans, s)
-		}
-	}
-	for _, sep := range [...]byte{'=', ':', '>'} {
-		for i := 0; ; i++ {
-			n := strings.IndexByte(text[i:], sep)
-			if n < 0 {
-				break
-			}
-			i += n
-			if s, ok := generatedAfter(text, i); ok {
-				spans = append(spans, s)
-				i = s.End - 1
-			}
-		}
-	}
-	return Merge(spans)
-}
-
 // vendorExamples are parts of the example keys in the manuals of Stripe, Azure, Telegram, GitHub and jwt.io,
 // and in RFCs 6749, 7519 and 7617.
 const vendorExamples words.List = "4eC39HqLyjWD BQokikJOvBiI Eby8vdM02xNO C2y6yDjf5/R+ AAHdqTcvCH1v 16C7e42F292c " +
@@ -47,6 +21,8 @@ func credible(text string, s Span) bool {
 		return false
 	case s.Name == urlPasswordName:
 		return loginLike(token, text[s.End+1:])
+	case s.Name == urlTokenName:
+		return true
 	case s.Name == webTokenName:
 		return !handTyped(token[strings.LastIndexByte(token, '.')+1:])
 	}
@@ -70,9 +46,8 @@ func keyLike(body string) bool {
 // loginLike reports whether a password in a URL may be real. rest is the text after the @.
 func loginLike(password, rest string) bool {
 	const fillers words.List = "pass ssword pwd secret token"
-	isTemplate := strings.ContainsAny(password, "{}[]()*|") || password[0] == '$'
 	switch {
-	case isTemplate, handTyped(password):
+	case strings.ContainsAny(password, "{}[]()*|"), password[0] == '$', handTyped(password):
 		return false
 	case len(password) >= 12 && generated(password):
 		return true
@@ -80,15 +55,37 @@ func loginLike(password, rest string) bool {
 		return false
 	}
 	// A password that a person chose counts only for a host that others can reach.
-	host := strings.ToLower((base64URL | dot).run(rest))
-	return !strings.Contains(password, "%") && reachable(host)
+	return !strings.Contains(password, "%") && reachable(hostIn(rest))
+}
+
+// samplePasswordLevel returns the level of a password in a URL that is not [loginLike]. rest is the text after the @.
+// One for this machine is still kept from the model, unless it reads like a manual's.
+func samplePasswordLevel(password, rest string) Level {
+	const shortest = 4
+	isSample := len(password) < shortest || hasFiller(password) && letter.all(password) || exampleHost(hostIn(rest))
+	switch {
+	case isTemplate(password):
+		return Possible
+	case isSample && !looksChosen(password):
+		return Stated
+	}
+	return Likely
+}
+
+// hostIn returns, in lower case, the host that the text after a login's @ starts with.
+func hostIn(rest string) string {
+	return strings.ToLower(nameClass.run(strings.TrimPrefix(rest, "tcp(")))
 }
 
 // reachable reports whether host may be a real one on a network, rather than this machine or an example.
 func reachable(host string) bool {
-	const (
-		local    words.List = "127. 0.0.0.0 host."
-		reserved words.List = "example.com example.org example.net .example .test .invalid .local .localhost"
-	)
-	return strings.Contains(host, ".") && !local.Any(host, strings.HasPrefix) && !reserved.Any(host, strings.HasSuffix)
+	const local, localEndings words.List = "127. 0.0.0.0 host.", ".local .localhost"
+	isLocal := !strings.Contains(host, ".") || local.Any(host, strings.HasPrefix) || localEndings.Any(host, strings.HasSuffix)
+	return !isLocal && !exampleHost(host)
+}
+
+// exampleHost reports whether RFC 2606 reserves host for examples and tests.
+func exampleHost(host string) bool {
+	const reserved words.List = "example.com example.org example.net .example .test .invalid"
+	return reserved.Any(host, strings.HasSuffix)
 }

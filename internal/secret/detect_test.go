@@ -1,0 +1,209 @@
+package secret
+
+import (
+	"encoding/base64"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+// found returns the texts that Detect finds.
+func found(text string, least Level) (values []string) {
+	for _, s := range Detect(text, least) {
+		values = append(values, text[s.Start:s.End])
+	}
+	return values
+}
+
+// syntaxes are the ways in which people write a password, which stands at §.
+var syntaxes = [...]string{
+	"spring.datasource.password=§\n",
+	"db.password = §\r\n",
+	"production:\n  password: §\n",
+	"  password: >-\n    §\n",
+	`db_password = "§"`,
+	`{"password":"§","user":"app"}`,
+	`"{\"password\": \"§\"}"`,
+	"<password>§</password>",
+	"<password><![CDATA[§]]></password>",
+	`<add key="SmtpPassword" value="§" />`,
+	`<string name="db_password">§</string>`,
+	"<key>DB_PASSWORD</key>\n\t<string>§</string>",
+	"<name>db.password</name>\n  <value>§</value>",
+	"- name: DB_PASSWORD\n  value: §\n",
+	"     7\t- name: DB_PASSWORD\n     8\t  value: §\n",
+	"k8s/app.yaml:7:- name: DB_PASSWORD\nk8s/app.yaml-8-  value: §\n",
+	"+- name: DB_PASSWORD\n+  value: §\n",
+	`{"name": "DB_PASSWORD", "value": "§"}`,
+	"variable \"db_password\" {\n  type    = string\n  default = \"§\"\n}",
+	"\"db_password\": {\n  \"sensitive\": true,\n  \"type\": \"string\",\n  \"value\": \"§\"\n}",
+	"\"override_special\": null,\n  \"result\": \"§\",\n",
+	`define( 'DB_PASSWORD', '§' );`,
+	`'password' => '§',`,
+	`'password' => env('DB_PASSWORD', '§'),`,
+	"const dbPassword: string = '§';",
+	"const dbPassword =\n  '§';",
+	`process.env.DB_PASSWORD || "§"`,
+	`ds.setPassword("§");`,
+	`password := []byte("§")`,
+	"Server=db;User Id=sa;Password=§;Encrypt=true",
+	"host=db password=§ sslmode=require",
+	"jdbc:mysql://db/app?user=app&password=§&ssl=true",
+	"app:§@tcp(db.corp.net:3306)/app",
+	"CREATE ROLE app WITH LOGIN PASSWORD '§';",
+	"CREATE USER app IDENTIFIED BY '§';",
+	"ALTER USER app IDENTIFIED WITH mysql_native_password BY '§';",
+	": 1700000000:0;mysql -u root -p§ app\n",
+	"sshpass -p '§' ssh host",
+	"curl -u admin:§ https://host",
+	"docker login -u me --password § host",
+	"PGPASSWORD=§ psql",
+	"export PASSWORD_DB='§'",
+	"set -gx DB_PASSWORD §\n",
+	"ENV DB_PASSWORD §\n",
+	"POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-§}\n",
+	"machine host login me password §\n",
+	"requirepass §\n",
+	"│ DB_PASSWORD │ § │",
+	"\x1b[34m\"password\"\x1b[0m: \x1b[32m\"§\"\x1b[0m",
+}
+
+func TestEverySyntax(t *testing.T) {
+	for _, syntax := range syntaxes {
+		for _, value := range []string{mixed[:20], mixed[:32], "9f86d081" + "884c7d659a2feaa0c55ad015"} {
+			if got := found(strings.Replace(syntax, "§", value, 1), Generated); len(got) != 1 || got[0] != value {
+				t.Errorf("in %q, of %s found %q", syntax, value, got)
+			}
+		}
+		for _, value := range []string{"Summer" + "2024!", "k8#Tz" + "!q2*Wm^7xR"} {
+			if got := found(strings.Replace(syntax, "§", value, 1), Likely); len(got) != 1 || got[0] != value {
+				t.Errorf("in %q, of %s found %q", syntax, value, got)
+			}
+		}
+		for _, value := range []string{"changeme", "${DB_PASSWORD}", "your-password-here"} {
+			if got := found(strings.Replace(syntax, "§", value, 1), Likely); got != nil {
+				t.Errorf("in %q, found %q", syntax, got)
+			}
+		}
+	}
+}
+
+func TestLevels(t *testing.T) {
+	encode := func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
+	webToken := func(claims string) string {
+		return "eyJ" + "hbGciOiJIUzI1NiJ9." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + "." + mixed
+	}
+	google, hex := "AIza"+mixed[:35], "9f86d081"+"884c7d659a2feaa0c55ad015"
+	for want, texts := range map[Level][]string{
+		Generated: {
+			"origin\thttps://" + hex + "@git.corp.net/a.git (fetch)",
+			"https://" + hex + ":x-oauth-basic@git.corp.net",
+			"extraheader = AUTHORIZATION: basic " + encode("x-access-token:"+mixed),
+			`"auth": "` + encode("me:Summer2024") + `"`,
+			"aws configure set aws_secret_access_key " + mixed[:40],
+			"REACT_APP_API_SECRET=" + mixed,
+			"SECRET_" + "KEY = " + "'django-insecure-" + "k8#tz(q2&wm^7xr=4p)v!0c-9z@j5n*e1y_b+6u$3h%g8d'",
+			"data:\n  DATABASE_URL: " + encode("postgres://app:"+mixed+"@db/app"),
+			"  password: " + encode("Summer24!"),
+			`"config": "` + encode(`{"token":"`+mixed+`"}`) + `"`,
+			"data:application/json;base64," + encode(`{"token":"`+mixed+`"}`),
+			"geminiKey: '" + google + "', authDomain: 'a.firebaseapp.com'",
+			"apiKey: '" + google + "'",
+			webToken(`{"iss":"supabase","role":"service_role"}`),
+			"pat" + mixed[:14] + "." + hex + hex,
+			"00D" + mixed[:12] + "!" + mixed + mixed,
+			"MTE" + mixed[:23] + "." + mixed[:6] + "." + mixed[:38],
+		},
+		Chosen: {
+			"DB_PASSWORD=sunshine", "use DB_PASSWORD=MyPassw0rd! for it", "password: Tr0ub4dor&3",
+			"api_key: 3f2b8c1e-" + "7a4d-4e9b-b6c5-0d8e2f1a7c93",
+		},
+		Likely:   {"postgres://app:" + "Summer2024@localhost/db"},
+		Stated:   {"API_KEY=abc make", `{"password": "two words"}`, "mysql -proot", "x --password abc"},
+		Possible: {"If it is no secret: guard scan", "php artisan key:generate; npm run secrets:sync", "API_KEY=$(cat f)"},
+		harmless: {
+			"apiKey: '" + google + "',\n  authDomain: 'a.firebaseapp.com'",
+			`"current_key": "` + google + `"`,
+			"VITE_FIREBASE_API_KEY=" + google,
+			"SUPABASE_KEY=" + webToken(`{"iss":"supabase","role":"anon"}`),
+			"https://" + hex + "@o1.ingest.sentry.io/4",
+			"cache-key-" + hex, "commit " + hex, "mysql -p app", "mkdir -p " + mixed, "docker login --password-stdin host",
+			"  greeting: " + encode("Hello there, world"),
+		},
+	} {
+		for _, text := range texts {
+			got := harmless
+			for level := Possible; level <= Generated && found(text, level) != nil; level++ {
+				got = level
+			}
+			if got != want {
+				t.Errorf("%q has level %d, want %d", text, got, want)
+			}
+		}
+	}
+}
+
+// Few passwords that a generator makes pass for words or for code, and what is found is found whole.
+func TestRandomPasswords(t *testing.T) {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, alphabet := range []string{letters, letters + "!@#$%^&*", letters + "!#$%&*()-_=+[]{}<>:?", "0123456789abcdef"} {
+		for _, syntax := range []string{"password: §\n", `"password": "§"`, "API_TOKEN=§\n"} {
+			missed := 0
+			for range 1000 {
+				value := make([]byte, 16+random.IntN(24))
+				for i := range value {
+					value[i] = alphabet[random.IntN(len(alphabet))]
+				}
+				got := found(strings.Replace(syntax, "§", string(value), 1), Likely)
+				if len(got) != 1 || len(got[0]) < len(value)-2 {
+					missed++
+				}
+			}
+			// Without quotes, brackets and "&name=" are also how code and query strings look.
+			if missed > 20 && !strings.Contains(alphabet, "(") || missed > 50 {
+				t.Errorf("in %q, %d of 1000 passwords from %s are missed", syntax, missed, alphabet)
+			}
+		}
+	}
+}
+
+func TestSecretVariableNames(t *testing.T) {
+	for name, want := range map[string]bool{
+		"PASSWORD_DB": true, "MYSQL_PASSWORD_ROOT": true, "SECRET_STAGE": true, "REACT_APP_API_SECRET": true,
+		"SECRETS_ROOT": false, "REDIS_SESSION_DB": false, "NEXT_PUBLIC_MAP_TOKEN": false, "VITE_ADMIN_URL": false,
+	} {
+		if Variable(name, "abc") != want {
+			t.Errorf("%s: secret is %t", name, !want)
+		}
+	}
+}
+
+// The ID of an allowed finding is a hash of the value's first word, so that part must not change.
+func TestTail(t *testing.T) {
+	text := `password = "` + mixed[:16] + `&(x"`
+	if s := Detect(text, Generated); len(s) != 1 || text[s[0].Start:s[0].End-s[0].Tail] != mixed[:16] || s[0].Tail != 3 {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func FuzzDetect(f *testing.F) {
+	for _, syntax := range syntaxes {
+		f.Add(strings.Replace(syntax, "§", mixed[:20], 1))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for level := Possible; level <= Generated; level++ {
+			end := 0
+			for _, s := range Detect(text, level) {
+				if s.Start < end || s.End-s.Tail <= s.Start || s.End > len(text) {
+					t.Errorf("%+v", s)
+				}
+				end = s.End
+			}
+		}
+		if possible, likely := Unfinished(text); possible > likely || likely > len(text) {
+			t.Errorf("unfinished from %d and %d", possible, likely)
+		}
+		HasBareKey(text)
+	})
+}

@@ -1,0 +1,354 @@
+package secret
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"guard/internal/words"
+)
+
+// This file gives an assignment its level, by what its name claims and how its value looks.
+
+const (
+	shortestGenerated = 12
+	shortestChosen    = 8
+	// ValueOf starts the name of a span that is a secret for what it is assigned to.
+	ValueOf = "value of "
+)
+
+// judge returns the secret in an assignment, and its level. It may return harmless for any level below least.
+func (a *assignment) judge(text string, least Level) (Span, Level) {
+	value := text[a.start:a.end]
+	if value == "" || least >= Likely && !a.mayBeLikely(value) {
+		return Span{}, harmless
+	}
+	s := Span{Start: a.start, End: a.end, Name: ValueOf + a.name[strings.LastIndexByte(a.name, '.')+1:]}
+	word := a.firstWord(text)
+	if publicToken(text, Span{Start: a.start, End: a.start + len(word)}) {
+		return s, harmless
+	}
+	role := a.role(text)
+	switch {
+	case role != noRole && a.isGenerated(word, role):
+		// What follows the word belongs to the secret, unless it closes a sentence or a bracket, or is further text.
+		rest := value[len(word):]
+		if strings.Contains(rest, " ") && !scrambled(value) || !a.quoted && strings.Trim(rest, ".)]}>") == "" {
+			s.End = a.start + len(word)
+		}
+		s.Tail = s.End - a.start - len(word)
+		return s, Generated
+	case role >= secretRole && a.isLiteral(text) && scrambled(value):
+		return s, Generated
+	case role >= secretRole && isUUID(value) && !handTyped(value):
+		return s, Chosen
+	case role == passwordRole && a.isChosen(text):
+		return s, Chosen
+	}
+	return s, a.lowLevel(value)
+}
+
+// mayBeLikely quickly rules out most of source code, in which a secret's name is followed by another name.
+func (a *assignment) mayBeLikely(value string) bool {
+	if a.isVariable() {
+		return true
+	}
+	return len(value) >= shortestChosen && (digit.occursIn(value) || len(value) >= shortestGenerated && !wordy(value))
+}
+
+// isVariable reports whether the assignment is written as that of an environment variable: NAME=VALUE.
+func (a *assignment) isVariable() bool {
+	return a.link == equals && !a.spaced && (upper | digit | underscore).all(a.name)
+}
+
+// firstWord returns the start of the value that has only the characters of tokens and the usual ones of passwords.
+// It returns "" if the word goes on as an expression does, and so is the name of a variable or a function.
+func (a *assignment) firstWord(text string) string {
+	// A word without quotes after a space, as in "a = b*c", is likely to be code, in which symbols are operators.
+	likeCode := a.spaced && !a.quoted
+	i := a.start
+	for ; i < a.end; i++ {
+		c := text[i]
+		inToken := c != '=' && (base64Std | base64URL | dot | tilde).has(c)
+		if !inToken && (likeCode || strings.IndexByte("!@#$%^*?", c) < 0) {
+			break
+		}
+	}
+	i = a.end - len(strings.TrimPrefix(strings.TrimPrefix(text[i:a.end], "="), "=")) // the padding of base64
+	word := strings.TrimRight(text[a.start:i], ".")
+	if i < len(text) {
+		opensBracket := a.link != element && !strings.HasPrefix(text[i:], "</") && strings.IndexByte("([{:<", text[i]) >= 0
+		endsOperand := likeCode && a.scheme == "" && strings.IndexByte(";,)", text[i]) >= 0
+		if opensBracket || endsOperand && (len(word) < shortestPhrase || !opaque(word)) {
+			return ""
+		}
+	}
+	return word
+}
+
+// A role is what a name says about the kind of its value.
+type role uint8
+
+const (
+	noRole       role = iota
+	keyRole           // perhaps a secret, and perhaps the key of a map or a token of a parser
+	secretRole        // a secret that a program makes
+	passwordRole      // a secret that a person may have chosen
+)
+
+// role returns what the assignment's name says about its value.
+func (a *assignment) role(text string) role {
+	const (
+		derived words.List = "hash digest checksum sum sha md fingerprint thumbprint arn uuid etag signature " +
+			"hashed encrypted"
+		notSecret words.List = "public pub publishable next page pagination continuation sync idempotency " +
+			"anon gpg pgp recv receive verifier"
+		// These make a key that of a map or a table.
+		entries words.List = "part blob object row item entry record hash range map index node message " +
+			"group resource file image asset doc document dedup lock job task issue build instrumentation"
+		// These make a key or a token a secret.
+		owners words.List = "api access auth secret private app application license master encryption signing " +
+			"account server bot refresh admin service subscription consumer shared personal deploy"
+	)
+	parts := Words(a.name[strings.LastIndexByte(a.name, '.')+1:])
+	if len(parts) == 0 || public(a.name) {
+		return noRole
+	}
+	last := parts[len(parts)-1]
+	if derived.Any(last, strings.HasSuffix) || notSecret.HasAny(parts) {
+		return noRole
+	}
+	if last == "key" && len(parts) > 1 && entries.Has(parts[len(parts)-2]) {
+		return noRole
+	}
+	// Of a.b.c only c is judged, unless it needs what comes before it, as in api.key and password.db.
+	if len(parts) == 1 && (last == "key" || last == "value" || scopeWord(last)) {
+		parts = Words(a.name)
+	}
+	name := strings.Join(parts, "_")
+	switch {
+	case name == "identified", name == "override_special" && a.link == paired:
+		return passwordRole
+	case name == "sig" && strings.Contains(text[max(0, a.start-Context/2):a.start], "sv=20"): // an Azure signed URL
+		return secretRole
+	case name == "bearer", name == "secret_id", a.scheme != "" && claimOf(name) == weakClaim:
+		return secretRole
+	case strings.HasSuffix(name, "auth") && !Name(name), last == "authorization", isSessionOrSalt(parts):
+		return keyRole
+	case !Name(name):
+		return noRole
+	}
+	if len(parts) > 1 && (scopeWord(last) || everyday(last)) {
+		last = parts[len(parts)-2]
+	}
+	switch {
+	case passwordWord(last) && name != "pass" || name == "pass" && a.quoted:
+		return passwordRole
+	case last != "key" && last != "token" && strongEnding(last), oneSecret(last) && owners.HasAny(parts):
+		return secretRole
+	case last == "token" && !lower.occursIn(a.name), slices.Contains(parts, "secret"):
+		return secretRole
+	}
+	return keyRole
+}
+
+// isSessionOrSalt reports whether the words of a name end in those of a session's cookie, or of a salt that is kept secret.
+func isSessionOrSalt(parts []string) bool {
+	last := parts[len(parts)-1]
+	return last == "sessionid" || last == "pepper" || len(parts) > 1 && (last == "salt" || last == "session")
+}
+
+// isGenerated reports whether word, the start of the value, is a secret that a program made up.
+func (a *assignment) isGenerated(word string, r role) bool {
+	if len(word) < shortestGenerated || !generated(word) || isIdentifier(word) {
+		return false
+	}
+	shortWord := len(word) < shortestPhrase && letter.all(word)
+	if !a.quoted && (shortWord || isSelector(word)) {
+		return false // a name in code
+	}
+	if (r == keyRole || !a.quoted && a.link != element && !a.isVariable() && len(word) >= shortestPhrase) && mostlyWords(word) {
+		return false
+	}
+	// Most things that are called just "key" are keys of maps, and their values are abbreviations.
+	const surelySecret words.List = "api secret token pass"
+	if abbreviated(word) && !surelySecret.Any(strings.ToLower(a.name), strings.Contains) {
+		return false
+	}
+	// Any two words may stand side by side, so there both the name and the value have to be beyond doubt.
+	if a.link == adjacent || a.link == argument {
+		isOption := strings.HasPrefix(a.name, "--")
+		return (r >= secretRole || isOption) && hasOpaque(word) && !isSelector(word)
+	}
+	return a.scheme != "basic " || isLogin(word)
+}
+
+// isLiteral reports whether all of the value is text, and not an expression or a template.
+func (a *assignment) isLiteral(text string) bool {
+	value := text[a.start:a.end]
+	if isTemplate(value) || isIdentifier(value) {
+		return false
+	}
+	if a.quoted || a.link == element {
+		return a.link != argument || !strings.Contains(value, "=")
+	}
+	endsLine := a.end == len(text) || text[a.end] == '\n' || text[a.end] == '\r'
+	if a.link == adjacent && !endsLine && !strings.HasPrefix(a.name, "--") {
+		return false
+	}
+	if strings.ContainsAny(value, "([{}])") {
+		return endsLine && (a.isVariable() || !isCall(value))
+	}
+	endsStatement := !endsLine && a.spaced && (text[a.end] == ',' || text[a.end] == ';')
+	isName := (alnum | underscore | dot).all(value) && a.link == equals && !a.isVariable() && strings.ContainsAny(value, "._")
+	return !endsStatement && !isName && !strings.Contains(value, "->")
+}
+
+// isCall reports whether the brackets in value are where code has them: one closes at its end, or one has just opened.
+func isCall(value string) bool {
+	if strings.ContainsAny(value, "#@%^&*?!") && familiarity(value) < 0.4 {
+		return false
+	}
+	return strings.IndexByte("([{}])", value[len(value)-1]) >= 0 ||
+		strings.Contains(value, ").") || strings.Contains(value, "].")
+}
+
+// isChosen reports whether the value of a password is one that a person uses, rather than a sample or a name in code.
+func (a *assignment) isChosen(text string) bool {
+	value := text[a.start:a.end]
+	if !a.isLiteral(text) || Common(value) || handTyped(value) || value[0] == '$' {
+		return false
+	}
+	if a.isVariable() {
+		const shortest = 6
+		isName := !digit.occursIn(value) && (hasFiller(value) || (upper | underscore).all(value))
+		return len(value) >= shortest && !isName && !strings.ContainsAny(value, " <")
+	}
+	inCode := !a.quoted && a.link == equals && a.spaced && (lower | digit).all(value)
+	return !inCode && looksChosen(value) && (a.link != adjacent || a.quoted || !plain(value) || !nameClass.all(value))
+}
+
+// looksChosen reports whether value has the mix of characters that rules for passwords ask for.
+func looksChosen(value string) bool {
+	const longest = 64
+	if len(value) < shortestChosen || len(value) > longest || hasFiller(value) || strings.ContainsAny(value, " \\") {
+		return false
+	}
+	if lower.all(value) { // such as Google's passwords for apps
+		return len(value) >= 16 && familiarity(value) < 0.5
+	}
+	return letter.occursIn(value) && digit.occursIn(value) && isASCII(value)
+}
+
+// hasFiller reports whether value has a word that people put into sample passwords.
+func hasFiller(value string) bool {
+	const fillers words.List = "pass p@ss p4ss pa55 pa$$ ssword ssw0rd pwd secret s3cr test fake mock foo 1234 abc123 " +
+		"wrong invalid change"
+	return fillers.Any(strings.ToLower(value), strings.Contains)
+}
+
+// lowLevel returns the level of a value that does not look like a secret, and is one only by its name.
+func (a *assignment) lowLevel(value string) Level {
+	if flag(value) || Placeholder(value) || filePath(value) || strings.EqualFold(value, a.name) {
+		return harmless
+	}
+	if a.link == adjacent {
+		isOption := strings.HasPrefix(a.name, "--") && value[0] != '-' && !isTemplate(value)
+		last := lastWord(a.name)
+		if isOption && passwordWord(last) || (isOption && strongEnding(last) && alphanumeric(value)) {
+			return Stated
+		}
+		return harmless
+	}
+	isNested := !a.quoted && (value[0] == '{' || value[0] == '[') // It is judged by the names inside it.
+	if a.link == argument || isNested || !claimed(a.name, value) {
+		return harmless
+	}
+	isProse := a.link != equals && !a.quoted && a.scheme == "" && !digit.occursIn(value)
+	isAboutSecret := !oneSecret(lastWord(a.name)) && !digit.occursIn(value) // as in --secrets=on-demand
+	if isProse || isAboutSecret || isTemplate(value) {
+		return Possible
+	}
+	return Stated
+}
+
+// lastWord returns the last of the [Words] of name, or "".
+func lastWord(name string) string {
+	parts := Words(name)
+	if len(parts) == 0 {
+		return ""
+	}
+	return parts[len(parts)-1]
+}
+
+// isTemplate reports whether value has a part that is filled in later, or is a pattern.
+func isTemplate(value string) bool {
+	const patterns words.List = "*** ... [^ a-z 0-9]"
+	if len(value) < 40 && patterns.Any(value, strings.Contains) {
+		return true
+	}
+	for _, b := range [...]struct{ open, close string }{
+		{open: "${", close: "}"}, {open: "#{", close: "}"}, {open: "{{", close: "}}"},
+		{open: "$(", close: ")"}, {open: "%(", close: ")"}, {open: "<%", close: "%>"},
+	} {
+		// A value without quotes ends at a space, which may come before the closing bracket.
+		before, inner, opens := strings.Cut(value, b.open)
+		inner, _, closes := strings.Cut(inner, b.close)
+		if opens && (before == "" || closes && (wordy(inner) || !scrambled(value))) {
+			return true
+		}
+	}
+	const wrappers = "<>{}[]()%%"
+	for i := 0; i < len(wrappers); i += 2 {
+		if value[0] == wrappers[i] && value[len(value)-1] == wrappers[i+1] {
+			return true
+		}
+	}
+	return value[0] == '$' && nameClass.all(value[1:]) && !opaque(value)
+}
+
+// isLogin reports whether value is USER:PASSWORD in base64, with a password that is in no tutorial.
+func isLogin(value string) bool {
+	login, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "="))
+	user, password, ok := strings.Cut(string(login), ":")
+	if err != nil || !ok || !utf8.Valid(login) {
+		return false
+	}
+	return !Common(password) || generated(user)
+}
+
+func isUUID(value string) bool {
+	return len(value) == 36 && strings.Count(value, "-") == 4 && (hexadecimal | dash).all(strings.ToLower(value))
+}
+
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' })
+}
+
+// isIdentifier reports whether value names something, as a hash, a UUID, a path or a public key does.
+func isIdentifier(value string) bool {
+	const publicStarts words.List = "sha1- sha256- sha384- sha512- sha256: pk_ pk. phc_ sb_publishable_ ssh- 0x " +
+		"./ ../ ~/ // arn: http:// https:// ENC[ ENC("
+	if isUUID(value) || publicStarts.Any(value, strings.HasPrefix) || filePath(value) {
+		return true
+	}
+	// A variable, or a password's hash such as $2b$12$..., but not any password that starts with the sign.
+	if rest, ok := strings.CutPrefix(value, "$"); ok && (base64Std | nameClass).all(strings.NewReplacer("$", "", ",", "").Replace(rest)) {
+		return true
+	}
+	return HasStandIn(value) || vendorExamples.Any(value, strings.Contains)
+}
+
+// isSelector reports whether value may be code such as pkg.Name or a+b.
+func isSelector(value string) bool {
+	if !strings.Contains(value, ".") {
+		return false
+	}
+	for word := range alnum.words(value) {
+		if len(word) >= shortestPhrase && !wordy(word) {
+			return false
+		}
+	}
+	return true
+}
