@@ -257,7 +257,7 @@ func (c *handler) redactResult() (*answer, error) {
 	if err := c.loadEngine(); err != nil {
 		return nil, err
 	}
-	clean, err := c.engine.RedactJSON(c.event.ToolResponse)
+	clean, err := c.engine.RedactJSON(c.event.ToolResponse, c.shownFiles()...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the %s result: %w", c.event.Tool, err)
 	}
@@ -300,4 +300,14 @@ func (a *answer) rewriting(input hook.Fields) (*answer, error) {
 	var err error
 	a.Specific.UpdatedInput, err = hook.Marshal(input)
 	return a, err
+}
+
+// shownFiles returns the file that a Read or a Grep shows a part of, if the call names one.
+func (c *handler) shownFiles() []string {
+	var in toolInput
+	_ = json.Unmarshal(c.event.ToolInput, &in) // PreToolUse has blocked a call whose input cannot be read.
+	if path := cmp.Or(in.FilePath, in.Path); path != "" && (c.event.Tool == "Read" || c.event.Tool == "Grep") {
+		return []string{path}
+	}
+	return nil
 }
