@@ -39,7 +39,8 @@ var Profile = agent.Profile{
 		{Path: "shell-snapshots", What: startupCode},
 		{Path: "session-env", What: startupCode},
 	},
-	ProjectSettings: []string{".claude/settings.json", ".claude/" + localFileName},
+	ProjectSettings: []string{".claude/settings.json", ".claude/" + localFileName, ignoreFile},
+	DenyLists:       denyLists,
 	OffSwitch:       "disableAllHooks",
 	SettingsCommands: []agent.Subcommand{
 		{Group: "mcp", Verbs: "add"},

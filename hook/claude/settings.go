@@ -60,13 +60,16 @@ func LocalFile(project string) string {
 const localFileName = "settings.local.json"
 
 // Files lists the settings files that apply in a project, each overriding those before it.
-func Files(dirs policy.Dirs, project string) []string {
+func Files(dirs policy.Dirs, project string) []string { return settingsFiles(userDir(dirs), project) }
+
+// settingsFiles is [Files] for the client's own directory.
+func settingsFiles(userDir, project string) []string {
 	managed := "/etc/claude-code"
 	if runtime.GOOS == "darwin" {
 		managed = "/Library/Application Support/ClaudeCode"
 	}
 	dropIns, _ := filepath.Glob(managed + "/managed-settings.d/*.json")
-	files := []string{UserFile(dirs), filepath.Join(project, ".claude", "settings.json"), LocalFile(project)}
+	files := []string{filepath.Join(userDir, "settings.json"), filepath.Join(project, ".claude", "settings.json"), LocalFile(project)}
 	return append(append(slices.Compact(files), managed+"/managed-settings.json"), dropIns...)
 }
 

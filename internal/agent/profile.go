@@ -23,6 +23,8 @@ type Profile struct {
 	ProjectSettings []string
 	// OffSwitch is the key in those that switches every hook off when it is true.
 	OffSwitch string
+	// DenyLists reads the lists of paths that the user has told it not to read. dir is its own directory. It may be nil.
+	DenyLists func(home, dir, project string) []DenyList
 	// SettingsCommands are the subcommands of Program that change what it runs.
 	SettingsCommands []Subcommand
 }

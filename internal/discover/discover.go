@@ -62,7 +62,7 @@ func Search(p *policy.Policy, scope Scope, git Git) (found []policy.Match, dirs 
 		}
 		found = append(found, files...)
 		for path := range t.new.verdicts {
-			dirs = append(dirs, filepath.Dir(path))
+			dirs = append(dirs, filepath.Dir(strings.TrimSuffix(path, deniedSuffix)))
 		}
 		// A search that was cut short, or only passed through, does not stand for one of its own.
 		for _, later := range roots[i+1:] {
@@ -238,12 +238,17 @@ func (t *tree) look(path string) *dir {
 	entries, err := fsys.List(path, -1)
 	if os.IsPermission(err) {
 		// Taking a directory's permissions away must not make guard forget what is in it.
-		return &dir{id: old.id, stamp: untrusted, subdirs: old.subdirs, files: old.files, closed: true}
+		return &dir{id: old.id, stamp: untrusted, subdirs: old.subdirs, files: old.files, denied: old.denied, closed: true}
 	}
 	d := dir{id: id, stamp: stamp}
-	var subdirs, files []string
+	var subdirs, files, denied []string
+	hasLists := len(t.policy.DenyLists()) > 0
 	for _, e := range entries {
 		name := e.Name()
+		isPlain := e.IsDir() || e.Type().IsRegular()
+		if hasLists && isPlain && t.policy.Denied(join(path, name), e.IsDir()).Kind != policy.None {
+			denied = append(denied, name)
+		}
 		if e.IsDir() && !policy.Dependency(name) {
 			subdirs = append(subdirs, name)
 		} else if e.Type()&^fs.ModeSymlink == 0 && t.policy.Classify(name) != policy.Ordinary {
@@ -260,8 +265,9 @@ func (t *tree) look(path string) *dir {
 	}
 	d.subdirs = strings.Join(subdirs, "/")
 	d.files = strings.Join(files, "/")
+	d.denied = strings.Join(denied, "/")
 	// Busy directories such as /tmp change all the time, and rarely in a way worth saving.
-	d.fresh = d.id != old.id || d.files != old.files || fsys.Within(path, t.root) && d != *old
+	d.fresh = d.id != old.id || d.files != old.files || d.denied != old.denied || fsys.Within(path, t.root) && d != *old
 	return &d
 }
 

@@ -58,6 +58,7 @@ func (t *tree) judge() []policy.Match {
 			}
 		}
 	}
+	found = withDenied(found, t.denied())
 	for _, h := range t.closed {
 		found = append(found, closedDir(h.path))
 		t.new.holders = append(t.new.holders, h)

@@ -28,6 +28,7 @@ type dir struct {
 	stamp   stamp
 	subdirs string // names, joined by "/"
 	files   string // the names that may be secret files, joined by "/"
+	denied  string // the names that the user's lists have, joined by "/"
 	closed  bool   // cannot be listed
 	fresh   bool   // differs from the last record
 }
@@ -70,7 +71,11 @@ func recordPath(p *policy.Policy, root string) string {
 // cacheKey changes when a name or a file might be judged differently.
 func cacheKey(p *policy.Policy, root string) string {
 	_, program, _ := identify(p.Self)
-	return strconv.FormatUint(uint64(program), 16) + root + "\n" + strings.Join(p.Extra().Names, "\n")
+	key := strconv.FormatUint(uint64(program), 16) + root + "\n" + strings.Join(p.Extra().Names, "\n")
+	if lists := p.DenyLists(); len(lists) > 0 {
+		key += fmt.Sprintf("%#v %q", lists, p.Extra().Exempt)
+	}
+	return key
 }
 
 // A record is stored as fields that each end in a NUL: the cache key, and then entries
@@ -85,7 +90,7 @@ func load(p *policy.Policy, root string) record {
 		n, _ := strconv.ParseUint(text(), 16, 64)
 		return n
 	}
-	const fields = 7 // of a directory's entry
+	const fields = 8 // of a directory's entry
 	dirs := make([]dir, 0, strings.Count(rest, "\x00")/fields)
 	r := newRecord(cap(dirs))
 	current := text() == cacheKey(p, root)
@@ -97,7 +102,10 @@ func load(p *policy.Policy, root string) record {
 		case kind == "h":
 			r.holders = append(r.holders, holder{path: path, id: inode{Dev: number(), Ino: number()}})
 		case kind == "d" && current:
-			dirs = append(dirs, dir{id: inode{Dev: number(), Ino: number()}, stamp: stamp(number()), subdirs: text(), files: text()})
+			dirs = append(dirs, dir{
+				id: inode{Dev: number(), Ino: number()}, stamp: stamp(number()),
+				subdirs: text(), files: text(), denied: text(),
+			})
 			r.dirs[path] = &dirs[len(dirs)-1]
 		case kind == "v" && current:
 			r.verdicts[path] = verdict{
@@ -117,7 +125,8 @@ func (r record) save(p *policy.Policy, root string) {
 		data = fmt.Appendf(data, "h\x00%s\x00%x\x00%x\x00", h.path, h.id.Dev, h.id.Ino)
 	}
 	for path, d := range r.dirs {
-		data = fmt.Appendf(data, "d\x00%s\x00%x\x00%x\x00%x\x00%s\x00%s\x00", path, d.id.Dev, d.id.Ino, d.stamp, d.subdirs, d.files)
+		data = fmt.Appendf(data, "d\x00%s\x00%x\x00%x\x00%x\x00%s\x00%s\x00%s\x00",
+			path, d.id.Dev, d.id.Ino, d.stamp, d.subdirs, d.files, d.denied)
 	}
 	for path, v := range r.verdicts {
 		data = fmt.Appendf(data, "v\x00%s\x00%t\x00%x\x00%s\x00%x\x00", path, v.secret, v.stamp, v.index, v.indexStamp)

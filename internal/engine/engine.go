@@ -88,8 +88,10 @@ func Under(cfg *config.Config, o Options) *Engine {
 	o.Project = cmp.Or(o.Project, o.Dir)
 	extra := cfg.Protect
 	extra.Agents = o.Agents
+	_, extra.Project = o.session()
 	e := &Engine{Config: cfg, Policy: policy.New(o.Dirs, extra), options: o}
 	e.Policy.Committed = func(path string) bool { return discover.Committed(path, o.Git.Output) }
+	e.Policy.Tracked = func(path string) bool { return discover.Tracked(path, o.Git.Output) }
 
 	found := map[string][]policy.Match{}
 	e.Planner = &grant.Planner{Policy: e.Policy, Tools: cfg.Tools, NoTrust: cfg.NoTrust, Env: o.LookupEnv}

@@ -26,7 +26,7 @@ func (p *Policy) Judge(path string) Match {
 			return m
 		}
 	}
-	return Match{}
+	return p.judgeDenied(real)
 }
 
 // JudgeTarget is like [Policy.Judge], and also finds that path is what a protected symlink leads to,

@@ -63,6 +63,7 @@ func (p *Policy) allLocations() []location {
 		}
 	}
 	addWhole(ReadOnly, "guard's program", p.Self, p.Data)
+	p.locations = p.appendDeniedLocations(p.locations)
 	return p.locations
 }
 

@@ -3,7 +3,7 @@
 //
 // Two things protect a path. Its location does, if it is a credential store (stores.go) or one of guard's own
 // paths (locations.go). Or its name does (names.go), usually together with its content (content.go),
-// unless it lies in a dependency tree (dependency.go).
+// unless it lies in a dependency tree (dependency.go). The lists that users keep for their agents add to both (denylist.go).
 //
 // [Policy.Judge] answers for one path, and [Policy.Existing] lists the locations that exist.
 // Searching a project for secret files is the job of package discover.
@@ -11,6 +11,7 @@ package policy
 
 import (
 	"slices"
+	"sync"
 
 	"guard/internal/agent"
 	"guard/internal/fsys"
@@ -44,11 +45,12 @@ type Match struct {
 
 // Extra is what guard's settings and the agents' adapters add to the built-in policy.
 type Extra struct {
-	Paths  []string // absolute files and directories to protect
-	Names  []string // patterns for file names to protect
-	Exempt []string // absolute paths or ** patterns to leave alone, with all below them
-	Owned  []Owned
-	Agents []*agent.Profile // whose logins and settings to protect
+	Paths   []string // absolute files and directories to protect
+	Names   []string // patterns for file names to protect
+	Exempt  []string // absolute paths or ** patterns to leave alone, with all below them
+	Owned   []Owned
+	Project string           // where the agents' own lists of paths apply
+	Agents  []*agent.Profile // whose logins and settings to protect
 }
 
 // Owned is the credential of a tool that the user has added.
@@ -59,14 +61,19 @@ type Policy struct {
 	Dirs
 	// Committed reports whether a file is simply its committed version. Nil means no file is.
 	Committed func(path string) bool
+	// Tracked reports whether git's index has a file. Nil means it has none.
+	Tracked func(path string) bool
 
+	denyLists func() []agent.DenyList
 	extra     Extra
 	locations []location // filled on first use
 }
 
 // New returns the policy for the user whose directories are dirs. It touches no file.
 func New(dirs Dirs, extra Extra) *Policy {
-	return &Policy{Dirs: dirs, extra: extra}
+	p := &Policy{Dirs: dirs, extra: extra}
+	p.denyLists = sync.OnceValue(p.readDenyLists)
+	return p
 }
 
 // Extra returns what the settings added.

@@ -7,30 +7,14 @@ import (
 	"strings"
 
 	"guard/internal/fsys"
+	"guard/internal/policy"
 	"guard/internal/words"
-)
-
-// These are the names of what a build or an install makes again, and which is therefore no loss.
-const (
-	generatedDirs words.List = "node_modules bower_components dist build out target obj coverage htmlcov tmp temp " +
-		"venv .venv .tox .nox .eggs __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .ipynb_checkpoints " +
-		".cache .parcel-cache .turbo .next .nuxt .output .svelte-kit .astro .vite .angular .expo .nyc_output " +
-		".gradle .dart_tool .terraform .build _build DerivedData Pods CMakeFiles .zig-cache zig-out " +
-		"test-results playwright-report storybook-static Caches _cacache _npx"
-	generatedEndings words.List = ".pyc .pyo .o .obj .a .so .class .log .tmp .swp .tsbuildinfo .egg-info " +
-		".orig .rej .pid ~"
-	generatedFiles words.List = ".DS_Store .coverage .eslintcache Thumbs.db nohup.out coverage.out cover.out " +
-		"coverage.xml lcov.info"
-	lockFiles words.List = "package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb uv.lock poetry.lock " +
-		"Pipfile.lock go.sum Cargo.lock Gemfile.lock composer.lock"
 )
 
 // generated reports whether any element of path below root has the name of build output, a dependency or a cache.
 func generated(path, root string) bool {
 	below := strings.TrimPrefix(path, strings.TrimSuffix(root, "/")+"/")
-	return slices.ContainsFunc(strings.Split(below, "/"), func(name string) bool {
-		return generatedDirs.Has(name) || generatedFiles.Has(name) || generatedEndings.Any(name, strings.HasSuffix)
-	})
+	return slices.ContainsFunc(strings.Split(below, "/"), policy.Generated)
 }
 
 // hasGeneratedName is [generated] for the last element of path alone.
@@ -54,7 +38,7 @@ func (x *check) generatedOutside(path string) bool {
 // buildOutput is [generated] for an untracked path in the work tree top.
 // A directory called build in which git tracks files holds source, and does not count.
 func (x *check) buildOutput(path, top string) bool {
-	if hasGeneratedName(path) || lockFiles.Has(filepath.Base(path)) || compiled(path) {
+	if hasGeneratedName(path) || policy.LockFile(filepath.Base(path)) || compiled(path) {
 		return true
 	}
 	if !generated(path, top) {

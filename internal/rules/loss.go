@@ -163,7 +163,7 @@ func (x *check) addEntry(l *loss, e git.Entry, top string) {
 
 // addChange counts a change to a tracked file, unless the next install makes it again.
 func (x *check) addChange(l *loss, path string) {
-	if !lockFiles.Has(filepath.Base(path)) {
+	if !policy.LockFile(filepath.Base(path)) {
 		l.addFile(&l.changed, x.short(path))
 	}
 }
