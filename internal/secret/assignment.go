@@ -42,17 +42,20 @@ const Context = 1024
 var authSchemes = [...]string{"bearer ", "basic ", "token ", "bot ", "apikey ", "api-key ", "key ", "ssws "}
 
 // stemAt reports whether one of the stems of secret names starts at text[i].
-func stemAt(text string, i int) bool {
-	const toLower = 0x20
-	for k := range stems {
-		stem := &stems[k]
-		end := i + len(stem.text)
-		if text[i]|toLower != stem.text[0]|toLower || end > len(text) || !strings.EqualFold(text[i:end], stem.text) {
-			continue
-		}
-		return !stem.whole || end == len(text) || !letter.has(text[end])
+func (t *prefixIndex) stemAt(text string, i int) bool {
+	row := int(t.first[prefixHash(first3(text[i:]))])
+	for row != 0 && row <= optionRow {
+		row = int(t.after[row])
 	}
-	return false
+	if row == 0 {
+		return false
+	}
+	stem := &stems[row-optionRow-1]
+	end := i + len(stem.text)
+	if end > len(text) || stem.whole && end < len(text) && letter.has(text[end]) {
+		return false
+	}
+	return strings.EqualFold(text[i:end], stem.text)
 }
 
 // assignmentAt returns the assignment to the name that text[i] is in, and where that name ends.
@@ -208,7 +211,9 @@ func (c *cursor) readLink() link {
 	case !spaced && c.take(">"):
 		c.take("<![CDATA[")
 		return element
-	case quoted && c.take(","), c.take("("), c.take("||"), c.take("??"), c.take(") or "), c.take(") ?? "), c.take("or "):
+	case quoted && c.text[c.at-1] != ']' && c.take(","):
+		return argument
+	case c.take("("), c.take("||"), c.take("??"), c.take(") or "), c.take(") ?? "), c.take("or "):
 		return argument
 	case !spaced:
 		return noLink
@@ -251,7 +256,9 @@ func (a *assignment) readValue(text string, c cursor) bool {
 			a.end = a.start + len(strings.TrimRight(text[a.start:a.end], "]>}")) // These close what the link opened.
 		}
 	}
-	return a.end > a.start
+	// After "NAME": and a line break, a string with a colon of its own is the next name.
+	isNextName := onNextLine && a.quoted && strings.HasPrefix(text[min(len(text), a.end+len(quote)):], ":")
+	return a.end > a.start && !isNextName
 }
 
 // takeBlockSign moves past the sign with which YAML puts a value on the next line.

@@ -70,12 +70,12 @@ func detectPlain(text string, least Level) []Span {
 			continue
 		}
 		if text[i] == ' ' && text[i+1] == '-' {
-			if s, level := optionAt(text, i); level >= least {
+			if s, ok := optionAt(text, i, least); ok {
 				values = append(values, s)
 			}
 			continue
 		}
-		if i < nameEnd || !stemAt(text, i) {
+		if i < nameEnd || !table.stemAt(text, i) {
 			continue
 		}
 		var a assignment

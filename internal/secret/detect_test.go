@@ -207,3 +207,14 @@ func FuzzDetect(f *testing.F) {
 		HasBareKey(text)
 	})
 }
+
+// Two stems with one hash would hide each other.
+func TestEveryStemIsIndexed(t *testing.T) {
+	for _, stem := range stems {
+		for _, text := range []string{stem.text, strings.ToUpper(stem.text), strings.ToUpper(stem.text[:1]) + stem.text[1:]} {
+			if !prefixes().stemAt(text, 0) {
+				t.Errorf("%s is not found", text)
+			}
+		}
+	}
+}

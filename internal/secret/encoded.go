@@ -2,6 +2,7 @@ package secret
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -48,6 +49,9 @@ func encodedAfter(text string, colon int) (start, end int) {
 		c.at++
 	}
 	start = c.at
+	if start+shortestEncoded > len(text) || !base64Std.has(text[start+shortestEncoded-1]) {
+		return 0, 0 // most of all text
+	}
 	c.takeWord(base64Std)
 	if b := c.peek(); b > ' ' && !isQuote(b) && b != '\\' {
 		return 0, 0
@@ -59,7 +63,7 @@ func encodedAfter(text string, colon int) (start, end int) {
 func secretInside(before, encoded string, least Level) (name string, ok bool) {
 	var start [9]byte // Nearly every word decodes to something that is no text, and its start shows that.
 	n, err := base64.StdEncoding.Decode(start[:], []byte(encoded[:shortestEncoded]))
-	if err != nil || !isASCII(strings.Join(strings.Fields(string(start[:n])), "")) {
+	if err != nil || slices.ContainsFunc(start[:n], func(b byte) bool { return b < '\t' || b > '~' }) {
 		return "", false
 	}
 	decoded, err := base64.StdEncoding.DecodeString(encoded)

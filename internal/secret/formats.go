@@ -22,7 +22,7 @@ type format struct {
 // entraBody is what a client secret of Microsoft Entra is made of.
 const entraBody = base64URL | dot | tilde
 
-// formats and shapes have room for 254 rows together; see prefixIndex.
+// formats, shapes and stems have room for 254 rows together; see prefixIndex.
 // Of two prefixes that start alike, the longer comes first.
 var formats = [...]format{
 	// Models

@@ -10,13 +10,16 @@ import (
 // It also finds the stems of secret names, so that one pass over a text serves for both.
 type prefixIndex struct {
 	first [1 << prefixHashBits]uint8 // for each hash, the first row to try
-	after [stemRow + 1]uint8         // for each row, the next one with the same hash
+	after [rowCount]uint8         // for each row, the next one with the same hash
 }
 
 const (
 	prefixHashBits = 15
-	// stemRow ends the chain of each hash that some stem, or some option that takes a password, starts with.
-	stemRow = 1 + len(formats) + len(shapes)
+	// optionRow stands for any option that takes a password. The rows after it are those of stems.
+	// Each of these ends its chain.
+	optionRow = 1 + len(formats) + len(shapes)
+	rowCount  = optionRow + 1 + len(stems)
+	_         = uint8(rowCount - 1) // Every row's number fits a byte.
 )
 
 // These are not a sync.OnceValue, which would allocate when the program starts.
@@ -37,12 +40,12 @@ func (t *prefixIndex) build() {
 		start := stems[i].text[:3]
 		capitals := strings.ToUpper(start)
 		for _, spelling := range [...]string{start, capitals, capitals[:1] + start[1:]} {
-			t.first[prefixHash(first3(spelling))] = uint8(stemRow)
+			t.first[prefixHash(first3(spelling))] = uint8(optionRow + 1 + i)
 		}
 	}
 	for i := range passwordOptions {
 		for option := range strings.FieldsSeq(string(passwordOptions[i].options)) {
-			t.first[prefixHash(first3(" "+option[:2]))] = uint8(stemRow)
+			t.first[prefixHash(first3(" "+option[:2]))] = uint8(optionRow)
 		}
 	}
 	add := func(row int, start string) {

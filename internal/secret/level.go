@@ -54,7 +54,14 @@ func (a *assignment) mayBeLikely(value string) bool {
 	if a.isVariable() {
 		return true
 	}
-	return len(value) >= shortestChosen && (digit.occursIn(value) || len(value) >= shortestGenerated && !wordy(value))
+	if len(value) < shortestChosen {
+		return false
+	}
+	if digit.occursIn(value) {
+		return true
+	}
+	isName := (nameClass | base64Sign).all(value) && strings.Count(value, "_")+strings.Count(value, ".") >= 3
+	return len(value) >= shortestGenerated && !isName && !wordy(value)
 }
 
 // isVariable reports whether the assignment is written as that of an environment variable: NAME=VALUE.
@@ -132,7 +139,9 @@ func (a *assignment) role(text string) role {
 		return passwordRole
 	case name == "sig" && strings.Contains(text[max(0, a.start-Context/2):a.start], "sv=20"): // an Azure signed URL
 		return secretRole
-	case name == "bearer", name == "secret_id", a.scheme != "" && claimOf(name) == weakClaim:
+	case name == "secret_id" && isUUID(text[a.start:a.end]): // Vault's, where others mean the ID of a secret
+		return secretRole
+	case name == "bearer", a.scheme != "" && claimOf(name) == weakClaim:
 		return secretRole
 	case strings.HasSuffix(name, "auth") && !Name(name), last == "authorization", isSessionOrSalt(parts):
 		return keyRole
@@ -143,7 +152,7 @@ func (a *assignment) role(text string) role {
 		last = parts[len(parts)-2]
 	}
 	switch {
-	case passwordWord(last) && name != "pass" || name == "pass" && a.quoted:
+	case passwordWord(last) && name != "pass" || name == "pass" && a.quoted && a.link != adjacent:
 		return passwordRole
 	case last != "key" && last != "token" && strongEnding(last), oneSecret(last) && owners.HasAny(parts):
 		return secretRole
@@ -225,7 +234,8 @@ func (a *assignment) isChosen(text string) bool {
 		isName := !digit.occursIn(value) && (hasFiller(value) || (upper | underscore).all(value))
 		return len(value) >= shortest && !isName && !strings.ContainsAny(value, " <")
 	}
-	inCode := !a.quoted && a.link == equals && a.spaced && (lower | digit).all(value)
+	mayBeName := a.link == argument || !a.quoted && a.link == equals && a.spaced
+	inCode := mayBeName && (lower | digit).all(value)
 	return !inCode && looksChosen(value) && (a.link != adjacent || a.quoted || !plain(value) || !nameClass.all(value))
 }
 

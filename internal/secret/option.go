@@ -22,46 +22,37 @@ var passwordOptions = [...]struct {
 	{programs: "ldapsearch ldapadd ldapmodify", options: "-w"},
 }
 
-// optionAt returns the password after the option that follows the space at text[at], and its level.
-func optionAt(text string, at int) (Span, Level) {
-	start, end := optionPassword(text, at)
-	if start == end {
-		return Span{}, harmless
-	}
-	return Span{Start: start, End: end, Name: "password in a command"}, optionLevel(text[start:end])
-}
-
-// optionPassword returns the place of the password for [optionAt], which is empty if there is none.
-func optionPassword(text string, at int) (start, end int) {
+// optionAt returns the password after the option that follows the space at text[at], if it has the level least.
+func optionAt(text string, at int, least Level) (Span, bool) {
 	option := text[at+1 : at+3]
 	if option == "--" {
 		option = (letter | dash).run(text[at+1 : min(len(text), at+longestName)])
 	}
+	c := cursor{text: text[:min(len(text), at+longestLink)], at: at + 1 + len(option)}
+	spaced := c.skipBlanks()
+	quote := c.takeOpeningQuote()
+	end := c.at + bareLength(c.text[c.at:], adjacent)
+	if quote != "" {
+		end = c.at + quotedLength(c.text[c.at:], quote)
+	}
+	if value := text[c.at:end]; least >= Likely && len(value) < shortestPhrase && !digit.occursIn(value) {
+		return Span{}, false // as in -pthread, which a build prints on every line
+	}
 	for i := range passwordOptions {
 		row := &passwordOptions[i]
-		if !row.options.Has(option) {
+		if !row.options.Has(option) || spaced && row.attached || !commandHas(text[:at], row.programs) {
 			continue
 		}
-		c := cursor{text: text[:min(len(text), at+longestLink)], at: at + 1 + len(option)}
-		if spaced := c.skipBlanks(); spaced && row.attached || !commandHas(text[:at], row.programs) {
-			continue
-		}
-		if quote := c.takeOpeningQuote(); quote != "" {
-			end = c.at + quotedLength(c.text[c.at:], quote)
-		} else {
-			end = c.at + bareLength(c.text[c.at:], adjacent)
-		}
+		s := Span{Start: c.at, End: end, Name: "password in a command"}
 		user, password, hasUser := strings.Cut(text[c.at:end], ":")
-		switch {
-		case !row.login:
-			return c.at, end
-		case hasUser && password == "" && opaque(user): // a key in place of the user
-			return c.at, end - 1
-		default:
-			return end - len(password), end
+		if row.login && hasUser && password == "" && opaque(user) { // a key in place of the user
+			s.End--
+		} else if row.login {
+			s.Start = end - len(password)
 		}
+		return s, s.Start < s.End && optionLevel(text[s.Start:s.End]) >= least
 	}
-	return 0, 0
+	return Span{}, false
 }
 
 // commandHas reports whether the command that before ends in has one of the programs among its words.

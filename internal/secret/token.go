@@ -34,7 +34,7 @@ func HasToken(text string) bool {
 // tokenAt returns the token whose prefix starts at text[i], if there is one.
 func (t *prefixIndex) tokenAt(text string, i int) (Span, bool) {
 	s := text[i:]
-	for row := t.first[prefixHash(first3(s))]; row != 0 && int(row) != stemRow; row = t.after[row] {
+	for row := t.first[prefixHash(first3(s))]; row != 0 && int(row) < optionRow; row = t.after[row] {
 		k := int(row) - 1
 		if k < len(formats) {
 			f := &formats[k]

@@ -43,7 +43,7 @@ func startsToken(text string, i int) bool {
 func unfinishedValue(text string) int {
 	table := prefixes()
 	for i := table.next(text, max(0, len(text)-Context)); i < len(text); i = table.next(text, i+1) {
-		if !stemAt(text, i) {
+		if !table.stemAt(text, i) {
 			continue
 		}
 		a, nameEnd := assignmentAt(text, i)

@@ -50,7 +50,7 @@ func strongEnding(word string) bool {
 var stems = [...]struct {
 	text  string
 	file  bool // some word that has this stem has meaning.file
-	whole bool // no small letter follows it: "pat" but not "path"
+	whole bool // no letter follows it: "pat" but not "path"
 }{
 	{text: "key", file: true},
 	{text: "token", file: true},
