@@ -4,6 +4,8 @@ CLIENT_VERSION ?= 2.1.328
 # A client that is too old for guard, which has to say so.
 OLD_CLIENT_VERSION := 2.1.119
 NPM_PLATFORM = $(shell node -p 'process.platform + "-" + process.arch')
+# The name of the npm launcher. Each platform's package has this name with -OS-CPU after it.
+NPM_NAME ?= @guard-cli/guard
 CACHE ?= $(CURDIR)/.cache
 
 export CGO_ENABLED := 0
@@ -18,6 +20,7 @@ build:
 
 dist: $(PLATFORMS:%=dist-%)
 	cd dist && shasum -a 256 guard-*.tar.gz > SHA256SUMS
+	cmd/guard/npm/pack.sh $(NPM_NAME) $(PLATFORMS)
 
 # An archive carries the licence of each module that is linked in.
 dist-%: TARGET = GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*))

@@ -22,11 +22,11 @@ type command struct {
 var commands = [...]command{
 	{
 		name: "install", summary: "wire guard into a coding agent", usage: installUsage, run: runInstall,
-		flags: "--agent --project --dry-run --static-only",
+		flags: "--agent --project --managed --dry-run --static-only",
 	},
 	{
 		name: "uninstall", summary: "take guard out of a coding agent", usage: uninstallUsage, run: runUninstall,
-		flags: "--agent --project --dry-run",
+		flags: "--agent --project --managed --dry-run",
 	},
 	{
 		name: "doctor", summary: "prove that each layer works here, and list what is protected",

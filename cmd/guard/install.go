@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ import (
 	"guard/wrapper"
 )
 
-const installUsage = `Usage: guard install [--agent NAME] [--project] [--dry-run] [--static-only]
+const installUsage = `Usage: guard install [--agent NAME] [--project | --managed] [--dry-run] [--static-only]
 
 Adds guard's hooks and rules to an agent's settings, beside whatever is there.
 First it runs the self-test of guard doctor, and changes nothing if that fails.
@@ -30,21 +31,24 @@ Run it again after you move or upgrade guard.
 
     --agent NAME     claude (the default), or all
     --project        only for this project, in Claude Code's .claude/settings.local.json
+    --managed        for every user, in Claude Code's managed settings, which nobody else can switch off
     --dry-run        print the settings as they would be, and change nothing
     --static-only    check commands but do not confine them, where guard exec cannot work
 
 Examples:
     guard install && guard doctor
     guard install --project --dry-run
+    sudo guard install --managed
 `
 
-const uninstallUsage = `Usage: guard uninstall [--agent NAME] [--project] [--dry-run]
+const uninstallUsage = `Usage: guard uninstall [--agent NAME] [--project | --managed] [--dry-run]
 
 Takes out of an agent's settings exactly what guard install added.
 guard's own settings, trust and log stay.
 
     --agent NAME    claude (the default), or all
     --project       from this project's .claude/settings.local.json
+    --managed       from Claude Code's managed settings
     --dry-run       print the settings as they would be, and change nothing
 
 Example:
@@ -70,6 +74,16 @@ func editSettings(verb string, args []string) error {
 	dirs, err := policy.FindDirs(os.Getenv)
 	if err != nil {
 		return err
+	}
+	if err := checkInstallFlags(in); err != nil {
+		return err
+	}
+	if in.Managed {
+		return editManaged(in, dirs)
+	}
+	running := dirs.Self
+	if install.IsTemporary(running) {
+		dirs.Self = install.UserCopy(dirs).Program
 	}
 	target, err := targetOf(in)
 	if err != nil {
@@ -102,7 +116,12 @@ func editSettings(verb string, args []string) error {
 		return printPlan(plan)
 	}
 	if !in.Remove && !in.StaticOnly {
-		if err := selfTest(dirs.Self, chosen); err != nil {
+		if err := selfTest(running, chosen); err != nil {
+			return err
+		}
+	}
+	if !in.Remove && running != dirs.Self {
+		if err := copyProgram(running, dirs); err != nil {
 			return err
 		}
 	}
@@ -117,13 +136,40 @@ func editSettings(verb string, args []string) error {
 	return nil
 }
 
+// checkInstallFlags refuses flags that do not go together.
+func checkInstallFlags(in cmdline.Install) error {
+	forOthers := cmp.Or(in.Agent, agent.Default) != agent.Default
+	switch {
+	case in.Project && forOthers:
+		return usageError("--project is only for Claude Code")
+	case in.Managed && forOthers:
+		return usageError("--managed is only for Claude Code")
+	case in.Managed && in.Project:
+		return usageError("--managed is for every project, so leave out --project")
+	}
+	return nil
+}
+
+// copyProgram puts the running program in the user's lasting place, and says how to call it from now on.
+func copyProgram(running string, dirs policy.Dirs) error {
+	place := install.UserCopy(dirs)
+	if err := place.Put(running); err != nil {
+		return err
+	}
+	fmt.Printf("guard is copied to %s.\n", term.Safe(dirs.Short(place.Program)))
+	linkDir := filepath.Dir(place.Link)
+	if !fsys.SameFile(place.Link, place.Program) {
+		fmt.Printf("%s is another program, so call guard by that path.\n", term.Safe(dirs.Short(place.Link)))
+	} else if !slices.Contains(filepath.SplitList(os.Getenv("PATH")), linkDir) {
+		fmt.Printf("To call it as guard, add %s to your PATH.\n", term.Safe(dirs.Short(linkDir)))
+	}
+	return nil
+}
+
 // targetOf says where and how guard is to be wired. It fails where a wired guard would refuse every command.
 func targetOf(in cmdline.Install) (t install.Target, err error) {
 	t.StaticOnly = in.StaticOnly
 	if in.Project {
-		if cmp.Or(in.Agent, agent.Default) != agent.Default {
-			return t, usageError("--project is only for Claude Code")
-		}
 		cwd, err := workingDirectory()
 		if err != nil {
 			return t, err

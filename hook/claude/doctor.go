@@ -18,7 +18,8 @@ func (Agent) Wiring(dirs policy.Dirs, project string) ([]doctor.Check, doctor.Wi
 		checks = append(checks, doctor.Check{Name: doctor.WiringCheck, Status: doctor.Failed, Detail: detail, Fix: fix})
 	}
 	var wired doctor.Wired
-	disabledIn := ""
+	var disabledIn, managedOnlyIn string
+	isManagedWiring := false
 	for _, file := range Files(dirs, project) {
 		settings, err := Read(file)
 		if err != nil {
@@ -31,14 +32,24 @@ func (Agent) Wiring(dirs policy.Dirs, project string) ([]doctor.Check, doctor.Wi
 			disabledIn = "" // A later file overrides an earlier one.
 		}
 		if w, found := settings.Wiring(dirs.Self); found {
+			if isManaged(file) && !isManagedWiring && wired.Program != "" {
+				checks = append(checks, wiredTwice())
+			}
 			wired = doctor.Wired{Program: w.Program, StaticOnly: w.StaticOnly}
 			checks = append(checks, wired.Check(dirs, file, settings.Missing(w), w.InstallCommand(file)))
-		} else if settings.AllowManagedHooksOnly {
-			fail(dirs.Short(file)+" allows only managed hooks",
-				"ask your administrator to add what guard install --dry-run prints")
+			if isManaged(file) {
+				isManagedWiring = true
+				checks = append(checks, checkManaged(file, w))
+			}
+		}
+		if settings.AllowManagedHooksOnly {
+			managedOnlyIn = file
 		}
 	}
-	if disabledIn != "" {
+	if managedOnlyIn != "" && !isManagedWiring {
+		fail(dirs.Short(managedOnlyIn)+" allows only managed hooks", "ask your administrator to run guard install --managed")
+	}
+	if disabledIn != "" && (!isManagedWiring || isManaged(disabledIn)) {
 		fail(dirs.Short(disabledIn)+" switches all hooks off", "remove disableAllHooks from that file")
 	}
 	if err := CheckVersion(InstalledVersion()); err != nil {

@@ -2,7 +2,6 @@ package claude
 
 import (
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -64,10 +63,7 @@ func Files(dirs policy.Dirs, project string) []string { return settingsFiles(use
 
 // settingsFiles is [Files] for the client's own directory.
 func settingsFiles(userDir, project string) []string {
-	managed := "/etc/claude-code"
-	if runtime.GOOS == "darwin" {
-		managed = "/Library/Application Support/ClaudeCode"
-	}
+	managed := managedDir()
 	dropIns, _ := filepath.Glob(managed + "/managed-settings.d/*.json")
 	files := []string{filepath.Join(userDir, "settings.json"), filepath.Join(project, ".claude", "settings.json"), LocalFile(project)}
 	return append(append(slices.Compact(files), managed+"/managed-settings.json"), dropIns...)

@@ -41,6 +41,11 @@ func (c *handler) shell() (*answer, error) {
 	if !bytes.HasPrefix(raw, []byte(`"`)) || json.Unmarshal(raw, &typed) != nil {
 		return nil, fmt.Errorf("the %s call has no command", c.event.Tool)
 	}
+	// The client runs managed hooks first, and gives the user's hooks their rewrite. If guard is in both,
+	// the question has been raised already. The agent cannot know a nonce that is waiting for its prompt.
+	if rest, nonce := callerline.Cut(typed); nonce != "" && c.approvals().IsIssued(nonce, rest) {
+		return nil, nil
+	}
 	command := callerline.Without(typed)
 	d, err := c.decide(engine.Shell{Command: command})
 	if err != nil {

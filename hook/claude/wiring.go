@@ -174,6 +174,8 @@ func (w Wiring) InstallCommand(path string) string {
 	command := "guard install"
 	if filepath.Base(path) == localFileName {
 		command += " --project"
+	} else if isManaged(path) {
+		command = "sudo " + command + " --managed"
 	}
 	if w.StaticOnly {
 		command += " " + StaticOnlyFlag

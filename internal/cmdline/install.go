@@ -11,6 +11,7 @@ type Install struct {
 	Remove     bool   // it is uninstall
 	Agent      string // an agent's program, or "all"; empty for the default one
 	Project    bool
+	Managed    bool // for every user of the machine
 	DryRun     bool
 	StaticOnly bool
 }
@@ -22,6 +23,7 @@ func ParseInstall(verb string, args []string) (Install, error) {
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&in.Agent, "agent", "", "")
 	flags.BoolVar(&in.Project, "project", false, "")
+	flags.BoolVar(&in.Managed, "managed", false, "")
 	flags.BoolVar(&in.DryRun, "dry-run", false, "")
 	if !in.Remove {
 		flags.BoolVar(&in.StaticOnly, "static-only", false, "")

@@ -68,6 +68,11 @@ func (a Approvals) Issue(command string, grants bool, lasting ...Agreement) (non
 	return nonce, os.WriteFile(a.path("issued", nonce, command), content, 0o600)
 }
 
+// IsIssued reports whether nonce was issued for command, and the question has not been put yet.
+func (a Approvals) IsIssued(nonce, command string) bool {
+	return fsys.IsFile(a.path("issued", nonce, command))
+}
+
 // Shown records that the user is being asked about command. It fails unless the nonce was issued for it.
 func (a Approvals) Shown(nonce, command string) error {
 	return os.Rename(a.path("issued", nonce, command), a.path("shown", nonce, command))
