@@ -42,7 +42,7 @@ var commands = [...]command{
 	},
 	{
 		name: "trust", summary: "let a script or command use secrets", usage: trustUsage, run: runTrust,
-		flags: "--with --project --remove --list --json", outside: true,
+		flags: "--with --project --accept --remove --list --json", outside: true,
 	},
 	{name: "allow", summary: "say Yes to a call about which the agent could not ask", usage: allowUsage, run: runAllow},
 	{

@@ -95,7 +95,7 @@ func diagnose(e *engine.Engine, chosen []hook.Agent, settingsErr error) diagnosi
 	if settingsErr != nil {
 		checks = append(checks, doctor.FromError("settings", settingsErr, "mend the file"))
 	}
-	checks = append(checks, policyChecks(e.Config)...)
+	checks = slices.Concat(checks, policyChecks(e.Config), sharedChecks(e))
 	const name = "back end"
 	backend, err := wrapper.Probe()
 	why := "AppArmor allows it no user namespace"

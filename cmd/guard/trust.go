@@ -23,18 +23,21 @@ import (
 
 const trustUsage = `Usage: guard trust SCRIPT|'COMMAND' [--with NAME|PATH]...
        guard trust --project
-       guard trust --remove SCRIPT|'COMMAND'|--project
+       guard trust [--accept ID]
+       guard trust --remove [SCRIPT|'COMMAND'|--project]
        guard trust --list [--json]
 
 Lets a script or a command use secrets without asking, in this repository and its worktrees.
 A script is trusted as it is now, and loses the trust when it changes.
 A program, such as 'pnpm dev' or 'python manage.py', is trusted however it is called.
 A longer command is matched by its first words. Either way the project's code will see the values.
+With no argument it shows the commands and false alarms that the repository lists in .guard-trust.
 
     --with NAME    what it may use, as for guard exec
                    (default: the project's env files; for a script, its .env)
     --project      let every program load the project's env files, except install scripts
-    --remove       take the trust back
+    --accept ID    accept that list, until it changes
+    --remove       take the trust back; with no argument, that of the list
     --list         show what is trusted, in every repository
     --json         print that list as a JSON array
 
@@ -57,6 +60,12 @@ func runTrust(args []string) error {
 	user, err := loadEngine()
 	if err != nil {
 		return err
+	}
+	if user.Config.NoTrust && !t.Remove {
+		printError(fmt.Errorf("%s denies grant.secret, so trust gives no command a secret", user.Config.OwnerFile()))
+	}
+	if t.IsShared() {
+		return trustShared(user, t)
 	}
 	entry, err := trustEntry(user, t)
 	if err != nil {
@@ -195,6 +204,9 @@ func listTrust(asJSON bool) error {
 		state := ""
 		if _, script, found := list.Script(filepath.Join(e.Repository, e.Script)); found && script == nil {
 			state = " (changed since, so not trusted)"
+		}
+		if e.List != "" {
+			state += fmt.Sprintf(" (while %s is %.8s)", consent.SharedFile, e.List)
 		}
 		secrets := term.Safe(strings.TrimSpace(e.Flags()))
 		if e.EnvFiles {

@@ -44,6 +44,8 @@ type TrustEntry struct {
 	With    []string `json:"with"`              // as for guard exec --with
 	// EnvFiles adds all the env files that the project has at the time of a call.
 	EnvFiles bool `json:"env_files,omitempty"`
+	// List is the ID of the [SharedList] that the entry came from, if any. It holds only where that is the list.
+	List string `json:"list,omitempty"`
 }
 
 // Subject is the script or command as a person would type it.
@@ -118,7 +120,7 @@ func UpdateTrust(state string, e TrustEntry) (replaced bool, err error) {
 }
 
 func (e TrustEntry) sameSubject(other TrustEntry) bool {
-	if e.Repository != other.Repository || e.Project != other.Project {
+	if e.Repository != other.Repository || e.Project != other.Project || e.List != other.List {
 		return false
 	}
 	sameProgram := e.Program != "" && e.Program == other.Program
@@ -129,10 +131,10 @@ func (e TrustEntry) sameSubject(other TrustEntry) bool {
 func (e TrustEntry) topFor(dir string) (string, bool) {
 	top, repository := git.Locate(dir)
 	if repository == e.Repository {
-		return top, true
+		return top, e.isListed(top)
 	}
 	// An entry for a plain directory holds below it, but not inside a repository there.
-	return e.Repository, git.WorkTree(top) == "" && fsys.Within(top, e.Repository)
+	return e.Repository, git.WorkTree(top) == "" && fsys.Within(top, e.Repository) && e.isListed(e.Repository)
 }
 
 // A TrustedScript is a trusted script as it was when its hash was checked. The file may change after that.
@@ -159,10 +161,10 @@ func (l *TrustList) Script(path string) (entry TrustEntry, script *TrustedScript
 			if content, _ := fsys.Read(path); ScriptSum(content) == e.SHA256 {
 				return e, &TrustedScript{Top: top, Path: path, Content: content}, true
 			}
-			return e, nil, true
+			entry, found = e, true // A shared list may have another entry for the same script.
 		}
 	}
-	return TrustEntry{}, nil, false
+	return entry, nil, found
 }
 
 // Command finds an entry that holds in dir and whose words start argv. top is where the entry's paths start.

@@ -135,8 +135,10 @@ func (e *Engine) ScanOptions() (scan.Options, error) {
 	byNameAndContent := *e.Policy
 	byNameAndContent.Committed = nil // A key that is committed here must still not be pushed.
 	host, _ := os.Hostname()         // A computer without a name has none to give away.
-	allowed, err := consent.FindingStore(e.options.Dirs).Allowed()
-	return scan.Options{Policy: &byNameAndContent, Identity: e.Config.Identity, Host: host, Allowed: allowed}, err
+	allowed, proposed, err := e.falseAlarms()
+	return scan.Options{
+		Policy: &byNameAndContent, Identity: e.Config.Identity, Host: host, Allowed: allowed, Proposed: proposed,
+	}, err
 }
 
 // Abs returns the path that one of a tool's arguments names.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/consent"
 	"guard/internal/fsys"
 	"guard/internal/rules"
 	"guard/internal/scan"
@@ -70,7 +69,10 @@ func (e *Engine) secretsIn(text string, least secret.Level) []scan.Finding {
 	if len(found) == 0 {
 		return nil
 	}
-	allowed, _ := consent.FindingStore(e.options.Dirs).Allowed() // Without the list, more is stopped and not less.
+	allowed, proposed, _ := e.falseAlarms() // Without the lists, more is stopped and not less.
+	for i := range found {
+		_, found[i].Proposed = proposed[found[i].ID]
+	}
 	return slices.DeleteFunc(found, func(f scan.Finding) bool {
 		_, isAllowed := allowed[f.ID]
 		return isAllowed

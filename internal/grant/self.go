@@ -27,7 +27,11 @@ func (p *Planner) selfNeed(c *shell.Command) (n Need) {
 			return p.execNeed(e, c.Dir)
 		}
 	case "trust":
-		if t, err := cmdline.ParseTrust(args); err == nil && !t.List && !t.Remove {
+		t, err := cmdline.ParseTrust(args)
+		onlyShows := t.List || t.IsShared() && shell.AllKnown(c.Args)
+		if err == nil && t.Accept != "" {
+			return p.acceptNeed(t.Accept, c.Dir)
+		} else if err == nil && !onlyShows && !t.Remove {
 			who, secrets := "it", cmp.Or(strings.Join(t.With, ", "), "the project's env files")
 			if t.Project {
 				who = "every program of this project"

@@ -44,6 +44,9 @@ func (p *Planner) stoppedBeyond(g Grant, c *shell.Command) bool {
 func (p *Planner) trustCommand(u use, paths []string) string {
 	command := "guard trust " + shell.Quote(u.name())
 	if !slices.ContainsFunc(paths, p.hasNoMaskedView) {
+		if p.awaitsAcceptance(u) {
+			return consent.AcceptHint
+		}
 		return command
 	}
 	return command + p.Retry(Need{Grant: Grant{Paths: union(paths, p.EnvFiles(u.dir))}}, u.dir)

@@ -20,6 +20,10 @@ func Advice(found []Finding) (steps []string) {
 	byPerson := func(f Finding) bool { return f.Part == Author || f.Part == Committer }
 	inText := func(f Finding) bool { return !inTag(f) && !byPerson(f) }
 
+	proposed, someAre := first(func(f Finding) bool { return f.Proposed })
+	if _, someAreNot := first(func(f Finding) bool { return !f.Proposed }); someAre && someAreNot {
+		steps = append(steps, proposed.ID+" may be a false alarm: "+consent.AcceptHint)
+	}
 	if f, ok := first(func(f Finding) bool { return f.Type == File }); ok {
 		steps = append(steps,
 			"put a protected file in .gitignore, and stop tracking it: git rm --cached -- "+shell.Quote(f.Path))
@@ -64,7 +68,11 @@ func personAdvice(f Finding) string {
 const MostShown = 20
 
 // AllowCommand returns the command that allows the first [MostShown] findings.
+// If the repository's shared list has them all, that is the command which accepts the list.
 func AllowCommand(found []Finding) string {
+	if !slices.ContainsFunc(found, func(f Finding) bool { return !f.Proposed }) {
+		return consent.AcceptHint
+	}
 	var ids []string
 	for _, f := range found[:min(len(found), MostShown)] {
 		if !slices.Contains(ids, f.ID) {

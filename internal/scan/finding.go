@@ -47,6 +47,8 @@ type Finding struct {
 	Masked string `json:"masked,omitempty"`
 	// Repeats counts the later commits that have the same at the same place.
 	Repeats int `json:"repeats,omitempty"`
+	// Proposed says that the repository lists it as a false alarm, in a list that the user has not accepted.
+	Proposed bool `json:"-"`
 
 	value string // the secret itself, which is never printed
 	order int    // among the commits, newest first

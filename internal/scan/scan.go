@@ -29,6 +29,7 @@ type Options struct {
 	Identity []string         // the patterns of scan.identity
 	Host     string           // this computer's name
 	Allowed  consent.Findings // false alarms, which are not reported
+	Proposed consent.Findings // those of a shared list that the user has not accepted
 }
 
 // A Scanner collects the findings of one scan at a time.
@@ -126,6 +127,7 @@ func (s *Scanner) reportHit(at Place, h hit, text string) {
 	if _, ok := s.Allowed[f.ID]; ok {
 		return
 	}
+	_, f.Proposed = s.Proposed[f.ID]
 	f.Kind = strings.Clone(f.Kind)
 	s.mu.Lock()
 	defer s.mu.Unlock()
