@@ -59,7 +59,7 @@ func (c Class) dataHoldsSecret(content string) bool {
 	switch {
 	case isOneWord && !secret.Placeholder(content), len(secret.Detect(content, secret.Likely)) > 0:
 		return true
-	case c == Related:
+	case c == Related, strings.Contains(content, "-----BEGIN PGP PUBLIC KEY"): // a project's KEYS file
 		return false
 	case c == Ambiguous:
 		return secret.HasBareKey(content)

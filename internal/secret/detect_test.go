@@ -185,6 +185,9 @@ func TestTail(t *testing.T) {
 	if s := Detect(text, Generated); len(s) != 1 || text[s[0].Start:s[0].End-s[0].Tail] != mixed[:16] || s[0].Tail != 3 {
 		t.Errorf("got %+v", s)
 	}
+	if got := found(`SECRET_KEY="my-key:`+mixed+`"`, Generated); len(got) != 1 || got[0] != mixed {
+		t.Errorf("got %q", got)
+	}
 }
 
 func FuzzDetect(f *testing.F) {

@@ -39,6 +39,8 @@ func (a *assignment) judge(text string, least Level) (Span, Level) {
 		}
 		s.Tail = s.End - a.start - len(word)
 		return s, Generated
+	case least >= Chosen && role >= secretRole && len(detectPlain(value, Likely)) > 0:
+		return s, harmless // A finding goes by the secret inside, whose ID the user may have allowed.
 	case role >= secretRole && a.isLiteral(text) && scrambled(value):
 		return s, Generated
 	case role >= secretRole && isUUID(value) && !handTyped(value):
@@ -152,7 +154,7 @@ func (a *assignment) role(text string) role {
 		last = parts[len(parts)-2]
 	}
 	switch {
-	case passwordWord(last) && name != "pass" || name == "pass" && a.quoted && a.link != adjacent:
+	case passwordWord(last) && name != "pass" || name == "pass" && (a.isVariable() || a.quoted && a.link != adjacent):
 		return passwordRole
 	case last != "key" && last != "token" && strongEnding(last), oneSecret(last) && owners.HasAny(parts):
 		return secretRole
