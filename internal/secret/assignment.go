@@ -61,8 +61,11 @@ func (t *prefixIndex) stemAt(text string, i int) bool {
 // assignmentAt returns the assignment to the name that text[i] is in, and where that name ends.
 func assignmentAt(text string, i int) (a assignment, nameEnd int) {
 	nameEnd = i + len(nameClass.run(text[i:]))
+	if nameEnd == len(text) || strings.IndexByte(");/[}*", text[nameEnd]) >= 0 && !strings.HasPrefix(text[nameEnd:], ") ") {
+		return assignment{}, nameEnd // No link starts so, and in code many names end so.
+	}
 	start := i - len(nameClass.runBack(text[max(0, i-longestName):i]))
-	if nameEnd-start > longestName || nameEnd == len(text) {
+	if nameEnd-start > longestName {
 		return assignment{}, nameEnd
 	}
 	if start > 0 && start < i && text[start-1] == '\\' {
@@ -97,7 +100,7 @@ func (c *cursor) peek() byte {
 
 // take moves past s if that comes next, and reports whether it did.
 func (c *cursor) take(s string) bool {
-	found := strings.HasPrefix(c.text[c.at:], s)
+	found := c.peek() == s[0] && strings.HasPrefix(c.text[c.at:], s) // The first test saves a call.
 	if found {
 		c.at += len(s)
 	}
@@ -239,13 +242,7 @@ func (a *assignment) readValue(text string, c cursor) bool {
 	if quote == "" && needsQuote {
 		return false
 	}
-	for _, scheme := range authSchemes {
-		end := c.at + len(scheme)
-		if end <= len(c.text) && c.text[end-1] == ' ' && strings.EqualFold(c.text[c.at:end], scheme) {
-			c.at, a.scheme = end, scheme
-			break
-		}
-	}
+	a.scheme = c.takeScheme()
 	a.start = c.at
 	rest := text[a.start:min(len(text), a.start+longestValue)]
 	if quote != "" {
@@ -259,6 +256,23 @@ func (a *assignment) readValue(text string, c cursor) bool {
 	// After "NAME": and a line break, a string with a colon of its own is the next name.
 	isNextName := onNextLine && a.quoted && strings.HasPrefix(text[min(len(text), a.end+len(quote)):], ":")
 	return a.end > a.start && !isNextName
+}
+
+// takeScheme moves past one of authSchemes and returns it, or returns "".
+func (c *cursor) takeScheme() string {
+	const longest = len("api-key ")
+	head := c.text[c.at:min(len(c.text), c.at+longest)]
+	head = head[:strings.IndexByte(head, ' ')+1]
+	if head == "" {
+		return ""
+	}
+	for i := range authSchemes {
+		if scheme := authSchemes[i]; len(scheme) == len(head) && strings.EqualFold(head, scheme) {
+			c.at += len(scheme)
+			return scheme
+		}
+	}
+	return ""
 }
 
 // takeBlockSign moves past the sign with which YAML puts a value on the next line.
@@ -312,26 +326,30 @@ func quotedLength(s, quote string) int {
 // A password may hold any punctuation, so that ends it only where another name follows, as in a query string.
 func bareLength(s string, by link) int {
 	end := 0
-scan:
-	for ; end < len(s); end++ {
-		switch b := s[end]; b {
-		case '"', '\'', '`', '\\':
-			break scan
-		case '<':
-			if by == element || strings.HasPrefix(s[end:], "</") {
-				break scan
-			}
-		case '&', ';', ',':
-			if startsWithName(s[end+1:]) {
-				break scan
-			}
-		default:
-			if b <= ' ' {
-				break scan
-			}
+	for {
+		end += len((nameClass | base64Sign).run(s[end:]))
+		if end == len(s) || endsBareValue(s[end:], by) {
+			break
 		}
+		end++
 	}
-	return len(strings.TrimRight(s[:end], ",;"))
+	for end > 0 && (s[end-1] == ',' || s[end-1] == ';') {
+		end--
+	}
+	return end
+}
+
+// endsBareValue reports whether a value without quotes ends where rest begins.
+func endsBareValue(rest string, by link) bool {
+	switch rest[0] {
+	case '"', '\'', '`', '\\':
+		return true
+	case '<':
+		return by == element || strings.HasPrefix(rest, "</")
+	case '&', ';', ',':
+		return startsWithName(rest[1:])
+	}
+	return rest[0] <= ' '
 }
 
 // startsWithName reports whether s starts with the next name of a list of settings, such as "User Id=".

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"math/bits"
 	"strings"
 	"sync"
 )
@@ -81,10 +82,10 @@ func (t *prefixIndex) next(text string, i int) int {
 		s := text[i : i+8]
 		x := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
 			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-		rows := t.first[prefixHash(uint32(x))] | t.first[prefixHash(uint32(x>>8))] |
-			t.first[prefixHash(uint32(x>>16))] | t.first[prefixHash(uint32(x>>24))]
+		rows := uint32(t.first[prefixHash(uint32(x))]) | uint32(t.first[prefixHash(uint32(x>>8))])<<8 |
+			uint32(t.first[prefixHash(uint32(x>>16))])<<16 | uint32(t.first[prefixHash(uint32(x>>24))])<<24
 		if rows != 0 {
-			break
+			return i + bits.TrailingZeros32(rows)/8
 		}
 	}
 	for ; i+3 <= len(text); i++ {

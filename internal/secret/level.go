@@ -346,7 +346,8 @@ func isIdentifier(value string) bool {
 		return true
 	}
 	// A variable, or a password's hash such as $2b$12$..., but not any password that starts with the sign.
-	if rest, ok := strings.CutPrefix(value, "$"); ok && (base64Std | nameClass).all(strings.NewReplacer("$", "", ",", "").Replace(rest)) {
+	isOther := func(r rune) bool { return r != '$' && r != ',' && (r > '~' || !(base64Std | nameClass).has(byte(r))) }
+	if strings.HasPrefix(value, "$") && !strings.ContainsFunc(value, isOther) {
 		return true
 	}
 	return HasStandIn(value) || vendorExamples.Any(value, strings.Contains)

@@ -75,9 +75,10 @@ func commandHas(before string, programs words.List) bool {
 
 // optionLevel returns the level of a password that follows an option.
 func optionLevel(password string) Level {
+	isPort := (digit | dot).all(strings.ReplaceAll(password, ":", "")) // as in docker run --name mongo -p 80:80
 	switch {
-	case password[0] == '-', isTemplate(password), Placeholder(password), (digit | dot).all(strings.ReplaceAll(password, ":", "")):
-		return harmless // Another option, a variable, or a port as in docker run mongo -p 80:80.
+	case password[0] == '-', isPort, isTemplate(password), Placeholder(password):
+		return harmless
 	case isIdentifier(password):
 		return Stated
 	case opaque(password) && generated(password), scrambled(password):

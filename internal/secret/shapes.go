@@ -120,8 +120,11 @@ func webToken(text string, at int) (start, end int) {
 // userInfo returns the login and the host of the URL that has its "://" at text[at], or nothing if it has no login.
 func userInfo(text string, at int) (login, host string) {
 	const longestAuthority = 512
-	authority, _, _ := strings.Cut(text[at+len("://"):min(len(text), at+longestAuthority)], "/")
-	if !strings.Contains(authority, "@") {
+	authority := text[at+len("://") : min(len(text), at+longestAuthority)]
+	if n := strings.IndexByte(authority, '/'); n >= 0 {
+		authority = authority[:n]
+	}
+	if strings.IndexByte(authority, '@') < 0 {
 		return "", "" // nearly every URL
 	}
 	if n := strings.IndexAny(authority, " \t\r\n\"'`<>\\"); n >= 0 {
@@ -134,6 +137,9 @@ func userInfo(text string, at int) (login, host string) {
 // urlPassword matches the password in "://user:password@host".
 func urlPassword(text string, at int) (start, end int) {
 	login, _ := userInfo(text, at)
+	if login == "" {
+		return 0, 0
+	}
 	user, password, _ := strings.Cut(login, ":")
 	if password == "" || password == user || Common(password) || password == "x-oauth-basic" {
 		return 0, 0

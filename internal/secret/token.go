@@ -38,7 +38,7 @@ func (t *prefixIndex) tokenAt(text string, i int) (Span, bool) {
 		k := int(row) - 1
 		if k < len(formats) {
 			f := &formats[k]
-			if !strings.HasPrefix(s, f.prefix) || !f.mayStart(text, i) {
+			if s[0] != f.prefix[0] || !strings.HasPrefix(s, f.prefix) || !f.mayStart(text, i) {
 				continue
 			}
 			if body := f.bodyOf(s); body != "" {
@@ -47,7 +47,7 @@ func (t *prefixIndex) tokenAt(text string, i int) (Span, bool) {
 			continue
 		}
 		sh := &shapes[k-len(formats)]
-		if !strings.HasPrefix(s, sh.prefix) || inWord(text, i) {
+		if s[0] != sh.prefix[0] || !strings.HasPrefix(s, sh.prefix) || inWord(text, i) {
 			continue
 		}
 		if start, end := sh.match(text, i); end > start {
