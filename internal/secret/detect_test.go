@@ -168,6 +168,13 @@ func TestRandomPasswords(t *testing.T) {
 	}
 }
 
+func TestLongValueIsFoundWhole(t *testing.T) {
+	value := strings.Repeat(mixed, 200)
+	if got := found("PRIVATE_KEY="+value+"\n", Likely); len(got) != 1 || got[0] != value {
+		t.Errorf("found %d values, and not the whole", len(got))
+	}
+}
+
 func TestSecretVariableNames(t *testing.T) {
 	for name, want := range map[string]bool{
 		"PASSWORD_DB": true, "MYSQL_PASSWORD_ROOT": true, "SECRET_STAGE": true, "REACT_APP_API_SECRET": true,

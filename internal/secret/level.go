@@ -38,6 +38,9 @@ func (a *assignment) judge(text string, least Level) (Span, Level) {
 			s.End = a.start + len(word)
 		}
 		s.Tail = s.End - a.start - len(word)
+		if len(word) == longestValue { // Only so much was read, and the secret goes on.
+			s.End += len((base64Std | nameClass).run(text[s.End:]))
+		}
 		return s, Generated
 	case least >= Chosen && role >= secretRole && len(detectPlain(value, Likely)) > 0:
 		return s, harmless // A finding goes by the secret inside, whose ID the user may have allowed.
