@@ -11,7 +11,7 @@ import (
 // It also finds the stems of secret names, so that one pass over a text serves for both.
 type prefixIndex struct {
 	first [1 << prefixHashBits]uint8 // for each hash, the first row to try
-	after [rowCount]uint8         // for each row, the next one with the same hash
+	after [rowCount]uint8            // for each row, the next one with the same hash
 }
 
 const (

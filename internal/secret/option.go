@@ -18,7 +18,7 @@ var passwordOptions = [...]struct {
 	{programs: "redis-cli valkey-cli", options: "-a"},
 	{programs: "http https xh", options: "-a --auth", login: true},
 	{programs: "curl", options: "-u --user", login: true},
-	{programs: "sqlcmd bcp mosquitto_pub mosquitto_sub", options: "-P"},
+	{programs: "sqlcmd bcp", options: "-P"},
 	{programs: "ldapsearch ldapadd ldapmodify", options: "-w"},
 }
 
