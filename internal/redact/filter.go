@@ -40,7 +40,10 @@ func (f filter) slot(g uint32) (word *uint64, mask uint64) {
 
 // next returns the first place from i on, in steps of a gram, whose gram may be a needle's, or len(text).
 func (f filter) next(text string, i int) int {
-	for ; i+gram <= len(text) && len(f) > 0; i += gram {
+	if len(f) == 0 {
+		return len(text)
+	}
+	for ; i+gram <= len(text); i += gram {
 		if word, mask := f.slot(gramAt(text[i : i+gram])); *word&mask == mask {
 			return i
 		}

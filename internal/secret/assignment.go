@@ -204,13 +204,25 @@ func (c *cursor) skipToPairedValue() bool {
 func (c *cursor) readLink() link {
 	quoted := c.skipQuotes()
 	spaced := c.skipBlanks()
-	switch {
-	case c.take("=>"), c.take(":="), c.take("?="), c.take("==="), c.take("=="), c.take("="):
-		return equals
-	case c.take("::"):
-		return noLink
-	case c.take(":-"), c.take(":"): // The first is the shell's ${NAME:-VALUE}.
+	switch c.peek() { // Nearly every link is one of these two, so they are told apart at once.
+	case ':':
+		c.at++
+		if c.take("=") {
+			return equals
+		}
+		if c.take(":") {
+			return noLink
+		}
+		c.take("-") // the shell's ${NAME:-VALUE}
 		return colon
+	case '=':
+		c.at++
+		_ = c.take(">") || c.take("==") || c.take("=")
+		return equals
+	}
+	switch {
+	case c.take("?="):
+		return equals
 	case !spaced && c.take(">"):
 		c.take("<![CDATA[")
 		return element

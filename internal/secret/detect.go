@@ -80,6 +80,9 @@ func detectPlain(text string, least Level) []Span {
 		}
 		var a assignment
 		a, nameEnd = assignmentAt(text, i)
+		if a.link == noLink {
+			continue
+		}
 		if s, level := a.judge(text, least); level >= least {
 			values = append(values, s)
 			nameEnd = s.End

@@ -62,10 +62,20 @@ func (a *assignment) mayBeLikely(value string) bool {
 	if len(value) < shortestChosen {
 		return false
 	}
-	if digit.occursIn(value) {
+	var seen class
+	joints, other := 0, false
+	for i := range len(value) {
+		c := classes[value[i]]
+		seen |= c
+		other = other || c&(nameClass|base64Sign) == 0
+		if c&(underscore|dot) != 0 {
+			joints++
+		}
+	}
+	if seen&digit != 0 {
 		return true
 	}
-	isName := (nameClass | base64Sign).all(value) && strings.Count(value, "_")+strings.Count(value, ".") >= 3
+	isName := !other && joints >= 3
 	return len(value) >= shortestGenerated && !isName && !wordy(value)
 }
 

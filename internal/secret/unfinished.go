@@ -63,10 +63,13 @@ func unfinishedValue(text string) int {
 
 // unfinishedPEM returns where a private key starts whose last line has not come yet, or -1.
 func unfinishedPEM(text string) int {
-	if !strings.Contains(text, pemBegin) { // Contains is much faster than LastIndex.
+	if !strings.Contains(text, "BEGIN ") { // Contains is much faster than LastIndex, and B is rarer than a dash.
 		return -1
 	}
 	i := strings.LastIndex(text, pemBegin)
+	if i < 0 {
+		return -1
+	}
 	label, body, labelEnded := strings.Cut(text[i+len(pemBegin):], "-----")
 	if !labelEnded {
 		if (upper | space | dash).all(label) {
