@@ -32,6 +32,8 @@ type Stop struct {
 	Program string   `json:"program,omitempty"`
 	Command []string `json:"command,omitempty"`
 	Files   []string `json:"files"` // as in [Agreement]
+	// InCheck says that the call ran tests or a linter, so placeholders have proved not to be enough for those.
+	InCheck bool `json:"in_check,omitempty"`
 }
 
 const (

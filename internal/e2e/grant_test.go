@@ -67,7 +67,7 @@ test('settings', () => { expect(import.meta.env.VITE_TITLE).toBe('The Shop'); ex
 
 	p := r.interactive(bash("npm test"), bash("npm run build"))
 	testenv.Eventually(t, "the tests, with no prompt", p.heard(1))
-	p.sees("loads .env", "guard trust 'npm run build' --with .env")
+	p.sees("loads .env", "guard trust 'npm run build'")
 	p.answer("Enter", p.heard(2))
 	s := p.model.session()
 	s.says(t, 0, "1 passed")

@@ -23,8 +23,7 @@ func (p *Planner) addDotenv(n *Need, c *shell.Command) {
 		return
 	}
 	u := p.useOf(c)
-	stopped := u.project.stoppedOn(u.key)
-	needed := stopped
+	needed := u.project.stoppedOn(u.key)
 	if role >= programs.Loads {
 		needed = union(needed, p.knownLoads(c))
 	}
@@ -35,7 +34,7 @@ func (p *Planner) addDotenv(n *Need, c *shell.Command) {
 	switch {
 	case len(allowed) > 0 && isSubset(needed, allowed):
 		n.Paths, n.Offer = allowed, true
-	case role == programs.Checks && !slices.ContainsFunc(stopped, p.hasNoMaskedView):
+	case role == programs.Checks && !u.project.stoppedCheck(u.key):
 		n.Masked = true
 	case len(needed) > 0:
 		n.Paths, n.Offer, n.Optional = union(needed, p.EnvFiles(c.Dir)), true, role < programs.Consumes
@@ -44,7 +43,7 @@ func (p *Planner) addDotenv(n *Need, c *shell.Command) {
 			n.covers = []use{u}
 		}
 	}
-	n.Acts = n.Offer && role == programs.Acts
+	n.Acts = role == programs.Acts
 }
 
 // knownLoads returns the files that c, which the tables know to load env files, may load.

@@ -40,7 +40,7 @@ type Need struct {
 	Offer bool
 	// Optional says that the Offer rests on a guess, so the command may run without it.
 	Optional bool
-	// Acts says that the command changes something outside the project, so placeholders will not do for the Offer.
+	// Acts says that the command changes something outside the project, so it must see no placeholder.
 	Acts bool
 	// Remove lists the protected files that the command deletes. The supervisor removes them first.
 	Remove []string

@@ -91,10 +91,7 @@ type Line struct {
 // RecordStop remembers that a call was stopped at an open, so that the user is asked before the next such call.
 // It returns what to tell whoever ran the call.
 func (p *Planner) RecordStop(o Open, call Line) (message string) {
-	u, trigger := p.blame(o, call)
-	stop := consent.Stop{Trigger: trigger, Program: u.key, Command: u.command, Files: []string{u.project.relative(o.Path)}}
-	err := consent.AddStop(p.Policy.State, u.project.Repository, stop)
-
+	u, err := p.remember(o, call)
 	file, opener := p.Name(o.Path, call.Dir), "the command"
 	if u.key != "" {
 		opener = u.name()
@@ -112,6 +109,28 @@ func (p *Planner) RecordStop(o Open, call Line) (message string) {
 		lines = append(lines, "the user can allow it for good: "+p.trustCommand(u, []string{o.Path}))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// RecordRefusal is like [Planner.RecordStop] for a command inside a script, which was not started
+// because nobody had agreed to its need for paths. It reports whether running the call again will ask.
+func (p *Planner) RecordRefusal(command Process, paths []string, call Line) bool {
+	for _, path := range paths {
+		if _, err := p.remember(Open{Path: path, Chain: []Process{command}}, call); err != nil {
+			return false
+		}
+	}
+	return len(paths) > 0
+}
+
+// remember stores a stop, and returns the program that it is put down to.
+func (p *Planner) remember(o Open, call Line) (use, error) {
+	u, trigger := p.blame(o, call)
+	stop := consent.Stop{Trigger: trigger, Program: u.key, Command: u.command}
+	stop.Files = []string{u.project.relative(o.Path)}
+	stop.InCheck = slices.ContainsFunc(activeCommands(call.Script), func(c *shell.Command) bool {
+		return c.Dir != "" && p.useOf(c).key == trigger && envuse.Guess(c) == programs.Checks
+	})
+	return u, consent.AddStop(p.Policy.State, u.project.Repository, stop)
 }
 
 // blame returns the program that an open is put down to, and the trigger by which the hook will know the call again.

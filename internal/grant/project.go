@@ -84,6 +84,13 @@ func (project *Project) stoppedOn(trigger string) (paths []string) {
 	return paths
 }
 
+// stoppedCheck reports whether a call with that trigger was stopped although it ran tests or a linter.
+func (project *Project) stoppedCheck(trigger string) bool {
+	return slices.ContainsFunc(project.stops, func(stop consent.Stop) bool {
+		return stop.InCheck && stop.Trigger == trigger && len(project.absolute(stop.Files)) > 0
+	})
+}
+
 // EnvFiles returns all the env files that hold a secret in the project around dir,
 // but for the backups and swap files that no loader reads.
 func (p *Planner) EnvFiles(dir string) []string {

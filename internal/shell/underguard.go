@@ -12,16 +12,20 @@ import (
 // would run without the flags, and its variables would be expanded by a shell that does not have them.
 // A line too long for a message is left for the reader to fill in.
 func UnderGuard(flags, line string) string {
+	return "guard exec " + flags + " -- " + AsOneCommand(line)
+}
+
+// AsOneCommand returns what follows "--" in [UnderGuard].
+func AsOneCommand(line string) string {
 	const longest = 200
 	line = strings.TrimSpace(line)
-	prefix := "guard exec " + flags + " -- "
 	switch {
 	case len(line) > longest || strings.ContainsAny(line, "\n\r"):
-		return prefix + "bash -c 'THE WHOLE COMMAND LINE'"
+		return "bash -c 'THE WHOLE COMMAND LINE'"
 	case isPlainCommand(line):
-		return prefix + line
+		return line
 	}
-	return prefix + "bash -c '" + strings.ReplaceAll(line, "'", `'\''`) + "'"
+	return "bash -c '" + strings.ReplaceAll(line, "'", `'\''`) + "'"
 }
 
 // isPlainCommand reports whether line is one call of a program, with no assignment, expansion or input file.
