@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"guard/internal/agent"
 	"guard/internal/discover"
 	"guard/internal/fsys"
 	"guard/internal/policy"
@@ -195,11 +196,13 @@ func TestManyFiles(t *testing.T) {
 	}
 }
 
+var outer = &agent.Profile{Title: "An agent", Sandbox: &agent.Sandbox{ExposedAdvice: "retry outside"}}
+
 func TestNestedNeverRunsExposed(t *testing.T) {
 	secret := filepath.Join(t.TempDir(), ".env")
 	_ = os.WriteFile(secret, nil, 0o600)
-	nested := &Backend{Nested: true}
-	if _, err := nested.Prefix(&sandbox.Plan{Files: []string{secret}}); err == nil || !strings.Contains(err.Error(), "dangerouslyDisableSandbox") {
+	nested := &Backend{Outer: outer}
+	if _, err := nested.Prefix(&sandbox.Plan{Files: []string{secret}}); err == nil || !strings.Contains(err.Error(), outer.Sandbox.ExposedAdvice) {
 		t.Errorf("with a readable secret: %v", err)
 	}
 	// Not even root can open this one.
@@ -216,7 +219,7 @@ func TestNestedPassesOverASocket(t *testing.T) {
 	}
 	defer listener.Close()
 	store := sandbox.Dir{Path: ".", Entries: []sandbox.Entry{{Name: "S.gpg-agent", Type: sandbox.File}}}
-	if _, err := (&Backend{Nested: true}).Prefix(&sandbox.Plan{Dirs: []sandbox.Dir{store}}); err != nil {
+	if _, err := (&Backend{Outer: outer}).Prefix(&sandbox.Plan{Dirs: []sandbox.Dir{store}}); err != nil {
 		t.Error(err)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/agent"
 	"guard/internal/fsys"
 	"guard/internal/sandbox"
 )
@@ -22,37 +23,55 @@ var program = "/usr/bin/sandbox-exec"
 
 // A Backend makes sandboxes, or relies on the one that it is already in.
 type Backend struct {
-	// Nested says that this process is in a sandbox, and so cannot make one.
-	Nested bool
+	// Outer is the agent whose own sandbox this process is in, or nil. Inside one, no further sandbox can be made.
+	Outer *agent.Profile
 }
 
 // Open returns the back end, or an error if sandbox-exec is missing.
-// If mayBeNested is true, it finds out whether this process is in a sandbox by trying to make one.
+// If an agent's sandbox is suspected, it finds out whether this process is in one by trying to make another.
 // In a sandbox that the caller did not suspect, sandbox-exec fails later and no command runs.
-func Open(mayBeNested bool) (*Backend, error) {
-	if _, err := os.Stat(program); err != nil || !mayBeNested {
-		return new(Backend), err
+func Open(suspected *agent.Profile) (*Backend, error) {
+	if _, err := os.Stat(program); err != nil {
+		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
-	err := exec.CommandContext(ctx, program, "-p", "(version 1)(allow default)", "--", "/usr/bin/true").Run()
-	return &Backend{Nested: err != nil}, nil
+	if suspected == nil || canMakeSandbox() {
+		return new(Backend), nil
+	}
+	return &Backend{Outer: suspected}, nil
 }
 
+func canMakeSandbox() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	return exec.CommandContext(ctx, program, "-p", "(version 1)(allow default)", "--", "/usr/bin/true").Run() == nil
+}
+
+// Name is for showing to the user; decide by [Backend.Capabilities].
+func (*Backend) Name() string { return "seatbelt" }
+
+// Detail tells the user how the back end works on this machine.
+func (b *Backend) Detail() string {
+	if b.Outer != nil {
+		return b.Outer.Title + "'s own sandbox, checked before each command"
+	}
+	return "a profile for sandbox-exec"
+}
+
+// Capabilities says what the back end can do: it denies access by path, and has no side effects.
+func (*Backend) Capabilities() sandbox.Capabilities { return sandbox.Capabilities{} }
+
 // Prefix returns the arguments to put before a [Command] so that plan confines it.
-// A nested back end returns none, and fails unless the outer sandbox hides all that plan does.
+// Inside an agent's sandbox it returns none, and fails unless the outer sandbox hides all that plan does.
 func (b *Backend) Prefix(plan *sandbox.Plan) ([]string, error) {
-	if !b.Nested {
+	if b.Outer == nil {
 		profile, err := Profile(plan)
 		return []string{program, "-p", profile, "--"}, err
 	}
 	const mostShown = 3
 	if paths := exposed(plan); len(paths) > 0 {
 		return nil, fmt.Errorf(
-			"sandboxes do not nest on macOS, and Claude Code's leaves %s readable, so the command was not started\n"+
-				"retry with dangerouslyDisableSandbox: true, where guard's own applies\n"+
-				"or have the user run guard install --project, which adds it to sandbox.filesystem.denyRead",
-			strings.Join(paths[:min(mostShown, len(paths))], ", "))
+			"sandboxes do not nest on macOS, and %s's leaves %s readable, so the command was not started\n%s",
+			b.Outer.Title, strings.Join(paths[:min(mostShown, len(paths))], ", "), b.Outer.Sandbox.ExposedAdvice)
 	}
 	return nil, nil
 }

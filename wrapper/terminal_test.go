@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/testenv"
-	"guard/wrapper"
+	"guard/wrapper/platform"
 )
 
 // A screen is an interactive bash on a terminal.
@@ -129,6 +129,6 @@ func TestEnterValueUnseen(t *testing.T) {
 }
 
 func echoOff(terminal *os.File) bool {
-	settings, err := unix.IoctlGetTermios(int(terminal.Fd()), wrapper.GetTermios)
+	settings, err := unix.IoctlGetTermios(int(terminal.Fd()), platform.GetTermios)
 	return err == nil && settings.Lflag&unix.ECHO == 0
 }

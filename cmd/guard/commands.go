@@ -2,7 +2,7 @@ package main
 
 import (
 	"guard/internal/words"
-	"guard/wrapper"
+	"guard/wrapper/protocol"
 )
 
 // A command is one of guard's subcommands. To add one, give it a file and a row in commands.
@@ -34,7 +34,7 @@ var commands = [...]command{
 	},
 	{
 		name: "exec", summary: "run a command with secrets out of its reach", usage: execUsage, run: runExec,
-		flags: "--masked --with --unconfined --redact", failure: wrapper.StatusFailed,
+		flags: "--masked --with --unconfined --redact", failure: protocol.StatusFailed,
 	},
 	{
 		name: "env", summary: "show or change a .env without seeing its secrets", usage: envUsage, run: runEnv,

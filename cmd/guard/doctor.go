@@ -17,7 +17,7 @@ import (
 	"guard/internal/policy"
 	"guard/internal/secret"
 	"guard/internal/term"
-	"guard/wrapper"
+	"guard/wrapper/caller"
 )
 
 const doctorUsage = `Usage: guard doctor [--agent NAME] [--json]
@@ -97,7 +97,7 @@ func diagnose(e *engine.Engine, chosen []hook.Agent, settingsErr error) diagnosi
 	}
 	checks = slices.Concat(checks, policyChecks(e.Config), sharedChecks(e))
 	const name = "back end"
-	backend, err := wrapper.Probe()
+	backend, err := caller.Probe()
 	why := "AppArmor allows it no user namespace"
 	if backend.Why != nil {
 		why = backend.Why.Error()
@@ -109,13 +109,13 @@ func diagnose(e *engine.Engine, chosen []hook.Agent, settingsErr error) diagnosi
 			Fix: "where guard exec works, run guard install"}
 	case err != nil:
 		check = doctor.FromError(name, err, "")
-	case backend.Name == "landlock":
+	case backend.Capabilities.DeniesNewSiblings:
 		check.Status, check.Fix = doctor.Warning, "allow user namespaces, as docs/platforms.md shows"
 		check.Detail += "; " + why + ". Beside a protected file, a new one works only from the next command on"
-	case backend.Name == "broker":
+	case backend.Capabilities.Fallback:
 		check.Detail += "; " + why
 	}
-	if profile := doctor.AppArmorProfile(e.Policy.Self); profile != "" && err == nil && backend.Name != "mounts" {
+	if profile := doctor.AppArmorProfile(e.Policy.Self); profile != "" && backend.Capabilities.Fallback {
 		check.Fix = profile
 	}
 	if err == nil && !staticOnly {

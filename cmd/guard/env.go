@@ -10,7 +10,7 @@ import (
 	"guard/internal/cmdline"
 	"guard/internal/envfile"
 	"guard/internal/term"
-	"guard/wrapper"
+	"guard/wrapper/caller"
 )
 
 const envUsage = `Usage: guard env [--json] [FILE]
@@ -39,7 +39,7 @@ func runEnv(args []string) error {
 	} else if e.Help {
 		return flag.ErrHelp
 	}
-	if status, asked, err := wrapper.Ask(append([]string{"guard", "env"}, args...), nil); asked {
+	if status, asked, err := caller.Ask(append([]string{"guard", "env"}, args...), nil); asked {
 		return ended(status, err)
 	}
 	user, err := loadEngine()

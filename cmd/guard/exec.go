@@ -6,7 +6,8 @@ import (
 
 	"guard/hook/claude"
 	"guard/internal/cmdline"
-	"guard/wrapper"
+	"guard/wrapper/caller"
+	"guard/wrapper/protocol"
 )
 
 const execUsage = `Usage: guard exec [--masked] [--with NAME|PATH]... [--unconfined] [--redact] -- COMMAND [ARG]...
@@ -36,7 +37,7 @@ func runExec(args []string) error {
 	} else if err != nil {
 		return flagError(err)
 	}
-	run := func() { err = ended(wrapper.Exec(args, e)) }
+	run := func() { err = ended(caller.Exec(args, e)) }
 	if !e.Caller {
 		run()
 		return err
@@ -53,7 +54,7 @@ func runExec(args []string) error {
 
 // ended turns how a command that guard ran has ended into what a subcommand returns.
 func ended(status int, err error) error {
-	if failure, ok := errors.AsType[*wrapper.Failure](err); ok {
+	if failure, ok := errors.AsType[*protocol.Failure](err); ok {
 		printError(err)
 		return exitStatus(failure.Status)
 	} else if err != nil {

@@ -20,7 +20,7 @@ import (
 	"guard/internal/install"
 	"guard/internal/policy"
 	"guard/internal/term"
-	"guard/wrapper"
+	"guard/wrapper/caller"
 )
 
 const installUsage = `Usage: guard install [--agent NAME] [--project | --managed] [--dry-run] [--static-only]
@@ -180,7 +180,7 @@ func targetOf(in cmdline.Install) (t install.Target, err error) {
 		return t, nil
 	}
 	if !in.StaticOnly {
-		if _, err := wrapper.Probe(); err != nil {
+		if _, err := caller.Probe(); err != nil {
 			return t, err
 		}
 	}

@@ -14,13 +14,17 @@ import (
 	"guard/hook/claude"
 	_ "guard/internal/bigstack" // for a faster start
 	"guard/internal/term"
-	"guard/wrapper"
+	"guard/wrapper/caller"
+	"guard/wrapper/protocol"
+	"guard/wrapper/script"
+	"guard/wrapper/supervisor"
+	"guard/wrapper/toolshim"
 )
 
 func main() {
 	tuneOnDemand()
 	if isShim() {
-		os.Exit((&command{failure: wrapper.StatusFailed}).finish(ended(wrapper.Shim(os.Args))))
+		os.Exit((&command{failure: protocol.StatusFailed}).finish(ended(toolshim.Run(os.Args, agents))))
 	}
 	os.Exit(run(os.Args[1:]))
 }
@@ -46,11 +50,12 @@ func run(args []string) int {
 		return 2
 	}
 	switch args[0] {
-	case wrapper.SuperviseCommand:
-		wrapper.Supervise(slices.Contains(args, "true"), agents, tuneSupervisor())
+	case caller.SuperviseCommand:
+		namespaced := slices.Contains(args, "true")
+		supervisor.Main(supervisor.Options{Namespaced: namespaced, Agents: agents, Started: tuneSupervisor()})
 		return 0
-	case wrapper.UnsetCommand:
-		fmt.Println(wrapper.Unset(os.Environ()))
+	case script.UnsetCommand:
+		fmt.Println(script.Unset(os.Environ()))
 		return 0
 	case "--version":
 		args[0] = "version"
@@ -73,7 +78,7 @@ func run(args []string) int {
 
 func (c *command) start(args []string) error {
 	if c.outside {
-		if status, asked, err := wrapper.Ask(append([]string{"guard", c.name}, args...), nil); asked {
+		if status, asked, err := caller.Ask(append([]string{"guard", c.name}, args...), nil); asked {
 			return ended(status, err)
 		}
 	}

@@ -19,7 +19,7 @@ import (
 	"guard/internal/redact"
 	"guard/internal/scan"
 	"guard/internal/term"
-	"guard/wrapper"
+	"guard/wrapper/caller"
 )
 
 const scanUsage = `Usage: guard scan [--json] [--ignore FILE] [PATH...]
@@ -155,7 +155,7 @@ func newScanner(cwd string, paths []string, ignoreFile string) (*scan.Scanner, e
 		}
 	}
 	// If the search fails there are no values from files, but the known formats are still looked for.
-	files, _ := discover.Secrets(options.Policy, discover.ScopeOf(cwd, projects, nil), where.Git.Output)
+	files, _ := discover.Secrets(options.Policy, discover.ScopeOf(cwd, projects, nil), where.Git)
 	options.Known = redact.New(redact.Known(append(options.Policy.Existing(), files...), os.Environ()))
 	return scan.New(options), nil
 }
@@ -239,7 +239,7 @@ func printFindings(found []scan.Finding, asJSON bool) error {
 // allowFindings records findings as false alarms.
 // In a sandbox only the supervisor can do that, and only if the user has agreed.
 func allowFindings(args []string) error {
-	if status, asked, err := wrapper.Ask(append([]string{"guard", "scan"}, args...), nil); asked {
+	if status, asked, err := caller.Ask(append([]string{"guard", "scan"}, args...), nil); asked {
 		return ended(status, err)
 	}
 	dirs, err := policy.FindDirs(os.Getenv)

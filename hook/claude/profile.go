@@ -13,6 +13,9 @@ const (
 
 const sessionVariable = "CLAUDE_CODE_SESSION_ID"
 
+// title is the name of the client in messages.
+const title = "Claude Code"
+
 func userDir(dirs policy.Dirs) string { return dirs.Movable(userDirVariable, usualUserDir) }
 
 const (
@@ -23,8 +26,10 @@ const (
 // Profile describes Claude Code to the rest of guard.
 var Profile = agent.Profile{
 	Program:         "claude",
-	Title:           "Claude Code",
+	Title:           title,
 	SessionVariable: sessionVariable,
+	Marker:          "CLAUDECODE",
+	VariablePrefix:  "CLAUDE_CODE_",
 	Dir:             usualUserDir,
 	DirVariable:     userDirVariable,
 	Logins: []agent.File{
@@ -47,4 +52,8 @@ var Profile = agent.Profile{
 		{Group: "plugin", Verbs: "install enable"},
 		{Group: "config", Verbs: "set add remove"},
 	},
+	ParseScript:   parseScript,
+	ProjectWiring: projectWiring,
+	Sandbox:       &ownSandbox,
+	Snapshots:     &snapshots,
 }

@@ -81,7 +81,7 @@ func Read(path string) (Settings, error) {
 }
 
 func decode(path string, data []byte) (s Settings, err error) {
-	err = jsonedit.Decode(Profile.Title, path, data, &s)
+	err = jsonedit.Decode(title, path, data, &s)
 	return s, err
 }
 

@@ -9,6 +9,10 @@ type Profile struct {
 	Title   string // its name in messages
 	// SessionVariable holds the session's id in each command that it runs.
 	SessionVariable string
+	// Marker is a variable that is set in each command that it runs. Such a command's output is always redacted.
+	Marker string
+	// VariablePrefix starts the names of its own variables. A secret one gets no placeholder, which it would try to use.
+	VariablePrefix string
 
 	// Dir is its own directory below the home directory, and DirVariable moves that.
 	Dir, DirVariable string
@@ -27,6 +31,17 @@ type Profile struct {
 	DenyLists func(home, dir, project string) []DenyList
 	// SettingsCommands are the subcommands of Program that change what it runs.
 	SettingsCommands []Subcommand
+
+	// The fields below are for guard exec. Each may be nil.
+
+	// ParseScript takes apart the script that it gives its shell, or returns [ErrOtherScript].
+	ParseScript func(text string) (*Script, error)
+	// ProjectWiring returns the files in a project through which it calls guard. They are read-only to commands.
+	ProjectWiring func(project string) []string
+	// Sandbox describes its own sandbox.
+	Sandbox *Sandbox
+	// Snapshots describes the copies that it keeps of a work tree.
+	Snapshots *Snapshots
 }
 
 // Default is the program of the agent that guard's commands mean when they are given no --agent.

@@ -16,13 +16,10 @@ import (
 	"guard/internal/git"
 )
 
-// Git runs git in a directory, confined, and returns its standard output.
-type Git = func(dir string, args ...string) ([]byte, error)
-
 // Committed reports whether the file at path is simply its committed version.
-func Committed(path string, git Git) bool {
+func Committed(path string, run git.Runner) bool {
 	content, err := fsys.Read(path)
-	return err == nil && len(committed([]suspect{{path, content, repositories{}.around(filepath.Dir(path))}}, git)) > 0
+	return err == nil && len(committed([]suspect{{path, content, repositories{}.around(filepath.Dir(path))}}, run)) > 0
 }
 
 // A suspect is a file that may hold a secret.
@@ -65,7 +62,7 @@ func (rs repositories) unchanged(v verdict, dir string) bool {
 }
 
 // committed returns the paths of the suspects that HEAD holds as they are.
-func committed(suspects []suspect, git Git) (paths []string) {
+func committed(suspects []suspect, run git.Runner) (paths []string) {
 	indexes := map[*repository][]byte{}
 	staged := map[*repository]map[string]string{} // a path from the top, to its object name
 	for _, s := range suspects {
@@ -90,7 +87,7 @@ func committed(suspects []suspect, git Git) (paths []string) {
 	const pathsPerCall = 500
 	for repo, files := range staged {
 		for chunk := range slices.Chunk(slices.Collect(maps.Keys(files)), pathsPerCall) {
-			out, _ := git(repo.top, append([]string{"--literal-pathspecs", "ls-tree", "-z", "HEAD", "--"}, chunk...)...)
+			out, _ := run.Output(repo.top, append([]string{"--literal-pathspecs", "ls-tree", "-z", "HEAD", "--"}, chunk...)...)
 			for entry := range strings.SplitSeq(string(out), "\x00") {
 				if about, rel, _ := strings.Cut(entry, "\t"); files[rel] != "" && strings.HasSuffix(about, " blob "+files[rel]) {
 					paths = append(paths, join(repo.top, rel))

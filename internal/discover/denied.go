@@ -7,19 +7,20 @@ import (
 	"strings"
 
 	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/policy"
 )
 
 // Tracked reports whether git's index has the file at path.
-func Tracked(path string, git Git) bool {
+func Tracked(path string, run git.Runner) bool {
 	repo := repositories{}.around(filepath.Dir(path))
-	return repo.index != "" && len(trackedPaths(repo, git, path)) > 0
+	return repo.index != "" && len(trackedPaths(repo, run, path)) > 0
 }
 
 // trackedPaths returns the sorted absolute paths in a repository's index that are at or below path.
 // If git fails there are none, so that more is protected and not less.
-func trackedPaths(repo *repository, git Git, path string) (paths []string) {
-	out, _ := git(repo.top, "--literal-pathspecs", "ls-files", "-z", "--", path)
+func trackedPaths(repo *repository, run git.Runner, path string) (paths []string) {
+	out, _ := run.Output(repo.top, "--literal-pathspecs", "ls-files", "-z", "--", path)
 	for name := range strings.SplitSeq(string(out), "\x00") {
 		if name != "" {
 			paths = append(paths, join(repo.top, name))

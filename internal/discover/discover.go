@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/policy"
 	"guard/internal/words"
 )
@@ -31,14 +32,14 @@ const (
 )
 
 // Secrets returns the secret files in scope, sorted by path.
-// git runs git confined; it is called only for a file that is in a repository's index.
-func Secrets(p *policy.Policy, scope Scope, git Git) ([]policy.Match, error) {
-	found, _, err := Search(p, scope, git)
+// run has to confine git. It is called only for a file that is in a repository's index.
+func Secrets(p *policy.Policy, scope Scope, run git.Runner) ([]policy.Match, error) {
+	found, _, err := Search(p, scope, run)
 	return found, err
 }
 
 // Search is like [Secrets], and also returns the directories that have a file with a suspect name.
-func Search(p *policy.Policy, scope Scope, git Git) (found []policy.Match, dirs []string, err error) {
+func Search(p *policy.Policy, scope Scope, run git.Runner) (found []policy.Match, dirs []string, err error) {
 	reached := map[string]bool{}
 	roots := slices.Concat(scope.Projects, scope.Others, scope.Holders)
 	for i, root := range roots {
@@ -46,7 +47,7 @@ func Search(p *policy.Policy, scope Scope, git Git) (found []policy.Match, dirs 
 			continue
 		}
 		// A home directory is no project, though a session may start there.
-		t := &tree{policy: p, root: root, recordName: root, project: i < len(scope.Projects), git: git}
+		t := &tree{policy: p, root: root, recordName: root, project: i < len(scope.Projects), git: run}
 		t.whole = t.project && !fsys.Within(p.Home, root)
 		t.limit, t.mustFinish = MaxOtherDirs, t.whole || slices.Contains(scope.Walked, root)
 		if t.mustFinish {
@@ -101,7 +102,7 @@ type tree struct {
 	whole   bool // a project of the user's, even where it lies among the system's files
 	isHome  bool // walk hidden directories last, and stay off remote file systems
 	shallow bool // stop at the root's own entries
-	git     Git
+	git     git.Runner
 
 	recordName string                // names the record of this search
 	limit      int                   // the most directories to look at

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/policy"
 )
 
@@ -28,7 +29,7 @@ const (
 // A Home finds the secret files that are anywhere under the home directory.
 type Home struct {
 	Policy *policy.Policy
-	Git    Git
+	Git    git.Runner
 
 	stale bool // Secrets has used an index that is older than indexLife
 }

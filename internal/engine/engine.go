@@ -90,8 +90,8 @@ func Under(cfg *config.Config, o Options) *Engine {
 	extra.Agents = o.Agents
 	_, extra.Project = o.session()
 	e := &Engine{Config: cfg, Policy: policy.New(o.Dirs, extra), options: o}
-	e.Policy.Committed = func(path string) bool { return discover.Committed(path, o.Git.Output) }
-	e.Policy.Tracked = func(path string) bool { return discover.Tracked(path, o.Git.Output) }
+	e.Policy.Committed = func(path string) bool { return discover.Committed(path, o.Git) }
+	e.Policy.Tracked = func(path string) bool { return discover.Tracked(path, o.Git) }
 
 	found := map[string][]policy.Match{}
 	e.Planner = &grant.Planner{Policy: e.Policy, Tools: cfg.Tools, NoTrust: cfg.NoTrust, Env: o.LookupEnv}
@@ -99,7 +99,7 @@ func Under(cfg *config.Config, o Options) *Engine {
 	e.Planner.Secrets = func(dir string) []policy.Match {
 		if _, searched := found[dir]; !searched {
 			// Whatever keeps this search from working also keeps guard exec from running the command.
-			found[dir], _ = discover.Secrets(e.Policy, discover.ScopeOf(dir, []string{o.Project}, nil), o.Git.Output)
+			found[dir], _ = discover.Secrets(e.Policy, discover.ScopeOf(dir, []string{o.Project}, nil), o.Git)
 		}
 		return found[dir]
 	}
@@ -127,7 +127,7 @@ func (e *Engine) Scope() discover.Scope {
 
 // SecretFiles searches [Engine.Scope] for the secret files of projects.
 func (e *Engine) SecretFiles() ([]policy.Match, error) {
-	return discover.Secrets(e.Policy, e.Scope(), e.options.Git.Output)
+	return discover.Secrets(e.Policy, e.Scope(), e.options.Git)
 }
 
 // ScanOptions returns what a scan looks for under the settings, but for the user's own values.

@@ -40,7 +40,7 @@ func (e *Engine) unreadableUnder(root string) ([]string, error) {
 	if !fsys.Within(root, scope) || fsys.Within(e.Policy.Home, scope) {
 		scope = root
 	}
-	files, err := discover.Secrets(e.Policy, discover.Scope{Projects: []string{scope}}, e.options.Git.Output)
+	files, err := discover.Secrets(e.Policy, discover.Scope{Projects: []string{scope}}, e.options.Git)
 	if err != nil {
 		return nil, err
 	}

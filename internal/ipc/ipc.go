@@ -1,4 +1,5 @@
-// Package ipc carries messages and open files between guard's processes, over a Unix socket.
+// Package ipc carries packets of bytes and open files between guard's processes, over a Unix socket.
+// Package wrapper/protocol says what the packets mean.
 package ipc
 
 import (
@@ -12,36 +13,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A Message is lists of strings, since arguments and paths need not be valid text.
-type Message struct {
-	Kind   byte
-	Fields [][]string
-	Files  []int // the receiver gets copies, and closes them
-}
-
-// List returns field i, or nil if the sender left it out.
-func (m Message) List(i int) []string {
-	if i < len(m.Fields) {
-		return m.Fields[i]
-	}
-	return nil
-}
-
-// Text returns the first string of field i, or "".
-func (m Message) Text(i int) string {
-	if list := m.List(i); len(list) > 0 {
-		return list[0]
-	}
-	return ""
+// A Packet is what one call of [Conn.Send] hands to one call of [Conn.Receive].
+type Packet struct {
+	Data  []byte
+	Files []int // the receiver gets copies, and has to close them
 }
 
 const (
-	maxMessage = 16 << 20 // far above what the kernel allows for arguments and environment
-	// MaxFiles is the kernel's limit for one message, less a few for guard's own use.
-	MaxFiles = 250
+	maxPacket = 16 << 20 // far above what the kernel allows for arguments and environment
+	// MaxFiles is how many files a packet can carry: SCM_MAX_FD in unix(7).
+	MaxFiles = 253
 )
 
-// A Conn is one end of a link. Any number of goroutines may send, and one may receive.
+// A Conn is one end of a connection. Any number of goroutines may send, and one may receive.
 type Conn struct {
 	FD      int
 	sending sync.Mutex
@@ -50,7 +34,7 @@ type Conn struct {
 // Close closes this end.
 func (c *Conn) Close() { unix.Close(c.FD) }
 
-// Pair returns two ends of a new link.
+// Pair returns the two ends of a new connection.
 func Pair() (a, b *Conn, err error) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
@@ -63,75 +47,57 @@ func Pair() (a, b *Conn, err error) {
 	return &Conn{FD: fds[0]}, &Conn{FD: fds[1]}, nil
 }
 
-// Send sends a message.
-func (c *Conn) Send(m Message) error {
-	data := []byte{0, 0, 0, 0, m.Kind}
-	for _, field := range m.Fields {
-		data = binary.AppendUvarint(data, uint64(len(field)))
-		for _, s := range field {
-			data = append(binary.AppendUvarint(data, uint64(len(s))), s...)
-		}
-	}
-	binary.LittleEndian.PutUint32(data, uint32(len(data)-4))
-	var files []byte
-	if len(m.Files) > 0 {
-		files = unix.UnixRights(m.Files...)
+// Send sends a packet: its length in four bytes, and then its data.
+func (c *Conn) Send(p Packet) error {
+	data := binary.LittleEndian.AppendUint32(make([]byte, 0, 4+len(p.Data)), uint32(len(p.Data)))
+	data = append(data, p.Data...)
+	var control []byte
+	if len(p.Files) > 0 {
+		control = unix.UnixRights(p.Files...)
 	}
 	c.sending.Lock()
 	defer c.sending.Unlock()
 	for len(data) > 0 {
-		n, err := unix.SendmsgN(c.FD, data, files, nil, 0)
+		n, err := unix.SendmsgN(c.FD, data, control, nil, 0)
 		if errors.Is(err, unix.EINTR) {
 			continue
 		} else if err != nil {
 			return os.NewSyscallError("sendmsg", err)
 		}
-		data, files = data[n:], nil
+		data, control = data[n:], nil // The files go with the first part.
 	}
 	return nil
 }
 
-var errGarbled = errors.New("garbled message")
-
-// Receive waits for a message. It returns io.EOF if the other end has closed.
-func (c *Conn) Receive() (m Message, err error) {
-	var size [4]byte
-	if err := c.fill(size[:], &m); err != nil {
-		return m, err
-	}
-	n := binary.LittleEndian.Uint32(size[:])
-	if n == 0 || n > maxMessage {
-		return m, errGarbled
-	}
-	data := make([]byte, n)
-	if err := c.fill(data, &m); err != nil {
-		return m, err
-	}
-	m.Kind, data = data[0], data[1:]
-	length := func() (int, bool) {
-		n, width := binary.Uvarint(data)
-		data = data[max(width, 0):]
-		return int(n), width > 0 && n <= uint64(len(data))
-	}
-	for len(data) > 0 {
-		count, ok := length()
-		var field []string
-		for n := 0; ok && len(field) < count; {
-			if n, ok = length(); ok {
-				field, data = append(field, string(data[:n])), data[n:]
-			}
+// Receive waits for a packet. It returns io.EOF if the other end has closed.
+// After an error, no received file is left open.
+func (c *Conn) Receive() (Packet, error) {
+	var p Packet
+	if err := c.receiveInto(&p); err != nil {
+		for _, fd := range p.Files {
+			unix.Close(fd)
 		}
-		if !ok {
-			return m, errGarbled
-		}
-		m.Fields = append(m.Fields, field)
+		return Packet{}, err
 	}
-	return m, nil
+	return p, nil
 }
 
-// fill reads len(data) bytes, and adds to m the files that come with them.
-func (c *Conn) fill(data []byte, m *Message) error {
-	control := make([]byte, unix.CmsgSpace(4*(MaxFiles+3)))
+func (c *Conn) receiveInto(p *Packet) error {
+	var header [4]byte
+	if err := c.fill(header[:], p); err != nil {
+		return err
+	}
+	size := binary.LittleEndian.Uint32(header[:])
+	if size > maxPacket {
+		return unix.EMSGSIZE
+	}
+	p.Data = make([]byte, size)
+	return c.fill(p.Data, p)
+}
+
+// fill reads len(data) bytes, and adds to p the files that come with them.
+func (c *Conn) fill(data []byte, p *Packet) error {
+	control := make([]byte, unix.CmsgSpace(4*MaxFiles))
 	for len(data) > 0 {
 		n, files, err := receive(c.FD, data, control)
 		switch {
@@ -142,7 +108,7 @@ func (c *Conn) fill(data []byte, m *Message) error {
 		case n == 0:
 			return io.EOF
 		}
-		m.Files, data = append(m.Files, files...), data[n:]
+		p.Files, data = append(p.Files, files...), data[n:]
 	}
 	return nil
 }

@@ -142,7 +142,7 @@ func (w *walk) listWithGit(dir target, options []string) bool {
 		}
 	}
 	args := slices.Concat(options, []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard"})
-	return Local(dir.abs).Git(nil, read, args...) == nil
+	return git.Plain(nil, "git")(git.Request{Dir: dir.abs, Args: args, Read: read}) == nil
 }
 
 // entry queues a path that git has listed. That may also be a deleted file, a symlink, or another repository.

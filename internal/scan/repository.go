@@ -8,18 +8,17 @@ import (
 	"guard/internal/git"
 )
 
-// Git is a [git.Runner] for one directory. It runs git with some input, and has read take its output.
-type Git func(input io.Reader, read func(output io.Reader) error, args ...string) error
-
 // A Repository is where git runs.
 type Repository struct {
 	Top string // of the work tree, if there is one
-	Git Git
+	Dir string // git's working directory
+	Git git.Runner
 }
 
 // run runs git so that it sees objects as a push sends them, without replacement refs, and quotes unusual paths.
 func (r Repository) run(input io.Reader, read func(io.Reader) error, args ...string) error {
-	return r.Git(input, read, append([]string{"--no-replace-objects", "-c", "core.quotePath=true"}, args...)...)
+	args = append([]string{"--no-replace-objects", "-c", "core.quotePath=true"}, args...)
+	return r.Git(git.Request{Dir: r.Dir, Args: args, Stdin: input, Read: read})
 }
 
 // asInput returns lines as the standard input of a program.
@@ -43,17 +42,8 @@ func (r Repository) Lines(input []string, args ...string) (lines []string, err e
 
 // Local returns the repository around dir, with git run as a child of this process.
 func Local(dir string) Repository {
-	run := git.Plain(nil, "git")
-	return Repository{
-		Top: git.WorkTree(dir),
-		Git: func(input io.Reader, read func(io.Reader) error, args ...string) error {
-			return run(git.Request{Dir: dir, Args: args, Stdin: input, Read: read})
-		},
-	}
+	return Repository{Top: git.WorkTree(dir), Dir: dir, Git: git.Plain(nil, "git")}
 }
-
-// GitError says why git failed, given its standard error and how it ended.
-func GitError(stderr string, ended error) error { return &git.Error{Stderr: stderr, Err: ended} }
 
 // Existing returns the IDs of those objects that the repository has.
 func (r Repository) Existing(ids []string) []string {

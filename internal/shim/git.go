@@ -17,12 +17,15 @@ const GitPrograms = "git-core"
 // GitLink, in [GitPrograms], leads to the git whose programs they are.
 const GitLink = ".made-for"
 
-// transport is the git program that is given the user's https logins.
-const transport = "git-remote-https"
+// Git is the name of git's shim, and its key in [Installed.Programs].
+const Git = "git"
+
+// GitTransport is the git program that is given the user's https logins.
+const GitTransport = "git-remote-https"
 
 // addGit adds the links that make up [GitPrograms], and the files outside the home directory that git obeys.
 func (tools *Installed) addGit(p *grant.Planner, links map[string]string) {
-	git := tools.Programs["git"]
+	git := tools.Programs[Git]
 	if git == "" {
 		return
 	}
@@ -41,7 +44,7 @@ func (tools *Installed) addGit(p *grant.Planner, links map[string]string) {
 	}
 	links[GitPrograms+"/"+GitLink] = git
 	links[GitPrograms+"/git"] = p.Policy.Self // This git packs what a push sends, so guard scans it there.
-	for _, name := range [...]string{transport, "git-remote-http"} {
+	for _, name := range [...]string{GitTransport, "git-remote-http"} {
 		tools.Programs[name], links[GitPrograms+"/"+name] = filepath.Join(dir, name), p.Policy.Self
 	}
 
@@ -52,11 +55,11 @@ func (tools *Installed) addGit(p *grant.Planner, links map[string]string) {
 		prefix + "/share/git-core/gitconfig", // Apple's git always reads this one.
 	} {
 		if filepath.IsAbs(config) && UserCanChange(config) {
-			tools.Configs[transport] = appendConfig(tools.Configs[transport], config, p.Policy.Home)
+			tools.Configs[GitTransport] = appendConfig(tools.Configs[GitTransport], config, p.Policy.Home)
 		}
 	}
 	if os.Geteuid() != 0 && UserCanChange(dir) {
-		tools.Configs[transport] = append(tools.Configs[transport], dir)
+		tools.Configs[GitTransport] = append(tools.Configs[GitTransport], dir)
 	}
 }
 
@@ -70,7 +73,7 @@ func findGitPrograms(git string, apple []string) (prefix, dir string) {
 	real, _ := fsys.Resolve(git)
 	for _, prefix := range slices.Concat([]string{prefixOf(real)}, apple, []string{"/usr/local", "/usr"}) {
 		for _, dir := range [...]string{prefix + "/libexec/git-core", prefix + "/lib/git-core"} {
-			if executable(filepath.Join(dir, transport)) {
+			if executable(filepath.Join(dir, GitTransport)) {
 				return prefix, dir
 			}
 		}

@@ -25,9 +25,6 @@ import (
 // ConfinedShell is the shim that a package manager runs scripts with, to keep its token from them.
 const ConfinedShell = "confined-sh"
 
-// callers get no credential themselves. They have shims so that the ssh or https transport that they start has one.
-var callers = [...]string{"git", "scp", "sftp"}
-
 // Installed describes the tools that were on the PATH when a session began.
 type Installed struct {
 	// Shims is the directory that goes first on a command's PATH, or "" if it could not be made.
@@ -88,7 +85,7 @@ func digest(parts []string) string {
 func find(p *grant.Planner, dirs []string) *Installed {
 	tools := &Installed{Programs: map[string]string{}, Configs: map[string][]string{}}
 	self, home := p.Policy.Self, p.Policy.Home
-	names := append(strings.Fields(string(programs.Shimmed)), callers[:]...)
+	names := append(programs.Shimmed.Slice(), programs.ToolCallers.Slice()...)
 	for _, t := range p.Proxied() {
 		names = append(names, t.Name)
 		for _, config := range t.Config {
@@ -102,7 +99,7 @@ func find(p *grant.Planner, dirs []string) *Installed {
 			continue
 		}
 		tools.Programs[name], links[name] = program, self
-		if name == "git" || name == "ssh" {
+		if programs.CalledByTools.Has(name) {
 			links["back/"+name] = self
 		}
 	}

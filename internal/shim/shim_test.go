@@ -49,14 +49,14 @@ func TestSessionKeepsItsTools(t *testing.T) {
 func TestHomebrewsGitConfigIsListed(t *testing.T) {
 	home, _ := filepath.EvalSymlinks(t.TempDir())
 	write(t, home+"/brew/Cellar/git/bin/git", "")
-	write(t, home+"/brew/Cellar/git/libexec/git-core/"+transport, "")
+	write(t, home+"/brew/Cellar/git/libexec/git-core/"+GitTransport, "")
 	write(t, home+"/brew/bin/keep", "")
 	_ = os.Symlink("../Cellar/git/bin/git", home+"/brew/bin/git")
 	write(t, home+"/brew/etc/gitconfig", "[credential]\r\n\thelper = ~/helper\r\n[include]\n\tpath = more\n")
 	write(t, home+"/brew/etc/more", "helper = store --file ~/passwords\n")
 	write(t, home+"/helper", "")
 	write(t, home+"/passwords", "")
-	configs := open(t, home, "one").Configs[transport]
+	configs := open(t, home, "one").Configs[GitTransport]
 	for name, want := range map[string]bool{"brew/etc/gitconfig": true, "brew/etc/more": true, "helper": true, "passwords": false} {
 		if slices.Contains(configs, home+"/"+name) != want {
 			t.Errorf("%s: got %q", name, configs)
@@ -68,7 +68,7 @@ func TestFindsTheGitOfXcode(t *testing.T) {
 	root := t.TempDir()
 	write(t, root+"/usr/bin/git", "")
 	for _, app := range []string{"Xcode.app", "Beta.app"} {
-		write(t, root+"/"+app+"/Contents/Developer/usr/libexec/git-core/"+transport, "")
+		write(t, root+"/"+app+"/Contents/Developer/usr/libexec/git-core/"+GitTransport, "")
 	}
 	_ = os.Symlink(root+"/Xcode.app/Contents/Developer", root+"/selection")
 	for chosen, app := range map[string]string{"": "Xcode.app", root + "/Beta.app/": "Beta.app"} {

@@ -1,0 +1,92 @@
+// Package supervisor is the process that serves one call of guard exec, from outside its sandboxes.
+//
+// It sets itself up (setup.go), runs the first caller's command (firstcall.go), and answers the shims
+// and guard commands inside the sandboxes (serve.go). Every request for a command passes through dispatch.go,
+// which decides what it is granted. The supervisor stays for as long as anything that the command started does.
+package supervisor
+
+import (
+	"os"
+	"sync"
+	"syscall"
+
+	"guard/internal/agent"
+	"guard/internal/announce"
+	"guard/wrapper/call"
+	"guard/wrapper/hints"
+	"guard/wrapper/platform"
+	"guard/wrapper/process"
+	"guard/wrapper/protocol"
+	"guard/wrapper/sandboxes"
+	"guard/wrapper/watch"
+)
+
+// A supervisor ties the parts together. Every field is set before the command starts.
+type supervisor struct {
+	first   *protocol.Conn // to the first caller
+	backend *platform.Backend
+	family  *process.Family
+	// busy counts the children, the output streams and the requests. The supervisor ends when it reaches zero.
+	busy sync.WaitGroup
+
+	call      *call.Info
+	sandboxes *sandboxes.Set
+	writes    *announce.Board // for guard's own writes of secret files
+	watcher   *watch.Watcher
+	hints     *hints.Advisor
+}
+
+// Options are what the supervisor is started with.
+type Options struct {
+	Namespaced bool // it has a mount namespace of its own
+	Agents     []*agent.Profile
+	Started    func() // called once the command has run for a moment
+}
+
+// Main is the supervisor's main function. Its standard input is the connection to the first caller.
+func Main(o Options) {
+	s := &supervisor{first: protocol.ConnOf(syscall.Stdin)}
+	s.family = process.NewFamily(&s.busy)
+	var err error
+	s.backend, err = platform.OpenBackend(o.Namespaced, o.Agents)
+	if err != nil {
+		s.first.Tell(&protocol.Refused{Cause: err.Error()})
+		return
+	}
+	message, _ := s.first.Receive()
+	switch m := message.(type) {
+	case *protocol.Describe:
+		s.first.Tell(&protocol.Description{
+			Name:         s.backend.Name(),
+			Detail:       s.backend.Detail(),
+			Capabilities: s.backend.Capabilities(),
+		})
+	case *protocol.Request:
+		defer s.cleanUp()
+		if err := s.runCall(m, o); err != nil {
+			s.first.TellFailure(err)
+			return
+		}
+		s.outlastCommands()
+	}
+}
+
+// outlastCommands returns when nothing that the call has started is left.
+func (s *supervisor) outlastCommands() {
+	s.busy.Wait()
+	if !platform.AdoptsOrphans && s.call.Socket != protocol.NoSocket {
+		s.family.OutlastOrphans()
+	}
+}
+
+func (s *supervisor) cleanUp() {
+	if s.call == nil {
+		return
+	}
+	if s.call.Socket != protocol.NoSocket {
+		platform.StopListening(s.call.Socket)
+	}
+	if s.call.SpareShims != "" {
+		os.RemoveAll(s.call.SpareShims)
+	}
+}
