@@ -22,11 +22,11 @@ type command struct {
 var commands = [...]command{
 	{
 		name: "install", summary: "wire guard into a coding agent", usage: installUsage, run: runInstall,
-		flags: "--agent --project --managed --dry-run --static-only",
+		flags: "--agent --project --managed --mcp --dry-run --static-only",
 	},
 	{
 		name: "uninstall", summary: "take guard out of a coding agent", usage: uninstallUsage, run: runUninstall,
-		flags: "--agent --project --managed --dry-run",
+		flags: "--agent --project --managed --mcp --dry-run",
 	},
 	{
 		name: "doctor", summary: "prove that each layer works here, and list what is protected",
@@ -34,7 +34,7 @@ var commands = [...]command{
 	},
 	{
 		name: "exec", summary: "run a command with secrets out of its reach", usage: execUsage, run: runExec,
-		flags: "--masked --with --unconfined --redact", failure: protocol.StatusFailed,
+		flags: "--masked --with --unconfined --redact --mcp", failure: protocol.StatusFailed,
 	},
 	{
 		name: "env", summary: "show or change a .env without seeing its secrets", usage: envUsage, run: runEnv,

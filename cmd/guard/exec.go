@@ -10,7 +10,7 @@ import (
 	"guard/wrapper/protocol"
 )
 
-const execUsage = `Usage: guard exec [--masked] [--with NAME|PATH]... [--unconfined] [--redact] -- COMMAND [ARG]...
+const execUsage = `Usage: guard exec [--masked] [--with NAME|PATH]... [--unconfined] [--redact | --mcp] -- COMMAND [ARG]...
 
 Runs a command with credentials unreadable and secret variables unset.
 Tools such as ssh, gh and aws still work, each with only its own credential.
@@ -20,6 +20,7 @@ Output to a terminal or to an agent is redacted. Otherwise a file or a pipe gets
     --with NAME     give it a real secret: a path, a variable, or a tool's credential (aws, gh, npm, ...)
     --unconfined    give it everything, as sudo and rootless containers need
     --redact        redact output to a file or a pipe too
+    --mcp           the same for a stdio MCP server, whose messages stay valid JSON
 
 When the agent uses --with or --unconfined, you are asked first.
 The exit status is the command's, or 125 if guard failed, 126 if it could not run, 127 if it was not found.

@@ -23,7 +23,7 @@ import (
 	"guard/wrapper/caller"
 )
 
-const installUsage = `Usage: guard install [--agent NAME] [--project | --managed] [--dry-run] [--static-only]
+const installUsage = `Usage: guard install [--agent NAME] [--project | --managed] [--mcp] [--dry-run] [--static-only]
 
 Adds guard's hooks and rules to an agent's settings, beside whatever is there.
 First it runs the self-test of guard doctor, and changes nothing if that fails.
@@ -32,6 +32,7 @@ Run it again after you move or upgrade guard.
     --agent NAME     claude (the default), or all
     --project        only for this project, in Claude Code's .claude/settings.local.json
     --managed        for every user, in Claude Code's managed settings, which nobody else can switch off
+    --mcp            confine Claude Code's stdio MCP servers too, until you uninstall that
     --dry-run        print the settings as they would be, and change nothing
     --static-only    check commands but do not confine them, where guard exec cannot work
 
@@ -41,7 +42,7 @@ Examples:
     sudo guard install --managed
 `
 
-const uninstallUsage = `Usage: guard uninstall [--agent NAME] [--project | --managed] [--dry-run]
+const uninstallUsage = `Usage: guard uninstall [--agent NAME] [--project | --managed] [--mcp] [--dry-run]
 
 Takes out of an agent's settings exactly what guard install added.
 guard's own settings, trust and log stay.
@@ -49,6 +50,7 @@ guard's own settings, trust and log stay.
     --agent NAME    claude (the default), or all
     --project       from this project's .claude/settings.local.json
     --managed       from Claude Code's managed settings
+    --mcp           only stop confining MCP servers
     --dry-run       print the settings as they would be, and change nothing
 
 Example:
@@ -130,7 +132,7 @@ func editSettings(verb string, args []string) error {
 	}
 	_ = os.MkdirAll(dirs.Data, 0o755) // The agent's own sandbox can make this writable only if it is there.
 	fmt.Print(report.String())
-	if in.Agent == "" {
+	if in.Agent == "" && !in.MCP {
 		printOtherAgents(dirs, in.Remove)
 	}
 	return nil
@@ -144,6 +146,10 @@ func checkInstallFlags(in cmdline.Install) error {
 		return usageError("--project is only for Claude Code")
 	case in.Managed && forOthers:
 		return usageError("--managed is only for Claude Code")
+	case in.MCP && forOthers:
+		return usageError("--mcp is only for Claude Code")
+	case in.MCP && in.StaticOnly:
+		return usageError("--static-only confines nothing, so it cannot go with --mcp")
 	case in.Managed && in.Project:
 		return usageError("--managed is for every project, so leave out --project")
 	}
@@ -168,7 +174,7 @@ func copyProgram(running string, dirs policy.Dirs) error {
 
 // targetOf says where and how guard is to be wired. It fails where a wired guard would refuse every command.
 func targetOf(in cmdline.Install) (t install.Target, err error) {
-	t.StaticOnly = in.StaticOnly
+	t.StaticOnly, t.MCP = in.StaticOnly, in.MCP
 	if in.Project {
 		cwd, err := workingDirectory()
 		if err != nil {
@@ -210,6 +216,8 @@ func describeEdit(in cmdline.Install, dirs policy.Dirs, a *agent.Profile, files 
 	list, changes := strings.Join(names, ", "), slices.ContainsFunc(files, (*install.File).Changes)
 	restart := "Restart " + a.Title + " sessions that are open."
 	switch {
+	case in.Remove && in.MCP:
+		return fmt.Sprintf("%s does not confine MCP servers now. %s\n", list, restart)
 	case in.Remove && changes:
 		return fmt.Sprintf("guard is taken out of %s. %s\n", list, restart)
 	case in.Remove:

@@ -23,6 +23,9 @@ import (
 
 func main() {
 	tuneOnDemand()
+	if filepath.Base(os.Args[0]) == claude.PrefixName {
+		os.Exit((&command{failure: protocol.StatusFailed}).finish(runPrefix(os.Args[1:])))
+	}
 	if isShim() {
 		os.Exit((&command{failure: protocol.StatusFailed}).finish(ended(toolshim.Run(os.Args, agents))))
 	}

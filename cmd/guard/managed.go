@@ -26,7 +26,9 @@ func editManaged(in cmdline.Install, dirs policy.Dirs) error {
 		return errors.New("only root can change the managed settings\nrun the same command with sudo")
 	}
 	syscall.Umask(0o022) // Every user has to read what is made.
-	if in.Remove {
+	if in.Remove && in.MCP {
+		return uninstallManagedPrefix(in, dirs)
+	} else if in.Remove {
 		return uninstallManaged(in)
 	}
 	return installManaged(in, dirs)
@@ -45,6 +47,10 @@ func installManaged(in cmdline.Install, dirs policy.Dirs) error {
 	}
 	shared.Self = place.Program
 	wiring := claude.NewWiring(shared, in.StaticOnly, policy.UsualStores(shared))
+	wiring, err = wiring.WithPrefix(file, filepath.Dir(place.Program), in.MCP)
+	if err != nil {
+		return err
+	}
 	settings, err := claude.ManagedSettings(shared, wiring)
 	if err != nil {
 		return err
@@ -63,6 +69,11 @@ func installManaged(in cmdline.Install, dirs policy.Dirs) error {
 	}
 	if err := cmp.Or(place.Put(running), os.MkdirAll(filepath.Dir(file), 0o755)); err != nil {
 		return err
+	}
+	if wiring.ShellPrefix != "" {
+		if err := (install.Link{Path: wiring.ShellPrefix, Target: place.Program}).Make(); err != nil {
+			return err
+		}
 	}
 	if err := fsys.Write(file, settings, 0o644); err != nil {
 		return err
@@ -90,6 +101,24 @@ func uninstallManaged(in cmdline.Install) error {
 	fmt.Printf("guard is taken out of %s. Restart Claude Code sessions that are open.\n"+
 		"Once no user's own settings call it, you can remove %s and any link to it at %s.\n",
 		file, filepath.Dir(place.Program), place.Link)
+	return nil
+}
+
+// uninstallManagedPrefix stops confining MCP servers, and leaves the rest of the managed wiring.
+func uninstallManagedPrefix(in cmdline.Install, dirs policy.Dirs) error {
+	plan := &install.Plan{Dirs: dirs} // It is never applied, which would write receipts.
+	if err := claude.UninstallPrefix(plan, claude.ManagedFile()); err != nil {
+		return err
+	}
+	if in.DryRun {
+		return printPlan(plan)
+	}
+	if file := plan.Files[0]; file.Changes() {
+		if err := fsys.Write(file.Path, file.New, 0o644); err != nil {
+			return err
+		}
+	}
+	fmt.Print(describeEdit(in, dirs, &claude.Profile, plan.Files))
 	return nil
 }
 

@@ -52,6 +52,7 @@ func (Agent) Wiring(dirs policy.Dirs, project string) ([]doctor.Check, doctor.Wi
 	if disabledIn != "" && (!isManagedWiring || isManaged(disabledIn)) {
 		fail(dirs.Short(disabledIn)+" switches all hooks off", "remove disableAllHooks from that file")
 	}
+	checks = append(checks, checkPrefix(dirs, project)...)
 	if err := CheckVersion(InstalledVersion()); err != nil {
 		checks = append(checks, doctor.FromError("client", err, ""))
 	}

@@ -24,11 +24,22 @@ func (Agent) Install(p *install.Plan, t install.Target) error {
 	if err := CheckVersion(InstalledVersion()); err != nil {
 		return err
 	}
-	return Install(p, settingsFile(p.Dirs, t), NewWiring(p.Dirs, t.StaticOnly, t.Protected))
+	path := settingsFile(p.Dirs, t)
+	w, err := NewWiring(p.Dirs, t.StaticOnly, t.Protected).WithPrefix(path, p.Dirs.Data, t.MCP)
+	if err != nil {
+		return err
+	}
+	if w.ShellPrefix != "" {
+		p.Links = append(p.Links, install.Link{Path: w.ShellPrefix, Target: w.Program})
+	}
+	return Install(p, path, w)
 }
 
 // Uninstall plans to take guard out of the client's settings.
 func (Agent) Uninstall(p *install.Plan, t install.Target) error {
+	if t.MCP {
+		return UninstallPrefix(p, settingsFile(p.Dirs, t))
+	}
 	return Uninstall(p, settingsFile(p.Dirs, t))
 }
 
@@ -38,7 +49,7 @@ func Install(p *install.Plan, path string, w Wiring) error {
 	if err != nil {
 		return err
 	}
-	if old, err := decode(path, f.New); err == nil && len(old.Missing(w)) == 0 {
+	if old, err := decode(path, f.New); err == nil && len(old.Missing(w)) == 0 && old.guardsPrefix() == w.ShellPrefix {
 		return nil
 	}
 	if err := Uninstall(p, path); err != nil {
@@ -56,6 +67,7 @@ func Install(p *install.Plan, path string, w Wiring) error {
 				f.Receipt.Rules = append(f.Receipt.Rules, rule.text)
 			}
 		}
+		addPrefix(d, w.ShellPrefix)
 		f.Receipt.Own = clean.among(f.Receipt.Rules)
 		return err
 	})
@@ -81,7 +93,7 @@ func containers() (paths install.Containers) {
 	for _, event := range events {
 		paths = append(paths, []string{"hooks", event.name})
 	}
-	outer := install.Containers{{"sandbox", "filesystem"}, {"sandbox"}, {"permissions"}, {"hooks"}}
+	outer := install.Containers{{"sandbox", "filesystem"}, {"sandbox"}, {"permissions"}, {"hooks"}, {"env"}}
 	return append(paths, outer...)
 }
 
@@ -105,6 +117,7 @@ func Uninstall(p *install.Plan, path string) error {
 		r = settings.guessReceipt(p.Dirs, w)
 	}
 	return f.RemoveJSON(containers(), func(d *jsonedit.Document) {
+		removePrefix(d)
 		for _, event := range events {
 			install.RemoveHooks(d, event.name, func(h Hook) bool {
 				_, ours := h.wiring(p.Dirs.Self)

@@ -96,18 +96,7 @@ func (c *handler) sessionDirs() []string {
 		settings, _ := Read(file) // The client ignores a broken file too.
 		dirs = append(dirs, settings.Permissions.AdditionalDirectories...)
 	}
-	afterFlag := false
-	for _, arg := range parentArgs() {
-		dir, isJoined := strings.CutPrefix(arg, "--add-dir=")
-		switch {
-		case isJoined:
-			dirs = append(dirs, dir)
-		case strings.HasPrefix(arg, "-"):
-			afterFlag = arg == "--add-dir"
-		case afterFlag:
-			dirs = append(dirs, arg)
-		}
-	}
+	dirs = append(dirs, flagValues(parentArgs(), "--add-dir")...)
 	for i, dir := range dirs {
 		dirs[i] = filepath.Clean(fsys.Abs(dir, c.Dirs.Home, c.project))
 	}

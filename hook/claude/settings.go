@@ -16,7 +16,10 @@ type Settings struct {
 	DisableAllHooks       *bool                  `json:"disableAllHooks"`
 	AllowManagedHooksOnly bool                   `json:"allowManagedHooksOnly"`
 	Hooks                 map[string][]HookGroup `json:"hooks"`
-	Permissions           struct {
+	Env                   struct {
+		ShellPrefix *string `json:"CLAUDE_CODE_SHELL_PREFIX"`
+	} `json:"env"`
+	Permissions struct {
 		Allow                 []string `json:"allow"`
 		Ask                   []string `json:"ask"`
 		Deny                  []string `json:"deny"`

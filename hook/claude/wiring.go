@@ -77,8 +77,9 @@ func (w Wiring) neededRules() []rule {
 
 // Wiring is how guard is wired into a settings file.
 type Wiring struct {
-	Program    string // guard's absolute path
-	StaticOnly bool   // check commands, but do not confine them
+	Program     string // guard's absolute path
+	StaticOnly  bool   // check commands, but do not confine them
+	ShellPrefix string // the symlink through which MCP servers start, or "" if they are not confined
 	// These are for Claude Code's own sandbox, and do nothing while that is off.
 	AllowWrite, DenyRead []string
 }

@@ -14,6 +14,7 @@ type Exec struct {
 	Masked     bool     // show placeholders for secrets
 	Unconfined bool     // run outside the sandbox
 	Redact     bool     // filter output to a file or a pipe too
+	MCP        bool     // the command is a stdio MCP server, whose messages are redacted one by one
 	With       []string // the paths, variables and tools to grant
 	Argv       []string
 }
@@ -27,9 +28,10 @@ func ParseExec(args []string) (Exec, error) {
 	flags.BoolVar(&e.Masked, "masked", false, "")
 	flags.BoolVar(&e.Unconfined, "unconfined", false, "")
 	flags.BoolVar(&e.Redact, "redact", false, "")
+	flags.BoolVar(&e.MCP, "mcp", false, "")
 	flags.Func("with", "", func(s string) error { e.With = append(e.With, s); return nil })
 	err := flags.Parse(args)
-	e.Argv = flags.Args()
+	e.Argv, e.Redact = flags.Args(), e.Redact || e.MCP
 	switch {
 	case err != nil:
 		return e, err

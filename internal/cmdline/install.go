@@ -12,6 +12,7 @@ type Install struct {
 	Agent      string // an agent's program, or "all"; empty for the default one
 	Project    bool
 	Managed    bool // for every user of the machine
+	MCP        bool // confine MCP servers too; for uninstall, end only that
 	DryRun     bool
 	StaticOnly bool
 }
@@ -24,6 +25,7 @@ func ParseInstall(verb string, args []string) (Install, error) {
 	flags.StringVar(&in.Agent, "agent", "", "")
 	flags.BoolVar(&in.Project, "project", false, "")
 	flags.BoolVar(&in.Managed, "managed", false, "")
+	flags.BoolVar(&in.MCP, "mcp", false, "")
 	flags.BoolVar(&in.DryRun, "dry-run", false, "")
 	if !in.Remove {
 		flags.BoolVar(&in.StaticOnly, "static-only", false, "")

@@ -1,10 +1,6 @@
 package engine
 
 import (
-	"bytes"
-
-	"github.com/tailscale/hujson"
-
 	"guard/internal/fsys"
 	"guard/internal/redact"
 )
@@ -23,29 +19,7 @@ func (e *Engine) RedactJSON(data []byte, sources ...string) ([]byte, error) {
 		content, _ := fsys.ReadUpTo(e.Abs(path), maxSource) // What cannot be read is not in the result either.
 		inSources = append(inSources, redact.Found(content)...)
 	}
-	redactor := redact.New(append(e.ownValues(), inSources...))
-	result, err := hujson.Parse(data)
-	if err != nil {
-		return nil, err
-	}
-	changed := false
-	for v := range result.All() {
-		literal, ok := v.Value.(hujson.Literal)
-		if !ok || literal.Kind() != '"' {
-			continue
-		}
-		text := string(literal[1 : len(literal)-1])
-		if bytes.IndexByte(literal, '\\') >= 0 { // Only a string with escapes needs the slow decoder.
-			text = literal.String()
-		}
-		if clean := redactor.Text(text); clean != text {
-			v.Value, changed = hujson.String(clean), true
-		}
-	}
-	if !changed {
-		return nil, nil
-	}
-	return result.Pack(), nil
+	return redact.New(append(e.ownValues(), inSources...)).JSON(data)
 }
 
 // Redact replaces the secrets in a text.

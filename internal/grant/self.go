@@ -55,6 +55,9 @@ func (p *Planner) selfNeed(c *shell.Command) (n Need) {
 func (p *Planner) execNeed(e cmdline.Exec, dir string) (n Need) {
 	n.Grant, n.Err = p.With(e.With, dir)
 	n.Masked, n.Unconfined = e.Masked, e.Unconfined
+	if e.MCP { // Stopping a server at an open would end it for the whole session.
+		n.WithoutSecrets = true
+	}
 	switch {
 	case e.Unconfined:
 		n.Ask = "runs " + outsideSandbox

@@ -25,6 +25,7 @@ import (
 type Target struct {
 	Project    string // the top of the one project that is meant, or "" for all of the user's
 	StaticOnly bool   // check commands, but do not confine them
+	MCP        bool   // confine MCP servers too; for an uninstall, end only that
 	// Protected is what an agent's own sandbox has to hide, where guard's cannot go inside it.
 	Protected []policy.Match
 }
@@ -64,6 +65,7 @@ func (f *File) Changes() bool { return !bytes.Equal(f.Old, f.New) || (f.Old == n
 type Plan struct {
 	Dirs  policy.Dirs
 	Files []*File // in the order in which they are written
+	Links []Link  // made before the files that refer to them
 
 	stored receipts
 }
@@ -106,6 +108,11 @@ func (p *Plan) Changes() bool { return slices.ContainsFunc(p.Files, (*File).Chan
 
 // Apply makes the change. Each file is replaced in one step.
 func (p *Plan) Apply() error {
+	for _, link := range p.Links {
+		if err := link.Make(); err != nil {
+			return err
+		}
+	}
 	if !p.Changes() {
 		return nil
 	}

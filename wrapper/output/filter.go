@@ -5,6 +5,7 @@ package output
 import (
 	"errors"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"guard/internal/cmdline"
 	"guard/internal/redact"
 	"guard/wrapper/platform"
 	"guard/wrapper/protocol"
@@ -48,7 +50,19 @@ func NewFilter(r *protocol.Request, everything bool, redactor func() *redact.Red
 			return nil, err
 		}
 	}
+	if len(f.streams) > 0 && isMCPServer(r) {
+		f.streams[0].state = new(redact.Messages) // Standard output is the first.
+	}
 	return f, nil
+}
+
+// isMCPServer reports whether the request is a guard exec --mcp, whose output is one JSON text on each line.
+func isMCPServer(r *protocol.Request) bool {
+	if !slices.Contains(r.Argv, "--mcp") && !slices.Contains(r.Argv, "-mcp") {
+		return false
+	}
+	e, _ := cmdline.ParseExec(r.Argv[2:]) // The supervisor has parsed these arguments already.
+	return e.MCP
 }
 
 // Start begins to copy. It keeps busy from reaching zero until every writer has closed its stream.
@@ -77,7 +91,7 @@ func (f *Filter) WriteErrors() (errs []error) {
 }
 
 func (f *Filter) add(from, to int) {
-	f.streams = append(f.streams, &stream{from: from, to: to, redactor: f.redactor})
+	f.streams = append(f.streams, &stream{from: from, to: to, redactor: f.redactor, state: new(redact.Stream)})
 }
 
 // addPipe filters one of the command's files through a pipe.

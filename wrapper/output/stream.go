@@ -17,13 +17,22 @@ const (
 	pauseMillis = 20
 )
 
+// A streamState redacts output that arrives in pieces. It is a [redact.Stream] or a [redact.Messages].
+type streamState interface {
+	Write(r *redact.Redactor, p []byte) []byte
+	Waiting() bool
+	Pause(r *redact.Redactor) []byte
+	Holding() bool
+	Flush(r *redact.Redactor) []byte
+}
+
 // A stream copies one of the command's outputs to the first caller's file, redacted.
 type stream struct {
 	from, to int
 	redactor func() *redact.Redactor
 
 	mu       sync.Mutex // held from a read to the write that follows it
-	state    redact.Stream
+	state    streamState
 	buf      []byte
 	tail     []byte // the last of what was written, for hints
 	ended    bool
