@@ -119,13 +119,15 @@ func TestConsumersAskUpFront(t *testing.T) {
 	w.Write("node_modules/.bin/tsc", "#!/bin/sh\n")
 	w.Write("start.sh", "npm run -s dev")
 	w.Write(".env", "API_KEY=\n")
+	w.inSession()
 	w.expect(w.call("npm run -s dev"), 0, "^length 0\n$") // nothing to ask about
 
 	w.Plant(".env", "API_KEY=%s\n")
 	w.Sh("git init -q; git add package.json start.sh; git add -f node_modules; git commit -qm x; git worktree add -q ../tree; cp .env ../tree/")
 	w.expect(w.call("npm run -s compile"), 0, "^$")
-	w.expect(w.approve("npm run -s build", `loads \.env, so the project's code will see(?s).*guard trust 'npm run -s build' --with .env`), 0, "^length 29\n$")
-	w.expect(w.call("sh start.sh"), 125, "to ask the user: guard exec --with .env -- npm run -s dev")
+	w.expect(w.approve("npm run -s build", `loads \.env, so the project's code will see(?s).*guard trust 'npm run build'`), 0, "^length 29\n$")
+	w.expect(w.call("sh start.sh"), 125, "run the same command again")
+	w.expect(w.approve("sh start.sh", "loads .env"), 0, "^length 29\n$")
 	w.expect(w.approve("guard exec --with .env -- sh start.sh", ".env"), 0, "^length 29\n$")
 	if w.showsViews() {
 		w.expect(w.call("guard exec --masked -- npm run -s dev"), 0, "^length 29\n$")
@@ -135,8 +137,8 @@ func TestConsumersAskUpFront(t *testing.T) {
 	w.Write("trust.sh", "guard trust 'sh'")
 	w.expect(w.call("sh trust.sh"), 125, "has not agreed")
 	w.expect(w.approve("guard trust 'npm run -s dev' --with .env", "from now on"), 0, "may use .env")
-	w.expect(w.call("npm run -s dev -- --port 1; sh start.sh; cd ../tree && npm run -s dev; guard trust --list"), 0, "^(length 29\n){3}~/proj +npm run -s dev +--with .env\n$")
-	w.approve("npm run -s build", "loads")
+	w.expect(w.call("npm run -s dev -- --port 1; sh -c 'cp start.sh b.sh; sh b.sh'; cd ../tree && npm run -s dev; guard trust --list"), 0, "^(length 29\n){3}~/proj +npm run -s dev +--with .env\n$")
+	w.expect(w.call("npm run -s build"), 0, "^length 29\n$") // It has had its Yes.
 	w.expect(w.call("guard trust --remove 'npm run -s dev'"), 0, "no longer")
 	w.approve("npm run -s dev", "loads")
 }
@@ -247,7 +249,7 @@ func TestNothingHalfDone(t *testing.T) {
 	// An untracked .env.
 	w.Sh("echo b > a.txt; touch junk")
 	stops("git stash -u", `git stash push -u -- ':\(top,exclude\).env'`)
-	stops("git clean -qfdx", "-e /.env")
+	stops("git clean -qfdx", "git clean -qfdx -e /.env")
 	w.expect(w.call("git stash push -qu -- ':(top,exclude).env' && ls && git stash pop -q"), 0, "^a.txt\n$")
 	w.Write("~/out/run.sh", "git clean -qfdx -e /.env && ls")
 	w.expect(w.call("sh ~/out/run.sh"), 0, "^a.txt\n$")
@@ -255,10 +257,10 @@ func TestNothingHalfDone(t *testing.T) {
 	// A tracked file to which a secret has been added.
 	w.Plant(".env.local", "DEBUG=true\nTOKEN=%s\n")
 	w.Sh("echo .env > .git/info/exclude")
-	stops("git commit -am two", "git add -u && git commit\n$")
+	stops("git commit -am two", "git add -u && git commit -am two --no-all\n$")
 	stops("git stash", "git stash push")
 	stops("git reset --hard", "git restore.*\n.*guard exec --with .env.local -- git reset --hard")
-	stops("git checkout -- .", "git restore")
+	stops("git checkout -- .", `git checkout -- . ':\(top,exclude\).env.local'`)
 	w.expect(w.call("git diff"), 0, `(?s)leaves out .env.local.*\+b`)
 	w.expect(w.call("git add -u && git commit -qm two && git status --short"), 0, " M .env.local\n$")
 	if w.Leaks(w.Sh("git log -p --all")) > 0 {

@@ -128,9 +128,10 @@ func trustEntry(user *engine.Engine, t cmdline.Trust) (e consent.TrustEntry, err
 		}
 		if len(g.Paths) > 0 {
 			if _, err := os.Stat(g.Paths[0]); err != nil {
-				return e, fmt.Errorf("there is no file %s\nleave out --with to trust it with the project's env files", with)
+				return e, fmt.Errorf("there is no file %s\nwithout --with, it gets the project's env files", with)
 			}
-			with = user.Planner.Name(g.Paths[0], project.Top) // From the top, so that each worktree's own file is meant.
+			// The path starts at the top, so that each worktree's own file is meant.
+			with = user.Planner.Name(g.Paths[0], project.Top)
 		}
 		e.With = append(e.With, with)
 	}

@@ -21,7 +21,7 @@ type Yes struct {
 
 // Check gives the verdict on a script: the static rules', and the questions that its grants raise.
 func (p *Planner) Check(k *rules.Checker, s *shell.Script, dir string) (r rules.Result, yes Yes) {
-	needs, line := p.Needs(s), Question{}
+	needs, line := p.Needs(s), p.LineNeed(s, dir)
 	checker := *k
 	checker.Granted = func(c *shell.Command) bool {
 		if line.Ask != "" || line.Command != nil && p.takesPartInSourcing(c) {

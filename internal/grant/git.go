@@ -35,7 +35,8 @@ func (p *Planner) restoration(c *shell.Command) (n Need) {
 	}
 	if len(n.Paths) > 0 {
 		n.Discards = true
-		n.Ask = "discards the secrets that were added to " + p.describe(n.Grant, c.Dir) + ", and git's hooks can read the file"
+		n.Ask = "discards the secrets that were added to " + p.describe(n.Grant, c.Dir) +
+			", and git's hooks can read the file"
 	}
 	return n
 }

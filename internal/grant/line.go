@@ -96,7 +96,8 @@ func (p *Planner) sourcedBy(c *shell.Command) []string {
 // takesPartInSourcing reports whether all that c does is to bring settings into the shell.
 func (p *Planner) takesPartInSourcing(c *shell.Command) bool {
 	activatesVirtualEnv := len(c.Args) == 2 && strings.HasSuffix(c.Args[1].Text, "/bin/activate")
-	return activatesVirtualEnv || len(p.sourcedBy(c)) > 0 || c.Piped && (c.Name == "xargs" || programs.Filters.Has(c.Name))
+	passesText := c.Piped && (c.Name == "xargs" || programs.Filters.Has(c.Name))
+	return activatesVirtualEnv || passesText || len(p.sourcedBy(c)) > 0
 }
 
 // producers returns the commands whose output, directly or through a pipe, is part of the words.

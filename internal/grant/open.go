@@ -46,7 +46,8 @@ func (o Open) commands() (list []*shell.Command) {
 		if len(argv) == 0 || !filepath.IsAbs(process.Dir) {
 			continue
 		}
-		commands := shell.AnalyzeArgs(envuse.WithoutInterpreter(argv, process.Dir), shell.Options{Dir: process.Dir}).Commands
+		argv = envuse.WithoutInterpreter(argv, process.Dir)
+		commands := shell.AnalyzeArgs(argv, shell.Options{Dir: process.Dir}).Commands
 		list = append(list, commands[:min(1, len(commands))]...)
 	}
 	return list
@@ -63,7 +64,8 @@ func (p *Planner) Entitled(o Open) Entitlement {
 			return ToRealFile
 		}
 	}
-	if len(chain) > 0 && !slices.ContainsFunc(chain, isInstall) && slices.Contains(p.projectWide(chain[0].Dir), o.Path) {
+	isOwnCode := len(chain) > 0 && !slices.ContainsFunc(chain, isInstall)
+	if isOwnCode && slices.Contains(p.projectWide(chain[0].Dir), o.Path) {
 		return ToRealFile
 	}
 	if p.hasNoMaskedView(o.Path) {
@@ -166,7 +168,8 @@ func (p *Planner) blame(o Open, call Line) (u use, trigger string) {
 func hookCaller(o Open, active []*shell.Command) (caller *shell.Command) {
 	for _, c := range slices.Backward(o.commands()) {
 		key := hookKey(c)
-		if i := slices.IndexFunc(active, func(a *shell.Command) bool { return hookKey(a) == key }); key != "" && i >= 0 {
+		i := slices.IndexFunc(active, func(a *shell.Command) bool { return hookKey(a) == key })
+		if key != "" && i >= 0 {
 			return active[i]
 		}
 	}

@@ -1,12 +1,15 @@
 package grant
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"guard/internal/consent"
 	"guard/internal/envuse"
+	"guard/internal/fsys"
 	"guard/internal/programs"
 	"guard/internal/shell"
 	"guard/internal/words"
@@ -37,19 +40,30 @@ func (p *Planner) stoppedBeyond(g Grant, c *shell.Command) bool {
 		return false
 	}
 	u := p.useOf(c)
-	return slices.ContainsFunc(u.project.stoppedOn(u.key), func(path string) bool { return !g.Opens(p.Policy.Judge(path)) })
+	isClosed := func(path string) bool { return !g.Opens(p.Policy.Judge(path)) }
+	return slices.ContainsFunc(u.project.stoppedOn(u.key), isClosed)
 }
 
 // trustCommand returns the command with which the user lets a program load its env files, and paths, for good.
+// Its paths start where the session began, since that is where the user will type it.
 func (p *Planner) trustCommand(u use, paths []string) string {
+	dir := u.project.Top
+	if start, _ := fsys.Resolve(cmp.Or(p.SessionDir, dir)); fsys.Within(start, dir) {
+		dir = start
+	}
+	file, isOwnFile := strings.CutPrefix(u.key, "./")
+	if own, _ := fsys.Resolve(u.dir); isOwnFile && own != dir && len(u.command) > 0 {
+		u.command = slices.Clone(u.command)
+		u.command[len(u.command)-1] = p.Name(filepath.Join(u.project.Top, file), dir)
+	}
 	command := "guard trust " + shell.Quote(u.name())
-	if !slices.ContainsFunc(paths, p.hasNoMaskedView) {
-		if p.awaitsAcceptance(u) {
-			return consent.AcceptHint
-		}
+	// Named alone, a script gets only its .env.
+	mayBeScript := isOwnFile && len(u.command) == 1 && !programs.FrameworkLaunchers.Has(filepath.Base(file))
+	isDefault := slices.Equal(paths, []string{dir + "/.env"}) || !mayBeScript
+	if isDefault && !slices.ContainsFunc(paths, p.hasNoMaskedView) {
 		return command
 	}
-	return command + p.Retry(Need{Grant: Grant{Paths: union(paths, p.EnvFiles(u.dir))}}, u.dir)
+	return command + p.Retry(Need{Grant: Grant{Paths: union(paths, p.EnvFiles(u.dir))}}, dir)
 }
 
 // trustedNeed returns what the user has trusted c with, as a script or else as a command.

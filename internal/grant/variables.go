@@ -59,7 +59,8 @@ func Referenced(line string, names []string) []string {
 				return true
 			}
 			endsHere := after == "" || !dotenv.IsNameByte(after[0])
-			if endsHere && slices.ContainsFunc(leads[:], func(lead string) bool { return strings.HasSuffix(before, lead) }) {
+			precedes := func(lead string) bool { return strings.HasSuffix(before, lead) }
+			if endsHere && slices.ContainsFunc(leads[:], precedes) {
 				return false
 			}
 			rest = after

@@ -64,7 +64,8 @@ const (
 	InlineShell words.List = "-c -s"
 	// InterpreterValues are flags that take a value, besides those of an [Interpreter]'s row.
 	InterpreterValues words.List = "--env-file --env-file-if-exists --watch-path --tsconfig"
-	// GeneralTools do whatever their arguments say, as each [FileUser] does, so a Yes for one call says nothing of the next.
+	// GeneralTools do whatever their arguments say, as each [FileUser] does.
+	// So a Yes for one call says nothing of the next.
 	GeneralTools words.List = "printenv xargs parallel eval trap tr nc ncat netcat socat openssl"
 	// InertCommands open no file and pass no setting on.
 	InertCommands words.List = "cd pushd popd pwd echo printf set unset export true false : exit sleep wait kill " +

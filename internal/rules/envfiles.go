@@ -43,7 +43,15 @@ func (x *check) mayShow(m policy.Match) bool {
 	if x.cmd == nil {
 		return exists(m.Path)
 	}
-	return (exists(m.Path) || x.mentioned(m.Path) || x.earlier(writesTo(m))) && !x.earlier(mayFetchSecrets)
+	return (exists(m.Path) || x.mentioned(m.Path) || x.earlier(writesTo(m))) && !x.afterFetch()
+}
+
+// afterFetch reports whether [mayFetchSecrets] holds for an earlier command. It looks at each command once.
+func (x *check) afterFetch() bool {
+	for x.plainUpTo < x.index && !mayFetchSecrets(x.script[x.plainUpTo]) {
+		x.plainUpTo++
+	}
+	return x.plainUpTo < x.index
 }
 
 // writesTo returns a test for a command whose output is redirected to m.

@@ -117,6 +117,8 @@ type check struct {
 	judged  map[string]policy.Match
 	tracked map[string]bool
 	readers map[*shell.Command][]*shell.Command
+
+	plainUpTo int // no command before this index can fetch a secret
 }
 
 func (k *Checker) start(dir string) *check {

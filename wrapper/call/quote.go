@@ -1,6 +1,7 @@
 package call
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -12,39 +13,48 @@ import (
 // CommandLine writes a command for a message, with any secret in it masked. A long one is cut to its program.
 func CommandLine(argv []string) string {
 	const longest = 120
-	quoted := make([]string, len(argv))
-	for i, arg := range argv {
-		quoted[i] = shell.Quote(arg)
-	}
-	line := strings.Join(quoted, " ")
+	line := quoteAll(argv)
 	if len(line) > longest {
-		return quoted[0] + " ..."
+		return shell.Quote(argv[0]) + " ..."
 	}
 	return secret.Mask(line)
 }
 
-// Retry returns the command to put in a hint: the call's own if it was a single one, and otherwise "COMMAND".
+// Retry returns what a hint puts after "guard exec FLAGS --" to do the call's job: its command if it has one
+// of substance, and otherwise the whole line in a shell of its own.
 func (c *Info) Retry() string {
-	const placeholder = "COMMAND"
 	main := slices.DeleteFunc(slices.Clone(c.Script.Commands), isIncidental)
-	if len(main) != 1 || main[0].Name == "" || !shell.AllKnown(main[0].Args) {
-		return placeholder
+	if len(main) != 1 || !standsAlone(main[0]) {
+		return secret.Mask(shell.AsOneCommand(c.Script.Source))
 	}
 	command := main[0]
-	switch {
-	case command.Name == "guard" && command.Inner > 0:
-		return CommandLine(shell.Texts(command.Args[command.Inner:]))
-	case len(command.Env) == 0:
-		return CommandLine(shell.Texts(command.Args))
-	case !shell.AllKnown(command.Env):
-		return placeholder
+	argv := shell.Texts(command.Args)
+	if command.Name == "guard" && command.Inner > 0 {
+		argv = argv[command.Inner:]
 	}
-	// The command's own variables stay, since they may choose an account.
-	return CommandLine(slices.Concat([]string{"env"}, shell.Texts(command.Env), shell.Texts(command.Args)))
+	if len(command.Env) > 0 { // The command's own variables stay, since they may choose an account.
+		argv = slices.Concat([]string{"env"}, shell.Texts(command.Env), argv)
+	}
+	return secret.Mask(shell.AsOneCommand(quoteAll(argv)))
 }
 
-// isIncidental reports whether a command is started by another, changes the directory, or trims a pipe's output.
+// standsAlone reports whether a command's arguments and variables are all that there is to it.
+func standsAlone(c *shell.Command) bool {
+	usesFiles := slices.ContainsFunc(c.Redirects, func(r shell.Redirect) bool { return r.Path.Text != os.DevNull })
+	isKnown := c.Name != "" && shell.AllKnown(c.Args) && shell.AllKnown(c.Env)
+	return isKnown && !usesFiles && c.Stdin.Text == ""
+}
+
+// isIncidental reports whether a command is started by another, or trims a pipe's output.
 func isIncidental(c *shell.Command) bool {
 	trimsOutput := c.Stdin.Text != "" && words.List("head tail grep").Has(c.Name)
-	return c.Via != nil || c.Name == "cd" || trimsOutput
+	return c.Via != nil || trimsOutput
+}
+
+func quoteAll(argv []string) string {
+	quoted := make([]string, len(argv))
+	for i, arg := range argv {
+		quoted[i] = shell.Quote(arg)
+	}
+	return strings.Join(quoted, " ")
 }

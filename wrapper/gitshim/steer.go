@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/fsys"
 	"guard/internal/git"
 	"guard/internal/shell"
 	"guard/internal/term"
@@ -64,7 +65,9 @@ func (s *steering) commit() ([]string, error) {
 	if !s.Has("-a --all") {
 		return s.argv, nil
 	}
-	return s.stop(s.tree.touched(tracked, nil), "to commit the rest: git add -u && git commit")
+	// git takes the last of two options that contradict each other.
+	rest := s.commandLine([]string{"add", "-u"}) + " && " + s.commandLine(s.WithOptions("--no-all")[s.SubIndex:])
+	return s.stop(s.tree.touched(tracked, nil), "to commit the rest: "+rest)
 }
 
 func (s *steering) stash() ([]string, error) {
@@ -78,14 +81,29 @@ func (s *steering) stash() ([]string, error) {
 	if verb == "save" {
 		pathspecs = nil // Its operands are the message.
 	}
-	set, flag := tracked, ""
+	set := tracked
 	if s.Has("-a --all") {
-		set, flag = everyFile, " -a"
+		set = everyFile
 	} else if s.Has("-u --include-untracked") {
-		set, flag = notIgnored, " -u"
+		set = notIgnored
 	}
 	files := s.tree.touched(set, pathspecs)
-	return s.stop(files, "to stash the rest: git stash push"+flag+" --"+quoteEach(" ", ":(top,exclude)", files))
+	rest := []string{"stash", "push"}
+	for _, option := range s.Options {
+		rest = append(rest, option.Name)
+		if option.Value != "" {
+			rest = append(rest, option.Value)
+		}
+	}
+	if verb == "save" && len(s.Operands) > 1 {
+		rest = append(rest, "-m", strings.Join(s.Operands[1:], " "))
+	}
+	others := slices.DeleteFunc(slices.Clone(pathspecs), s.isAmong(files))
+	if len(pathspecs) > 0 && len(others) == 0 {
+		return s.stop(files, "")
+	}
+	rest = slices.Concat(rest, []string{"--"}, others, excluding(files))
+	return s.stop(files, "to stash the rest: "+s.commandLine(rest))
 }
 
 func (s *steering) clean() ([]string, error) {
@@ -94,7 +112,11 @@ func (s *steering) clean() ([]string, error) {
 		pattern = "!/" // With -X, the files that a pattern matches are the ones to go.
 	}
 	files := s.tree.cleaned(s.Command)
-	return s.stop(files, "to keep it, add"+quoteEach(" -e ", pattern, files))
+	var options []string
+	for _, file := range files {
+		options = append(options, "-e", pattern+file)
+	}
+	return s.stop(files, "to clean the rest: "+s.commandLine(s.WithOptions(options...)[s.SubIndex:]))
 }
 
 // overwrite steers reset, switch, checkout and restore.
@@ -103,15 +125,39 @@ func (s *steering) overwrite() ([]string, error) {
 	namesNoPath := s.Sub == "reset" || len(s.Operands) <= 1 && s.Dash < 0
 	takesPaths := s.Sub == "checkout" || s.Sub == "restore"
 	indexOnly := s.Has("-S --staged") && !s.Has("-W --worktree")
-	var files []string
+	const restoreRest = "to restore the rest: "
 	switch {
 	case discards && namesNoPath:
-		files = s.tree.touched(tracked, nil)
+		files := s.tree.touched(tracked, nil)
+		if target := s.Operand(0); s.Sub == "switch" || target != "" && target != "HEAD" {
+			return s.stop(files, "") // Restoring files would not move to that commit.
+		}
+		rest := append([]string{"restore", "--staged", "--worktree", "--", ":/"}, excluding(files)...)
+		return s.stop(files, restoreRest+s.commandLine(rest))
 	case takesPaths && len(s.Operands) > 0 && !indexOnly:
-		files = s.tree.touched(tracked, s.Operands)
+		files := s.tree.touched(tracked, s.Operands)
+		if slices.ContainsFunc(files, s.names) {
+			return s.stop(files, "")
+		}
+		return s.stop(files, restoreRest+s.commandLine(slices.Concat(s.Args[s.SubIndex:], excluding(files))))
 	}
-	const rest = "to restore the rest: git restore --staged --worktree -- ."
-	return s.stop(files, rest+quoteEach(" ", ":(top,exclude)", files))
+	return s.argv, nil
+}
+
+// commandLine writes a call of git for a hint, with the global options of the command that is steered.
+func (s *steering) commandLine(args []string) string {
+	return "git" + quoteEach(" ", "", slices.Concat(s.GlobalArgs(), args))
+}
+
+// excluding returns the pathspecs that leave files out.
+func excluding(files []string) []string { return prefixEach(":(top,exclude)", files) }
+
+// isAmong returns a test for an operand that names one of the files.
+func (s *steering) isAmong(files []string) func(operand string) bool {
+	return func(operand string) bool {
+		file, _ := filepath.Rel(s.tree.top, filepath.Join(s.tree.dir, operand))
+		return slices.Contains(files, file)
+	}
 }
 
 // leaveOut returns the command's arguments with some files excluded, and says so.
@@ -131,28 +177,36 @@ func (s *steering) leaveOut(files []string, advice string) []string {
 
 // names reports whether one of the operands is the file.
 func (s *steering) names(file string) bool {
-	return slices.ContainsFunc(s.Operands, func(operand string) bool {
-		return filepath.Join(s.tree.dir, operand) == filepath.Join(s.tree.top, file)
-	})
+	return slices.ContainsFunc(s.Operands, s.isAmong([]string{file}))
 }
 
-// stop refuses the command if it would touch any file, and offers an alternative.
+// stop refuses the command if it would touch any file. It offers the alternative, if there is one.
 func (s *steering) stop(files []string, alternative string) ([]string, error) {
 	if len(files) == 0 {
 		return s.argv, nil
 	}
-	reason := fmt.Sprintf("git %s was not started: it would fail on %s, which holds secrets\n%s",
-		s.Sub, strings.Join(files, ", "), alternative)
-	wouldRecordSecrets := s.Sub == "commit" || s.Sub == "stash"
-	if !wouldRecordSecrets {
-		reason += "\nor, to ask the user: guard exec"
-		for _, file := range files {
-			relative, _ := filepath.Rel(s.tree.dir, filepath.Join(s.tree.top, file))
-			reason += " --with " + shell.Quote(relative)
-		}
-		reason += " --" + quoteEach(" ", "", s.argv)
+	lines := []string{
+		fmt.Sprintf("git %s was not started: it would fail on %s, which holds secrets", s.Sub, strings.Join(files, ", ")),
 	}
-	return nil, &protocol.Failure{Status: 1, Reason: reason}
+	if alternative != "" {
+		lines = append(lines, alternative)
+	}
+	if wouldRecordSecrets := s.Sub == "commit" || s.Sub == "stash"; !wouldRecordSecrets {
+		lines = append(lines, "to ask the user, who would lose them: "+s.withFiles(files))
+	}
+	return nil, &protocol.Failure{Status: 1, Reason: strings.Join(lines, "\n")}
+}
+
+// withFiles returns the command under the guard exec that gives it the files.
+func (s *steering) withFiles(files []string) string {
+	cwd, _ := os.Getwd()
+	cwd, _ = fsys.Resolve(cwd)
+	line := "guard exec"
+	for _, file := range files {
+		relative, _ := filepath.Rel(cwd, filepath.Join(s.tree.top, file))
+		line += " --with " + shell.Quote(relative)
+	}
+	return line + " -- git" + quoteEach(" ", "", s.Args)
 }
 
 func prefixEach(prefix string, list []string) (prefixed []string) {

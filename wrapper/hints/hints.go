@@ -40,6 +40,11 @@ func (a *Advisor) OnFailure(hint string) { a.failureNote.Store(&hint) }
 
 // Hint returns what to say after a command whose output ended in tail, or "".
 func (a *Advisor) Hint(tail string, status int) string {
+	return cmp.Or(a.fromOutput(tail, status), a.withheldVariables())
+}
+
+// fromOutput returns the hint that the end of a command's output calls for, or "".
+func (a *Advisor) fromOutput(tail string, status int) string {
 	failed := status != 0
 	if note := a.failureNote.Load(); failed && note != nil {
 		return *note

@@ -19,6 +19,8 @@ type Sandbox struct {
 	// Inheritable is the part of Grant that passes to the commands which it asks the supervisor for.
 	// A tool's own credential does not.
 	Inheritable grant.Grant
+	// Offered says that the files in Grant are for the program to load. git is still kept from recording them.
+	Offered bool
 	// CallerPath is the PATH of the tool's caller. It is set if Grant holds a credential that is not inheritable.
 	CallerPath string
 	// Script is a trusted script, which is shown with the content that was checked.

@@ -2,8 +2,10 @@ package supervisor
 
 import (
 	"fmt"
+	"slices"
 
 	"guard/internal/grant"
+	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/wrapper/call"
 )
@@ -26,6 +28,11 @@ func (j *job) settle(need grant.Need) (grant.Need, error) {
 	if need.Note != "" && r.Program == "" {
 		j.notify(need.Note)
 	}
+	if need.Acts && j.inherited.Masked {
+		if err := j.unmask(need); err != nil {
+			return need, err
+		}
+	}
 	// An offer is guard's guess at what the command needs. The flags of guard exec take its place.
 	if need.Offer && j.inherited.Masked {
 		need = grant.Need{}
@@ -34,7 +41,7 @@ func (j *job) settle(need grant.Need) (grant.Need, error) {
 	}
 	if err := j.authorize(need); err != nil {
 		if !need.Optional || need.Err != nil {
-			return need, err
+			return need, j.askNextTime(need, err)
 		}
 		// Nobody could be asked, as in a git hook, and the command may well work without the file.
 		j.notify(fmt.Sprintf("%s runs without the .env that it may load\nto ask the user for it: guard exec%s -- %[1]s",
@@ -45,6 +52,35 @@ func (j *job) settle(need grant.Need) (grant.Need, error) {
 		need.Masked = false // A command that gets real values gets no placeholders beside them.
 	}
 	return need, nil
+}
+
+// unmask takes the placeholders away from a command that changes something outside the project.
+// It fails if they are what the request itself has asked for.
+func (j *job) unmask(need grant.Need) error {
+	r := j.request
+	if inTest := j.sender != nil && j.sender.Inheritable.Masked; !inTest && need.Offer {
+		return fmt.Errorf("%s changes things outside the project, so it does not run on placeholders\n"+
+			"run it without guard exec --masked", call.CommandLine(r.Argv))
+	}
+	// A test may have loaded the masked file into the variables that it passes on.
+	r.Env = slices.DeleteFunc(slices.Clone(r.Env), secret.HasStandIn)
+	j.inherited.Masked = false
+	return nil
+}
+
+// askNextTime has the hook ask before the agent's next such call, if an offer to a command in a script was refused.
+// It returns the error for this one.
+func (j *job) askNextTime(need grant.Need, refusal error) error {
+	if !need.Offer || need.Err != nil || !j.isAgentCall {
+		return refusal
+	}
+	r := j.request
+	line := grant.Line{Script: j.call.Script, Dir: j.call.Dir}
+	if !j.planner.RecordRefusal(grant.Process{Argv: r.Argv, Dir: r.Dir}, need.Paths, line) {
+		return refusal
+	}
+	return fmt.Errorf("%s %s, and the user has not agreed to that\nrun the same command again, and the user is asked",
+		call.CommandLine(r.Argv), need.Ask)
 }
 
 // authorize returns an error unless the request may have what it needs.
@@ -60,8 +96,10 @@ func (j *job) authorize(need grant.Need) error {
 	retry := "run it as a command of its own, not from a script, so that the user is asked; " +
 		"or the user can run it in another terminal"
 	if need.Offer {
-		retry = fmt.Sprintf("to ask the user: guard exec%s -- %s\nor with placeholders: guard exec --masked -- %[2]s",
-			j.planner.Retry(need, j.request.Dir), command)
+		retry = fmt.Sprintf("to give it that: guard exec%s -- %s", j.planner.Retry(need, j.call.Dir), j.call.Retry())
+		if !need.Acts {
+			retry += "\nor with placeholders: guard exec --masked -- " + j.call.Retry()
+		}
 	} else if j.sender == nil {
 		retry = "to run it all the same: guard exec --unconfined -- " + command
 	}

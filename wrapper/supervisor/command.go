@@ -22,7 +22,8 @@ func (j *job) command() (*process.Process, error) {
 		return nil, err
 	}
 	sb := sandboxes.Granting(j.inherited.Plus(need.Grant))
-	sb.Script = need.Script
+	sb.Script, sb.Offered = need.Script, need.Offer
+	j.takeFromEnvFiles(need.Vars)
 	switch {
 	case need.Unconfined:
 		r.Env = environ.With(r.Env, "PATH="+j.call.TrustedPath())

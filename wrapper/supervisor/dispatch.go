@@ -101,8 +101,24 @@ func (j *job) unwrapExec() error {
 		if err != nil {
 			return err
 		}
+		j.takeFromEnvFiles(need.Vars)
 		r.Argv, r.Program = e.Argv, ""
 		j.inherited = j.inherited.Plus(need.Grant)
+	}
+}
+
+// takeFromEnvFiles sets those of the granted variables that the user's environment lacks, from the project's .env.
+func (j *job) takeFromEnvFiles(names []string) {
+	r := j.request
+	for _, name := range names {
+		if environ.Has(j.call.Withheld, name) || environ.Get(r.Env, name) != "" {
+			continue
+		}
+		if value, _, found := j.planner.FromEnvFile(name, r.Dir); found {
+			r.Env = environ.With(r.Env, name+"="+value)
+		} else {
+			j.notify(name + " is neither set nor in the project's .env, so the command runs without it")
+		}
 	}
 }
 

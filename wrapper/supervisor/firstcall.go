@@ -33,6 +33,7 @@ func (s *supervisor) runCall(r *protocol.Request, o Options) error {
 	if err != nil {
 		return err
 	}
+	s.isAgentCall = e.Caller
 	var shellScript *agent.Script
 	if e.Caller {
 		shellScript, err = script.Read(s.call, r, e.Argv)
@@ -79,8 +80,14 @@ func (s *supervisor) runCall(r *protocol.Request, o Options) error {
 func (s *supervisor) startFirst(r *protocol.Request, shellScript *agent.Script) (*process.Process, error) {
 	r.Env = s.call.CommandEnv()
 	if shellScript != nil {
-		script.Prepare(s.call, r, shellScript, s.sandboxes.Planner())
-		return s.sandboxes.Start(r, new(sandboxes.Sandbox))
+		planner := s.sandboxes.Planner()
+		script.Prepare(s.call, r, shellScript, planner)
+		sb := new(sandboxes.Sandbox)
+		if line := planner.LineNeed(s.call.Script, s.call.Dir); line.Ask == "" || s.call.Approved {
+			sb = sandboxes.Granting(line.Grant)
+			sb.Offered = line.Offer
+		}
+		return s.sandboxes.Start(r, sb)
 	}
 	r.Env = environ.With(r.Env, "PATH="+s.call.WithShims(process.SearchPath(r.Env)))
 	return s.newJob(s.first, r, nil).dispatch()

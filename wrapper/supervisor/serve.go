@@ -71,10 +71,10 @@ func (s *supervisor) serveRequest(conn *protocol.Conn, r *protocol.Request, send
 	return nil
 }
 
-// hiddenFrom returns the projects' secret files that a sandbox has no grant for.
+// hiddenFrom returns the projects' secret files that git in a sandbox has to leave alone.
 func (s *supervisor) hiddenFrom(sb *sandboxes.Sandbox) (paths []string) {
 	for _, m := range s.sandboxes.Secrets() {
-		if !sb.Grant.Opens(m) {
+		if sb.Offered || !sb.Grant.Opens(m) {
 			paths = append(paths, m.Path)
 		}
 	}

@@ -29,6 +29,8 @@ type supervisor struct {
 	// busy counts the children, the output streams and the requests. The supervisor ends when it reaches zero.
 	busy sync.WaitGroup
 
+	isAgentCall bool // the agent's hook has seen the call, and would see it again
+
 	call      *call.Info
 	sandboxes *sandboxes.Set
 	writes    *announce.Board // for guard's own writes of secret files

@@ -56,6 +56,11 @@ func Run(argv []string, agents []*agent.Profile) (int, error) {
 			return 0, err
 		}
 	}
+	if isGit && protocol.Confined() {
+		if status, ran, err := gitshim.Integrate(program, argv); ran {
+			return status, err
+		}
+	}
 	// argv[0] becomes the real path, because some programs find their own files by looking it up on the PATH.
 	return 0, process.Become(append([]string{program}, argv[1:]...))
 }

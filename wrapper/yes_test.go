@@ -1,0 +1,210 @@
+package wrapper_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"guard/internal/testenv"
+)
+
+// inSession gives the world's commands the id of the session that the hook's events have.
+func (w *world) inSession() *world {
+	w.Env = append(w.Env, "CLAUDE_CODE_SESSION_ID=s")
+	return w
+}
+
+func TestOneYesCoversAProgram(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.inSession().Plant(".env", "API_KEY=%s\n")
+		w.Plant("worker/.env", "QUEUE_TOKEN=%s\n")
+		w.Write("web/manage.py", "#!/bin/sh\n. ../.env; . ../worker/.env; echo $1 ${#API_KEY} ${#QUEUE_TOKEN}\n")
+		w.expect(w.approve("cd web && ./manage.py migrate", "a Yes covers `./manage.py`"), 0, "^migrate 29 29\n$")
+		w.expect(w.call("cd web; ./manage.py shell | cat; timeout 60 ./manage.py runserver"), 0, "^shell 29 29\nrunserver 29 29\n$")
+		if out := w.unfiltered("cat .env", confined...); w.Leaks(out) > 0 {
+			w.t.Errorf("another program reads the file: %s", out)
+		}
+	})
+}
+
+func TestSourcingAsksForTheLine(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.inSession().Plant(".env", "URL=%s\n")
+		w.Write("query", "#!/bin/sh\necho ${#1}\n")
+		w.Sh("git init -q")
+		w.expect(w.approve(`source .env && ./query "$URL"`, "a Yes covers `./query`"), 0, "^29\n$")
+		w.expect(w.call(`export $(grep -v '^#' .env | xargs); ./query "$URL"`), 0, "^29\n$")
+		w.expect(w.approve(`. ./.env; git add -A; git ls-files`, "every command of this line"), 0, "leaves out .env(?s).*\nquery\n$")
+		// Without the hook's question, as for a command that the backstop alone confines, the shell gets nothing.
+		var unasked decision
+		unasked.Input.Command = ". ./.env; echo $URL >leak"
+		if r := w.runRewritten(unasked); w.Leaks(w.Read("leak")) > 0 {
+			w.t.Errorf("the file was read with no Yes: %s", r.Out)
+		}
+	})
+}
+
+func TestNothingActsOnPlaceholders(t *testing.T) {
+	w := usual(t).inSession()
+	w.Plant(".env", "COMPOSE_PROJECT_NAME=shop-4f9c2a7e1b3d\nAPI_KEY=%s\n")
+	w.Write("bin/docker-compose", "#!/bin/sh\n. ./.env; echo $1 $COMPOSE_PROJECT_NAME $(grep -c guard-masked .env)\n")
+	w.Write("bin/pytest", "#!/bin/sh\nguard exec -- bin/docker-compose up\n")
+	w.expect(w.call("guard exec --masked -- bin/docker-compose down"), 125, "does not run on placeholders")
+	w.expect(w.call("bin/pytest"), 125, "run the same command again")
+	w.expect(w.approve("bin/pytest", "loads .env"), 0, "^up shop-4f9c2a7e1b3d 0\n")
+	if w.showsViews() {
+		w.expect(w.call("bin/docker-compose ps"), 0, "^ps shop-4f9c2a7e1b3d 1\n")
+	}
+	w.expect(w.approve("bin/docker-compose down", "loads .env"), 0, "^down shop-4f9c2a7e1b3d 0\n")
+}
+
+// newTrackedWorld has a tracked .env to which the user has added a secret, and an origin that is one commit ahead.
+func newTrackedWorld(w *world) (env string) {
+	w.Write(".env", "PORT=1\n")
+	w.Sh(`git init -qb main; echo a >a; git add -A; git commit -qm one; git clone -q . ../origin; git remote add origin ../origin
+		(cd ../origin; echo b >b; git add b; git commit -qm theirs); git fetch -q; git branch -qu origin/main
+		echo c >c; git add c; git commit -qm ours`)
+	w.Plant(".env", "PORT=1\nAPI_KEY=%s\n")
+	return w.Read(".env")
+}
+
+func TestTrackedDotenv(t *testing.T) {
+	for name, test := range map[string]struct{ command, status string }{
+		"merge":     {"git merge -q --no-edit origin/main", " M .env\n"},
+		"autostash": {"echo x >>a; git pull -q --rebase --autostash", " M .env\n M a\n"},
+		"conflict": {
+			"echo mine >b; git add b; git commit -qm b; git pull -q --rebase --autostash; " +
+				"echo b >b; git add b; GIT_EDITOR=true git rebase --continue", " M .env\n",
+		},
+		"killed": {
+			`printf '#!/bin/sh\nkill -9 $(cut -d" " -f4 /proc/$PPID/stat)' >.git/hooks/post-merge; chmod +x .git/hooks/post-merge
+			git merge -q --no-edit origin/main | cat; git status`, " M .env\n",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			testenv.Need(t, name != "killed" || runtime.GOOS == "linux", "/proc")
+			exactly(t, func(w *world) {
+				env := newTrackedWorld(w)
+				r := w.call(test.command)
+				got := w.Sh("git merge-base --is-ancestor origin/main HEAD; echo $?; git status --short; git ls-files -t .env")
+				if want := "0\n" + test.status + "H .env\n"; got != want || w.Read(".env") != env {
+					w.t.Errorf("want\n%sgot\n%safter\n%s", want, got, r.Out)
+				}
+				if w.Leaks(w.Sh("git cat-file --batch-all-objects --batch")) > 0 {
+					w.t.Error("git has recorded the secret")
+				}
+			})
+		})
+	}
+	t.Run("checkout", func(t *testing.T) {
+		exactly(t, func(w *world) {
+			newTrackedWorld(w)
+			w.expect(w.approve("echo x >>a; git checkout -- .env", "discards the secrets"), 0, "^$")
+			w.expect(w.call("git status --short; cat .env"), 0, "^ M a\nPORT=1\n$")
+		})
+	})
+}
+
+// hinted finds the command of a hint: in backquotes, or from its start to the end of the line.
+func hinted(t *testing.T, message, start string) string {
+	t.Helper()
+	start = regexp.QuoteMeta(start)
+	message = strings.ReplaceAll(message, "guard: git ", "") // That starts a reason.
+	found := regexp.MustCompile("`(" + start + "[^`]*)`|(?m:(?:: |; )(" + start + ".*)$)").FindStringSubmatch(message)
+	if found == nil {
+		t.Fatalf("no hint starts with %q in:\n%s", start, message)
+	}
+	return found[1] + found[2]
+}
+
+// Each row is a call that guard stops or comments on. The command of its hint then has to do the call's job.
+func TestEveryHintWorks(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprintln(w, "sent", len(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")))
+	}))
+	t.Cleanup(server.Close)
+	curl := func(name string) string { return `curl -sS -H "Authorization: Bearer $` + name + `" ` + server.URL }
+	const with = "guard exec --with"
+	for name, test := range map[string]struct {
+		setup, call string
+		hint        string // how the hint's command starts
+		then        string // what is run after it, unconfined
+		want        string // a pattern for the output of both
+		loses       bool   // the job is to remove the secret
+	}{
+		"curl with a variable of .env": {call: curl("API_KEY") + " | cat", hint: with, want: "^sent 29\n$"},
+		"curl with the user's":         {call: curl("SERVICE_TOKEN"), hint: with, want: "^sent 29\n$"},
+		"expanded too early":           {call: "guard exec --with API_KEY -- " + curl("API_KEY"), hint: with, want: "^sent 29\n$"},
+		"expanded before the file":     {call: `guard exec --with .env -- ./count "$API_KEY"`, hint: with, want: "^29\n$"},
+		"a withheld variable":          {call: `./count "$SERVICE_TOKEN" && echo done`, hint: with, want: "^29\ndone\n$"},
+		"a complaint about one":        {call: "cd sub && sh ../needs.sh >../out", hint: with, then: "cat out", want: "^29\n$"},
+		"a file as an argument":        {call: "sh load.sh .env && echo done", hint: with, want: "^29\ndone\n$"},
+		"a store":                      {call: "sh load.sh ~/.netrc", hint: with, want: "^29\n$"},
+		"reading":                      {call: "cat .env", hint: "guard env ", want: "^PORT=1\nAPI_KEY=<guard-masked>\n$"},
+		"reading from elsewhere":       {call: "cd sub; cat ../.env", hint: "guard env ", want: "^PORT=1\n"},
+		"writing":                      {call: "echo A=1 >>.env", hint: "guard env set", then: "grep -c ^KEY= .env", want: "\n1\n$"},
+		"removing":                     {call: "rm .env && echo gone", hint: with, then: "ls .env || true", want: "^gone\nls: ", loses: true},
+		"guard's state":                {call: "cat ~/.local/state/guard/trust.json", hint: "guard trust --list", want: "Nothing is trusted"},
+		"an edited script": {
+			setup: "guard trust ./api.sh; echo >>api.sh", call: "./api.sh", hint: "guard trust",
+			then: "guard exec -- ./api.sh", want: "\n29\n$",
+		},
+		"git commit -a": {
+			call: "echo x >>a; git commit -qam 'the message'", hint: "git add", then: "git log -1 --format=%s --name-only",
+			want: "the message\n\na\n$",
+		},
+		"git stash": {
+			call: "echo x | tee -a a >>c; git stash push -q -m name -- a .env", hint: "git stash", then: "git stash list; git status -s",
+			want: "name\n M .env\n M c\n$",
+		},
+		"git checkout, the rest": {
+			setup: "echo s >sub/s; git add sub/s; echo x | tee -a a >>sub/s", call: "git checkout -- . ':!a'", hint: "git checkout",
+			then: "git status -s .env a sub/s", want: "^ M .env\n M a\nA  sub/s\n$",
+		},
+		"git reset, the rest": {call: "echo x >>a; git reset -q --hard", hint: "git restore", then: "git status -s", want: "^ M .env\n$"},
+		"git reset":           {call: "git reset -q --hard HEAD~1", hint: with, then: "git status -sb", want: "behind 1]\n$", loses: true},
+		"git clean": {
+			setup: "git rm -q --cached .env; touch junk", call: "git clean -qf junk .env", hint: "git clean",
+			then: "ls junk || true", want: "^ls: ",
+		},
+		"git pull": {
+			setup: "cd ../origin; printf '# top\nHOST=localhost\n' | cat - .env >new; mv new .env; git commit -qam env",
+			call:  "git pull -q --rebase --autostash", hint: with, then: "grep -c . .env", want: "(?m)^4\n$",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := usual(t).inSession()
+			testenv.NeedPrograms(t, "curl")
+			testenv.Need(t, w.showsViews() || !strings.HasPrefix(name, "git"), "a back end on which git can replace files beside a secret one")
+			w.Env = append(w.Env, "SERVICE_TOKEN="+w.Secret())
+			w.Plant("~/.netrc", "API_KEY=%s\n")
+			w.Write("count", "#!/bin/sh\necho ${#1}\n")
+			w.Write("api.sh", "#!/bin/sh\n. ./.env; echo ${#API_KEY}\n")
+			w.Write("load.sh", `. "$(realpath "$1")"; echo ${#API_KEY}`)
+			w.Write("needs.sh", `: "${SERVICE_TOKEN:?is not set}"; echo ${#SERVICE_TOKEN}`)
+			w.Write("sub/.keep", "")
+			newTrackedWorld(w)
+			w.Sh(test.setup)
+
+			run := func(command string) (text string) {
+				d := w.hook(command)
+				if d.Verdict == "deny" {
+					return d.Reason
+				}
+				return w.runRewritten(d).Out
+			}
+			command := hinted(t, run(test.call), test.hint)
+			out := run(command) + w.Sh(test.then)
+			if !regexp.MustCompile(test.want).MatchString(out) || w.Leaks(out) > 0 {
+				t.Errorf("%s\nwant %q, got\n%s", command, test.want, out)
+			}
+			if kept := w.Leaks(w.Read(".env")) == 1; kept == test.loses {
+				t.Errorf("after %s, the secret is there: %t", command, kept)
+			}
+		})
+	}
+}
