@@ -46,6 +46,7 @@ var Profile = agent.Profile{
 	},
 	ProjectSettings: []string{".claude/settings.json", ".claude/" + localFileName, ignoreFile},
 	DenyLists:       denyLists,
+	Masks:           &masks,
 	OffSwitch:       "disableAllHooks",
 	SettingsCommands: []agent.Subcommand{
 		{Group: "mcp", Verbs: "add"},

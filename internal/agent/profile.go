@@ -31,6 +31,8 @@ type Profile struct {
 	DenyLists func(home, dir, project string) []DenyList
 	// SettingsCommands are the subcommands of Program that change what it runs.
 	SettingsCommands []Subcommand
+	// Masks describes the made-up credentials of its own sandbox, if that has any.
+	Masks *Masks
 
 	// The fields below are for guard exec. Each may be nil.
 

@@ -61,6 +61,7 @@ func New(o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	cfg.Protect.Exempt = append(cfg.Protect.Exempt, agent.MaskedFiles(o.Agents, o.Dirs.Getenv)...)
 	return Under(cfg, o), nil
 }
 

@@ -70,7 +70,7 @@ func (g Grant) Opens(m policy.Match) bool {
 	if m.Kind == policy.State {
 		return false
 	}
-	if m.Tool != "" && slices.Contains(g.Tools, m.Tool) {
+	if m.ReadByBuilds || g.namesOwner(m) {
 		return true
 	}
 	// Naming a directory opens the secrets in it. A read-only file has to be named itself,

@@ -27,7 +27,7 @@ type Planner struct {
 	projects       map[string]*Project // by directory
 
 	trusted *consent.TrustList // loaded on first use
-	proxied []programs.Tool    // built on first use
+	proxied []*programs.Tool   // built on first use
 	doomed  []string           // secret files that the commands so far remove
 }
 

@@ -10,27 +10,40 @@ import (
 	"guard/internal/shell"
 )
 
-// managerNeed returns what c needs if it is a package manager.
+// managerNeed returns what c needs if it is a package manager, or a tool that may not have its login unasked.
 func (p *Planner) managerNeed(c *shell.Command) (n Need) {
 	name, operands := c.Target()
 	m := programs.FindManager(name)
 	switch {
 	case m == nil:
+		return p.toolNeed(c)
 	case m.Publishes.Has(m.Verb(operands)) && !slices.Contains(shell.Texts(c.Args), "--dry-run"):
 		n.Grant = p.toolGrant(p.Tool(m.Publisher))
 		n.Paths = p.projectFiles(c.Dir, policy.Settings)
 		n.Ask = "publishes with your " + m.Publisher + " token, which the project's scripts will see"
 	case m.ReadsRC:
+		n = p.toolNeed(c)
 		n.Settings, n.Registries = true, m.Downloads(operands)
 	case m.Downloads(operands):
 		// Nobody logs in to PyPI to install, so a login among the installer's own files is for a private index.
 		// Shared files, such as ~/.netrc, are given only if the user has set such an index.
 		n.Grant = p.toolGrant(p.Tool(m.Installer))
-		if !p.hasPrivateIndex() {
-			n.Tools = []string{m.Installer}
-		}
+		n.Tools = slices.DeleteFunc(n.Tools, func(tool string) bool {
+			return tool == "netrc" && !p.hasPrivateIndex() || tool == "poetry" && !p.hasPoetryIndexLogin()
+		})
 	}
 	return n
+}
+
+// hasPoetryIndexLogin reports whether poetry's store has a login for an index. Its other entries are for publishing.
+func (p *Planner) hasPoetryIndexLogin() bool {
+	return slices.ContainsFunc(p.Policy.Stores(), func(m policy.Match) bool {
+		if m.Tool != "poetry" {
+			return false
+		}
+		content, _ := fsys.Read(m.Path)
+		return strings.Contains(content, "http-basic")
+	})
 }
 
 // hasPrivateIndex reports whether the user has pointed pip or its peers at an index of their own.
@@ -41,6 +54,10 @@ func (p *Planner) hasPrivateIndex() bool {
 			return true
 		}
 	}
-	content, _ := fsys.Read(p.Policy.Home + "/.config/pip/pip.conf")
-	return strings.Contains(content, "index-url")
+	for _, dir := range [...]string{".config/pip", ".pip", "Library/Application Support/pip"} {
+		if content, _ := fsys.Read(p.Policy.Home + "/" + dir + "/pip.conf"); strings.Contains(content, "index-url") {
+			return true
+		}
+	}
+	return false
 }

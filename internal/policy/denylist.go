@@ -94,9 +94,9 @@ func neededForWork(path, base, project string) bool {
 	})
 }
 
-// appendDeniedLocations appends the places outside the project that a list names without a wildcard, such as
+// addDeniedLocations adds the places outside the project that a list names without a wildcard, such as
 // ~/Private/**. No search would come by there. One that overlaps another location is left to that, whose tool needs it.
-func (p *Policy) appendDeniedLocations(locations []location) []location {
+func (p *Policy) addDeniedLocations() {
 	for _, list := range p.denyLists() {
 		for _, pattern := range list.Patterns {
 			literal := strings.TrimSuffix(pattern.Glob, "/**")
@@ -105,16 +105,17 @@ func (p *Policy) appendDeniedLocations(locations []location) []location {
 			}
 			path := filepath.Join(pattern.Base, literal)
 			project, _ := fsys.Resolve(p.extra.Project)
-			overlaps := func(loc location) bool { return fsys.Within(path, loc.Path) || fsys.Within(loc.Path, path) }
-			if fsys.Within(path, project) || slices.ContainsFunc(locations, overlaps) {
+			overlaps := func(loc location) bool {
+				return fsys.Within(path, loc.fullPath()) || fsys.Within(loc.fullPath(), path)
+			}
+			if fsys.Within(path, project) || slices.ContainsFunc(p.locations, overlaps) {
 				continue
 			}
 			if p.Denied(path, fsys.IsDir(path)).Kind != None {
-				locations = append(locations, location{Match: Match{Kind: Store, Path: path, What: p.listedIn(list)}})
+				p.addLocations(Store, &store{what: p.listedIn(list)}, path)
 			}
 		}
 	}
-	return locations
 }
 
 // judgeDenied returns a Match if a list has the existing file at real, a path that is free of symlinks.

@@ -63,6 +63,9 @@ func self() (string, error) {
 	return real, nil
 }
 
+// Getenv returns a variable of the environment that the directories were found in.
+func (d Dirs) Getenv(name string) string { return d.getenv(name) }
+
 // Movable returns the directory that a variable names, or its default under the home directory.
 func (d Dirs) Movable(variable, fallback string) string {
 	if dir := d.getenv(variable); filepath.IsAbs(dir) {

@@ -3,7 +3,6 @@ package policy
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
 	"guard/internal/fsys"
 
@@ -19,16 +18,16 @@ func (p *Policy) Stores() []Match { return p.existing(false) }
 
 func (p *Policy) existing(withOwn bool) []Match {
 	var found []Match
-	missing := make(map[string]bool, len(stores)/2)
+	var listed listings
 	locations := p.allLocations()
 	for i := range locations {
 		loc := &locations[i]
-		if loc.Kind != Store && !withOwn || p.absent(loc.Path, missing) {
+		if loc.kind != Store && !withOwn || !listed.mayHold(p.Home, loc) {
 			continue
 		}
-		paths := []string{loc.Path}
+		paths := []string{loc.fullPath()}
 		if loc.inEachSubdir != "" {
-			paths = inEachSubdir(loc.Path, loc.inEachSubdir)
+			paths = inEachSubdir(loc.fullPath(), loc.inEachSubdir)
 		}
 		for _, path := range paths {
 			if p.applies(loc, path) {
@@ -37,23 +36,6 @@ func (p *Policy) existing(withOwn bool) []Match {
 		}
 	}
 	return found
-}
-
-// absent reports whether nothing is at path. Most stores share a few parents, such as ~/.config,
-// so it remembers in missing whether those exist, which saves a system call for each store.
-func (p *Policy) absent(path string, missing map[string]bool) bool {
-	parent := path[:max(0, strings.LastIndexByte(path, '/'))]
-	if !fsys.Within(p.Home, parent) && fsys.Within(parent, p.Home) {
-		gone, known := missing[parent]
-		if !known {
-			gone = p.absent(parent, missing)
-			missing[parent] = gone
-		}
-		if gone {
-			return true
-		}
-	}
-	return !mayExist(path)
 }
 
 // mayExist reports whether something is at path, or a lack of permission hides whether it is.
@@ -80,9 +62,8 @@ func inEachSubdir(dir, name string) []string {
 // appendEntries appends what is at rest below top, a path of the location. A directory is appended whole,
 // unless some of it is public or exempt: then its other entries are appended one by one.
 func (p *Policy) appendEntries(found []Match, loc *location, top, rest string) []Match {
-	m := loc.Match
-	m.Path = filepath.Join(top, rest)
-	partly := loc.public != nil || loc.Kind == Store && p.exemptsBelow(m.Path)
+	m := loc.match(filepath.Join(top, rest))
+	partly := loc.public != nil || loc.kind == Store && p.exemptsBelow(m.Path)
 	if !partly {
 		return append(found, m)
 	}
@@ -98,7 +79,7 @@ func (p *Policy) appendEntries(found []Match, loc *location, top, rest string) [
 		if e.IsDir() {
 			found = p.appendEntries(found, loc, top, entry)
 		} else {
-			found = append(found, Match{Kind: m.Kind, Path: path, What: m.What, Tool: m.Tool})
+			found = append(found, loc.match(path))
 		}
 	}
 	return found

@@ -11,12 +11,28 @@ import (
 )
 
 // A location is a store, or one of guard's own paths, at an absolute path.
-// The fields other than Match are those of [store].
+// The path is kept in two parts, because the hook would otherwise build a string for each row at each start.
 type location struct {
-	Match
-	inEachSubdir string
-	onlyIfSecret bool
-	public       []string
+	*store
+	kind Kind
+	dir  string // has no final slash, so it is empty for the root
+	name string // the path below dir
+}
+
+func (loc *location) fullPath() string { return loc.dir + "/" + loc.name }
+
+// match describes path, which the location protects.
+func (loc *location) match(path string) Match {
+	return Match{Kind: loc.kind, Path: path, What: loc.what, Tool: loc.tool, ReadByBuilds: loc.noTool == readByBuilds}
+}
+
+// addLocations adds the locations at some absolute paths.
+func (p *Policy) addLocations(kind Kind, s *store, paths ...string) {
+	for _, path := range slices.Compact(paths) {
+		if slash := strings.LastIndexByte(path, '/'); slash >= 0 {
+			p.locations = append(p.locations, location{store: s, kind: kind, dir: path[:slash], name: path[slash+1:]})
+		}
+	}
 }
 
 // allLocations lists the protected locations, whether or not they exist. Of two that hold a path, the first counts.
@@ -25,45 +41,27 @@ func (p *Policy) allLocations() []location {
 	if p.locations != nil {
 		return p.locations
 	}
-	p.locations = make([]location, 0, len(stores)+32)
-	add := func(loc location, paths ...string) {
-		for _, path := range slices.Compact(paths) {
-			loc.Path = path
-			p.locations = append(p.locations, loc)
-		}
-	}
-	addWhole := func(kind Kind, what string, paths ...string) {
-		add(location{Match: Match{Kind: kind, What: what}}, paths...)
-	}
-	addWhole(State, "guard's state", p.State, filepath.Join(p.Home, ".local/state/guard"))
+	p.locations = make([]location, 0, len(stores)+48)
+	p.addLocations(State, &store{what: "guard's state"}, p.State, filepath.Join(p.Home, ".local/state/guard"))
 	for _, o := range p.extra.Owned {
-		add(location{Match: Match{Kind: Store, What: o.Tool + "'s credentials", Tool: o.Tool}}, o.Path)
+		p.addLocations(Store, &store{what: o.Tool + "'s credentials", tool: o.Tool}, o.Path)
 	}
-	var paths []string
-	for i := range stores {
-		s := &stores[i]
-		paths = p.appendStorePaths(paths[:0], s)
-		add(location{
-			Match:        Match{Kind: Store, What: s.what, Tool: s.tool},
-			inEachSubdir: s.inEachSubdir,
-			onlyIfSecret: s.onlyIfSecret,
-			public:       s.public,
-		}, paths...)
-	}
+	p.addStores()
 	for _, a := range p.extra.Agents {
 		for _, file := range a.Logins {
-			add(location{Match: Match{Kind: Store, What: file.What, Tool: a.Program}}, p.agentPaths(a, file)...)
+			p.addLocations(Store, &store{what: file.What, tool: a.Program}, p.agentPaths(a, file)...)
 		}
 	}
-	addWhole(Store, Listed.what(), p.extra.Paths...)
-	addWhole(ReadOnly, "guard's settings", p.Config, filepath.Join(p.Home, ".config/guard"), MachineDir)
+	p.addLocations(Store, &store{what: Listed.what()}, p.extra.Paths...)
+	p.addLocations(ReadOnly, &store{what: "guard's settings"},
+		p.Config, filepath.Join(p.Home, ".config/guard"), MachineDir)
 	for _, a := range p.extra.Agents {
 		for _, file := range a.Trusted {
-			addWhole(ReadOnly, file.What, p.agentPaths(a, file)...)
+			p.addLocations(ReadOnly, &store{what: file.What}, p.agentPaths(a, file)...)
 		}
 	}
-	addWhole(ReadOnly, "guard's program", p.Self, p.Data)
-	p.locations = p.appendDeniedLocations(p.locations)
+	p.addLocations(ReadOnly, &store{what: "guard's program"}, p.Self, p.Data)
+	p.addDeniedLocations()
 	return p.locations
 }
 
@@ -75,28 +73,39 @@ func (p *Policy) agentPaths(a *agent.Profile, file agent.File) []string {
 	return []string{filepath.Join(p.Home, a.Dir, file.Path), filepath.Join(p.AgentDir(a), file.Path)}
 }
 
-// appendStorePaths appends the absolute paths at which a store may be: its usual one, and those that variables name.
-func (p *Policy) appendStorePaths(paths []string, s *store) []string {
-	base := baseDirs[s.base]
-	if s.path != "" {
-		paths = append(paths, strings.TrimSuffix(p.Home, "/")+"/"+base.usual+s.path)
-	}
-	if base.variable != "" {
-		if dir := p.getenv(base.variable); filepath.IsAbs(dir) {
-			paths = append(paths, filepath.Join(dir, s.path))
+// addStores adds each built-in store at its usual path, and at those that variables name.
+func (p *Policy) addStores() {
+	var usual, moved [len(baseDirs)]string
+	for i, base := range baseDirs {
+		usual[i] = strings.TrimSuffix(filepath.Join(p.Home, base.usual), "/")
+		if base.variable != "" {
+			moved[i] = p.Movable(base.variable, base.usual)
 		}
 	}
-	if s.movedBy == "" {
-		return paths
+	for i := range stores {
+		s := &stores[i]
+		if s.path != "" {
+			p.locations = append(p.locations, location{store: s, kind: Store, dir: usual[s.base], name: s.path})
+		}
+		if dir := moved[s.base]; dir != "" && dir != usual[s.base] {
+			dir = strings.TrimSuffix(dir, "/")
+			p.locations = append(p.locations, location{store: s, kind: Store, dir: dir, name: s.path})
+		}
+		if s.movedBy != "" {
+			p.addMoved(s)
+		}
 	}
+}
+
+// addMoved adds a store at the paths that its own variable names.
+func (p *Policy) addMoved(s *store) {
 	for _, value := range filepath.SplitList(p.getenv(s.movedBy)) {
 		moved := filepath.Join(value, s.movedPath)
 		// People set these variables to /dev/null to mean "none". Hiding all of the home directory is never meant.
 		if filepath.IsAbs(moved) && !fsys.Within(moved, "/dev") && !fsys.Within(p.Home, moved) {
-			paths = append(paths, moved)
+			p.addLocations(Store, s, moved)
 		}
 	}
-	return paths
 }
 
 // judgeLocation returns a Match if file, as it is spelled, is protected by where it is.
@@ -106,9 +115,7 @@ func (p *Policy) judgeLocation(file string) Match {
 		loc := &locations[i]
 		rest, inside := loc.relative(file)
 		if inside && !loc.isPublic(rest) && p.applies(loc, file) {
-			m := loc.Match
-			m.Path = file
-			return m
+			return loc.match(file)
 		}
 	}
 	return Match{}
@@ -116,14 +123,30 @@ func (p *Policy) judgeLocation(file string) Match {
 
 // applies reports whether a location protects a file in it, given the user's settings and the file's content.
 func (p *Policy) applies(loc *location, file string) bool {
-	return !p.exemptStore(loc.Kind, file) && (!loc.onlyIfSecret || holdsSecret(file, Settings))
+	switch {
+	case p.exemptStore(loc.kind, file):
+		return false
+	case !loc.onlyIfSecret || holdsSecret(file, Settings):
+		return true
+	case loc.findSecrets != nil:
+		content, _ := fsys.Read(file)
+		return len(loc.findSecrets(content)) > 0
+	}
+	return false
 }
 
 // relative returns file's path below the location, which is "" for the location itself.
 func (loc *location) relative(file string) (rest string, inside bool) {
-	rest, inside = cutDir(file, loc.Path)
-	if !inside || loc.inEachSubdir == "" {
-		return rest, inside
+	// The name is compared first, because it is the part in which locations differ.
+	if len(file) <= len(loc.dir) || file[len(loc.dir)] != '/' {
+		return "", false
+	}
+	rest, inside = cutDir(file[len(loc.dir)+1:], loc.name)
+	if !inside || !strings.EqualFold(file[:len(loc.dir)], loc.dir) {
+		return "", false
+	}
+	if loc.inEachSubdir == "" {
+		return rest, true
 	}
 	_, rest = fsys.CutElement(rest)
 	return cutDir(rest, loc.inEachSubdir)

@@ -41,6 +41,11 @@ type Match struct {
 	Tool  string     // the tool whose credential it is, if any
 	Class Class      // what its name says; guard env can show it if Class.IsDotenv
 	Dir   fsys.Inode // for a project's file that was searched for, the directory that it is in
+
+	// ReadByBuilds marks a store that a build reads at every start, such as Maven's settings. Any script may start
+	// a build, and a build runs the project's code, so no sandbox hides the file. The static check still refuses
+	// to read it, and its values are redacted and found by scans.
+	ReadByBuilds bool
 }
 
 // Extra is what guard's settings and the agents' adapters add to the built-in policy.

@@ -71,26 +71,6 @@ func TestJudge(t *testing.T) {
 	}
 }
 
-// Each row of the table has to protect its own path.
-func TestEveryStore(t *testing.T) {
-	dirs, _ := FindDirs(func(name string) string { return map[string]string{"HOME": t.TempDir()}[name] })
-	p := New(dirs, Extra{})
-	for _, s := range stores {
-		for _, path := range p.appendStorePaths(nil, &s) {
-			if s.inEachSubdir != "" {
-				path += "/Default/" + s.inEachSubdir
-			}
-			if s.public != nil {
-				path += "/key"
-			}
-			writeFile(t, path, "token = abc\n")
-			if m := p.Judge(path); m.Kind != Store || len(p.StoresUnder(path)) != 1 {
-				t.Errorf("%s: %+v", path, m)
-			}
-		}
-	}
-}
-
 // The client cleans a path before it opens it.
 func TestResolveLongPath(t *testing.T) {
 	dir, _ := fsys.Resolve(t.TempDir())

@@ -8,8 +8,8 @@ func UsualStores(dirs Dirs) []Match {
 	found := []Match{{Kind: Store, Path: dirs.Home + "/.ssh/id_*"}}
 	for _, loc := range New(dirs, Extra{}).allLocations() {
 		isWhole := !loc.onlyIfSecret && loc.public == nil && loc.inEachSubdir == ""
-		if loc.Kind == Store && isWhole {
-			found = append(found, loc.Match)
+		if loc.kind == Store && loc.noTool != readByBuilds && isWhole {
+			found = append(found, loc.match(loc.fullPath()))
 		}
 	}
 	return found

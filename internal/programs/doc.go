@@ -1,7 +1,7 @@
 // Package programs holds what guard knows about other programs, as tables with one row for each.
 // It decides nothing: the packages that read a table act on it.
 //
-//	tools.go         programs that own a credential     read by toolcall, grant, shim and wrapper
+//	tools*.go        programs that own a credential     read by toolcall, grant, shim and wrapper
 //	launchers.go     programs that run another command  read by shell
 //	interpreters.go  programs that run inline code      read by shell
 //	files.go         which arguments name files         read by rules

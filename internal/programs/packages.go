@@ -24,8 +24,11 @@ type Manager struct {
 const (
 	// NodeManagers run the scripts of a package.json.
 	NodeManagers words.List = "npm pnpm yarn bun"
+	// NodeLaunchers run a program from node_modules, and RunBinaries are those that take its name for a verb.
+	NodeLaunchers words.List = NodeManagers + " npx bunx pnpx"
+	RunBinaries   words.List = "pnpm yarn bun"
 	// Shimmed are the programs, besides the tools, that ask the supervisor even when a script starts them.
-	Shimmed words.List = "npm npx pnpm yarn bun pip pip3 uv poetry pytest"
+	Shimmed words.List = "npm npx pnpm yarn bun pip pip3 uv poetry twine gem pytest"
 	// IndexVars point pip and its peers at another index than PyPI.
 	IndexVars words.List = "PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_INDEX UV_INDEX_URL UV_DEFAULT_INDEX"
 )
@@ -55,12 +58,20 @@ var managers = [...]Manager{
 		Publisher:   "npm",
 	},
 	{
-		Names:     "pip pip3 uv poetry",
+		Names:     "pip pip3 uv",
 		Fetches:   "install download wheel index add sync lock update pip",
 		Installer: "pip",
 		Publishes: "publish",
 		Publisher: "pypi",
 	},
+	{
+		Names:     "poetry",
+		Fetches:   "install add remove sync lock update show search",
+		Installer: "poetry",
+		Publishes: "publish",
+		Publisher: "pypi",
+	},
+	{Names: "gem", Publishes: "push yank owner", Publisher: "gem"},
 	{Names: "twine", Publishes: "upload", Publisher: "pypi"},
 	{Names: "cargo", Publishes: "publish yank owner", Publisher: "cargo"},
 }

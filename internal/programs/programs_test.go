@@ -12,8 +12,8 @@ import (
 // A second row for a program would never be found.
 func TestEachProgramHasOneRow(t *testing.T) {
 	names := map[string][]words.List{}
-	for _, row := range tools {
-		names["tools"] = append(names["tools"], words.List(row.Name), words.List(row.Alias))
+	for row := range builtInTools {
+		names["tools"] = append(names["tools"], words.List(row.Name), row.Aliases)
 	}
 	for _, row := range launchers {
 		names["launchers"] = append(names["launchers"], row.Names)
@@ -43,8 +43,8 @@ func TestEachProgramHasOneRow(t *testing.T) {
 // An entry in the wrong field would match nothing, and the call would be given the credential.
 func TestCallsAreInTheRightField(t *testing.T) {
 	isFlag := func(word string) bool { return strings.HasPrefix(word, "-") }
-	for _, tool := range tools {
-		for _, calls := range []Calls{tool.Only, tool.Unsafe} {
+	for tool := range builtInTools {
+		for _, calls := range []Calls{tool.Only, tool.Unsafe, tool.RunsCode} {
 			if slices.ContainsFunc(calls.Flags.Slice(), func(word string) bool { return !isFlag(word) }) {
 				t.Errorf("%s: Flags has a word that is no flag", tool.Name)
 			}
@@ -64,7 +64,7 @@ func TestRowsNameToolsThatExist(t *testing.T) {
 			t.Errorf("%s: no tool %q to install with", m.Names, m.Installer)
 		}
 	}
-	for _, tool := range tools {
+	for tool := range builtInTools {
 		for _, edit := range tool.Edits {
 			if FindTool(edit.Tool, nil) == nil {
 				t.Errorf("%s edits the file of %q, which is no tool", tool.Name, edit.Tool)
@@ -89,7 +89,7 @@ func TestFindTool(t *testing.T) {
 			t.Errorf("%q gave %s", name, got.Name)
 		}
 	}
-	if slices.ContainsFunc(ProxiedTools(nil), func(tool Tool) bool { return tool.Name == "npm" }) {
+	if slices.ContainsFunc(ProxiedTools(nil), func(tool *Tool) bool { return tool.Name == "npm" }) {
 		t.Error("npm is proxied")
 	}
 }

@@ -10,8 +10,9 @@ import (
 // A Tool is a program that owns a credential. A confined command cannot read that credential,
 // so the supervisor runs the tool for it, after checking the call against this description.
 type Tool struct {
-	// Name is the program's file name, and Alias is a second one that it is installed under.
-	Name, Alias string
+	// Name is the program's file name. Aliases are its other names, and the programs that work just as it does.
+	Name    string
+	Aliases words.List
 	// PartOf names the program that users know this one as, if it is only a helper of that.
 	PartOf string
 
@@ -20,17 +21,27 @@ type Tool struct {
 	Uses words.List
 	// Vars are the prefixes of the names of the tool's variables.
 	Vars words.List
+	// Settable, unless it is empty, names the only ones of those that a command may change.
+	// It is for a tool that would send its token to whichever server a variable names.
+	Settable words.List
 	// Config are the paths, relative to the home directory, that the tool takes commands from.
 	// Commands may not change them.
 	Config []string
 	// Files are the flags and variables that may name one of the tool's own credential files.
 	Files words.List
 
-	// Only, unless it is empty, describes the only calls that need the credential.
+	// Only describes the calls that are given the credential without a question.
+	// If it and RunsCode are both empty, that is every call.
 	Only Calls
 	// Unsafe describes the calls that would run the caller's code, or print or send the credential.
 	// They do not get it.
 	Unsafe Calls
+	// RunsCode describes the calls whose job is to run the project's code with the credential, as a deploy does.
+	// The user is asked about those.
+	RunsCode Calls
+	// FromNPM says that projects install the tool for themselves. A command could have changed such a copy,
+	// so the user is asked about each call of it that needs the credential.
+	FromNPM bool
 
 	// AnyEnv says that the tool hands the caller's variables on, so it gets all of those that load no code.
 	AnyEnv bool
@@ -59,8 +70,17 @@ type Behavior struct {
 	FlagsFirst bool
 	// Abbreviates says that the tool accepts the start of a long flag for the whole.
 	Abbreviates bool
+	// OneDash says that a long flag may have one dash or two, as in Go's package flag. The row writes it with one.
+	OneDash bool
 	// SafeFlags, unless it is empty, makes every other flag unsafe.
 	SafeFlags words.List
+
+	// RemoteCopy lists the subcommands in which an operand such as pod:/root is a path on another machine.
+	RemoteCopy words.List
+	// RemoteRun lists the subcommands in which what follows "--" is a command for another machine.
+	RemoteRun words.List
+	// Posts says that the tool publishes the text that it is given, so that has to be scanned.
+	Posts bool
 
 	// SSHKeys says that the tool works with SSH keys, in files or in the agent.
 	SSHKeys bool
@@ -82,6 +102,15 @@ const (
 	GitTransport
 	// GitLFS gets its login by running git credential, and takes commands from the repository's settings.
 	GitLFS
+	// Postgres is a client that finds its password in ~/.pgpass, where each is tied to a server.
+	Postgres
+	// PostgresShell is such a client that also reads files and runs programs as its input says. It never sees the file.
+	PostgresShell
+	// MySQL is a client that takes its password from option files, and sends it to whichever server it is told to.
+	// It never sees the files either.
+	MySQL
+	// Terraform marks some of its outputs as sensitive, and prints those too when it is asked for one by name.
+	Terraform
 )
 
 // An Edit is a subcommand that changes the credential file of another tool.
@@ -104,6 +133,10 @@ type Calls struct {
 	Verbs words.List
 	// Phrases match operands that follow one another, such as "config" and "set".
 	Phrases [][]string
+	// Patterns match a whole argument. A * in one stands for any text.
+	Patterns words.List
+	// Bare matches a call that has no operand, and does not ask for help or the version.
+	Bare bool
 }
 
 // An Option is a flag with its value.
@@ -111,7 +144,7 @@ type Option struct{ Flag, Value string }
 
 // Empty reports whether c has no entry.
 func (c *Calls) Empty() bool {
-	return c.Flags == "" && c.Verbs == "" && len(c.Options)+len(c.Phrases) == 0
+	return !c.Bare && len(c.Flags)+len(c.Verbs)+len(c.Patterns)+len(c.Options)+len(c.Phrases) == 0
 }
 
 // Add adds an entry as a user writes it in the settings: "--exec", "--format raw", "login" or "auth show".
@@ -139,27 +172,40 @@ func (t *Tool) Owns() string {
 	return own
 }
 
+// Names returns the names under which the tool is installed.
+func (t *Tool) Names() []string { return append([]string{t.Name}, t.Aliases.Slice()...) }
+
 // FindTool returns the row for a program, or nil. The configured rows, which are the user's, come first.
 func FindTool(name string, configured []Tool) *Tool {
 	builtIn := builtInTool(name)
+	i := slices.IndexFunc(configured, func(t Tool) bool { return t.Name == name })
+	if i < 0 && builtIn != nil && builtIn.PartOf != "" { // Such a helper is one program under all of its names.
+		i = slices.IndexFunc(configured, func(t Tool) bool { return t.Name == builtIn.Name })
+	}
+	if i < 0 {
+		return builtIn
+	}
+	t := configured[i]
 	if builtIn != nil {
-		name = builtIn.Name
+		t.PartOf, t.Behavior = builtIn.PartOf, builtIn.Behavior
 	}
-	for _, t := range configured {
-		if t.Name != name {
-			continue
+	return &t
+}
+
+// builtInTools yields the rows of all the tables of tools.
+func builtInTools(yield func(*Tool) bool) {
+	for _, table := range [...][]Tool{tools[:], cloudTools[:], serviceTools[:], databaseTools[:]} {
+		for i := range table {
+			if !yield(&table[i]) {
+				return
+			}
 		}
-		if builtIn != nil {
-			t.PartOf, t.Behavior = builtIn.PartOf, builtIn.Behavior
-		}
-		return &t
 	}
-	return builtIn
 }
 
 func builtInTool(name string) *Tool {
-	for i := range tools {
-		if t := &tools[i]; t.Name == name || t.Alias == name && name != "" {
+	for t := range builtInTools {
+		if t.Name == name || t.Aliases.Has(name) {
 			return t
 		}
 	}
@@ -167,6 +213,27 @@ func builtInTool(name string) *Tool {
 }
 
 // ProxiedTools lists the tools that the supervisor runs: the configured ones, then the built-in ones.
-func ProxiedTools(configured []Tool) []Tool {
-	return slices.DeleteFunc(slices.Concat(configured, tools[:]), func(t Tool) bool { return t.NotProxied })
+func ProxiedTools(configured []Tool) (proxied []*Tool) {
+	for i := range configured {
+		proxied = append(proxied, &configured[i])
+	}
+	for t := range builtInTools {
+		if !t.NotProxied {
+			proxied = append(proxied, t)
+		}
+	}
+	return proxied
+}
+
+// IsGiven reports whether any program is given the stores of an owner: a tool, or a package manager.
+func IsGiven(owner string) bool {
+	for t := range builtInTools {
+		isManagers := slices.ContainsFunc(managers[:], func(m Manager) bool {
+			return m.Installer == t.Name || m.Publisher == t.Name
+		})
+		if t.Uses.Has(owner) && (!t.NotProxied || isManagers) {
+			return true
+		}
+	}
+	return false
 }

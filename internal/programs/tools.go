@@ -16,14 +16,12 @@ const (
 )
 
 const (
-	clouds        words.List = "aws gcloud az"
-	gitLogins     words.List = "git-credential netrc gh glab " + clouds
-	gitVars       words.List = "GCM_ GIT_TOKEN GIT_PASSWORD"
-	terraformUses words.List = "terraform kubectl helm vault " + clouds
-	terraformVars words.List = "TF_ TFE_ VAULT_ CLOUDFLARE_ DIGITALOCEAN_ HCLOUD_ DD_ DATADOG_ " +
-		"GITHUB_TOKEN GITLAB_TOKEN"
+	clouds    words.List = "aws gcloud az"
+	gitLogins words.List = "git-credential netrc gh glab " + clouds
+	gitVars   words.List = "GCM_ GIT_TOKEN GIT_PASSWORD"
 )
 
+// tools has the rows for keys, git and package managers. The other tables of tools are in the files beside this one.
 var tools = [...]Tool{
 	// Keys.
 	{
@@ -62,10 +60,53 @@ var tools = [...]Tool{
 		Behavior: Behavior{Values: "-u -r -o", Abbreviates: true},
 	},
 
+	{
+		Name: "sops",
+		Uses: "sops gpg " + clouds, // A file could name any server for Vault's token.
+		Vars: "SOPS_",
+		// Among the others are commands that fetch a key, and recipients for whom to encrypt.
+		Settable: "SOPS_AGE_RECIPIENTS",
+		Files:    "SOPS_AGE_KEY_FILE",
+		Only:     Calls{Verbs: "encrypt decrypt set unset", Flags: "-e --encrypt -d --decrypt --set"},
+		// A file names its own recipients and key servers, and a command can add itself to those.
+		Unsafe: Calls{
+			Flags:    "-r --rotate --keyservice --ignore-mac --hc-vault-transit",
+			Verbs:    "rotate updatekeys groups publish keyservice edit",
+			Patterns: "-add-* --add-* -keyservice* -ignore-mac* -rotate* -hc-vault* -decrypt*",
+		},
+		RunsCode: Calls{Verbs: "exec-env exec-file"},
+	},
+	{
+		Name:     "vault",
+		Aliases:  "bao",
+		Uses:     "vault",
+		Vars:     "VAULT_ BAO_",
+		Settable: "VAULT_NAMESPACE VAULT_FORMAT VAULT_TOKEN VAULT_CLI_NO_COLOR BAO_NAMESPACE BAO_FORMAT BAO_TOKEN",
+		Config:   []string{".vault", ".bao"},
+		Unsafe: Calls{
+			Flags:    "-address -agent-address -ca-cert -ca-path -tls-skip-verify -tls-server-name -wrap-ttl",
+			Verbs:    "agent proxy server ssh debug login unwrap",
+			Patterns: "*auth/token*",
+		},
+		Behavior: Behavior{OneDash: true},
+	},
+	{
+		Name:     "op",
+		Uses:     "op",
+		Vars:     "OP_",
+		Settable: "OP_ACCOUNT OP_FORMAT",
+		Only: Calls{
+			Verbs:   "whoami read",
+			Phrases: [][]string{{"account", "list"}, {"vault", "list"}, {"item", "list"}, {"item", "get"}},
+		},
+		Unsafe:   Calls{Flags: "--config --debug --share-link", Verbs: "plugin inject signin"},
+		RunsCode: Calls{Verbs: "run"},
+	},
+
 	// git and its hosts.
 	{
 		Name:     "git-remote-https",
-		Alias:    "git-remote-http",
+		Aliases:  "git-remote-http",
 		PartOf:   "git",
 		Uses:     gitLogins,
 		Vars:     gitVars,
@@ -95,6 +136,7 @@ var tools = [...]Tool{
 				{"codespace", "ssh"}, {"cs", "ssh"},
 			},
 		},
+		Behavior: Behavior{Posts: true},
 	},
 	{
 		Name:   "glab",
@@ -106,78 +148,16 @@ var tools = [...]Tool{
 				{"alias", "set"}, {"config", "set"}, {"auth", "git-credential"}, {"auth", "docker-helper"},
 			},
 		},
-	},
-
-	// Clouds.
-	{
-		Name:   "aws",
-		Uses:   "aws",
-		Vars:   "AWS_",
-		Files:  "AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE",
-		Unsafe: Calls{Flags: "--debug", Phrases: [][]string{{"configure", "set"}, {"configure", "import"}}},
-		Behavior: Behavior{
-			Abbreviates: true,
-			Edits:       []Edit{{Command: []string{"eks", "update-kubeconfig"}, Tool: "kubectl", Unless: "--dry-run"}},
-		},
+		Behavior: Behavior{Posts: true},
 	},
 	{
-		Name: "gcloud",
-		Uses: "gcloud kubectl",
-		Vars: "CLOUDSDK_ GOOGLE_ GCLOUD_",
-		Unsafe: Calls{
-			Flags:   "--log-http --flags-file --ssh-flag --scp-flag",
-			Verbs:   "meta interactive",
-			Phrases: [][]string{{"config", "config-helper"}},
-		},
+		Name: "hub",
+		Uses: "hub",
+		Only: Calls{Verbs: "api ci-status create fork gist issue pr pull-request release"},
+		// hub expands git's aliases, and with these flags it starts git's editor.
+		Unsafe:   Calls{Flags: "-c -e --edit --exec-path"},
+		Behavior: Behavior{Posts: true},
 	},
-	{Name: "gsutil", Uses: "gcloud", Vars: "BOTO_", Unsafe: Calls{Flags: "-D -DD -o"}},
-	{
-		Name:   "az",
-		Uses:   "az kubectl",
-		Vars:   "AZURE_ ARM_",
-		Unsafe: Calls{Flags: "--source --index", Verbs: "interactive", Phrases: [][]string{{"config", "set"}}},
-	},
-
-	// Clusters, containers and infrastructure.
-	{
-		Name:  "kubectl",
-		Uses:  "kubectl " + clouds,
-		Vars:  "KUBECONFIG KUBECTL_ KUBE_",
-		Files: "--kubeconfig KUBECONFIG",
-		Only: Calls{ // Any other subcommand starts a plugin.
-			Verbs: "annotate api-resources api-versions apply attach auth autoscale certificate cluster-info " +
-				"config cordon cp create debug delete describe diff drain events exec explain expose get label " +
-				"logs patch port-forward proxy replace rollout run scale set taint top uncordon version wait",
-		},
-		Unsafe: Calls{
-			Flags: "--insecure-skip-tls-verify --certificate-authority --tls-server-name --log-file " +
-				"--profile-output --server -s --kuberc",
-			Phrases: [][]string{{"config", "set"}, {"config", "set-credentials"}, {"config", "set-cluster"}},
-		},
-	},
-	{
-		Name:   "helm",
-		Uses:   "helm kubectl docker " + clouds,
-		Vars:   "HELM_",
-		Config: []string{".local/share/helm/plugins"},
-		Files:  "--kubeconfig KUBECONFIG",
-		Unsafe: Calls{
-			Flags: "--post-renderer --kube-apiserver --kube-insecure-skip-tls-verify --kube-ca-file",
-			Verbs: "plugin",
-		},
-	},
-	{
-		Name:     "docker",
-		Uses:     "docker " + clouds,
-		Vars:     "DOCKER_ BUILDX_ BUILDKIT_",
-		Config:   []string{".docker/cli-plugins"},
-		AnyEnv:   true,
-		Unsafe:   Calls{Flags: "--config -H --host"},
-		Behavior: Behavior{Values: "--config -H --host -c --context -l --log-level", FlagsFirst: true},
-	},
-	{Name: "docker-compose", Uses: "docker " + clouds, AnyEnv: true, Unsafe: Calls{Flags: "-H --host"}},
-	{Name: "terraform", Uses: terraformUses, Vars: terraformVars, AnyEnv: true, Unsafe: Calls{Verbs: "console"}},
-	{Name: "tofu", Uses: terraformUses, Vars: terraformVars, AnyEnv: true, Unsafe: Calls{Verbs: "console"}},
 
 	// Other developer tools.
 	{
@@ -185,7 +165,6 @@ var tools = [...]Tool{
 		Only:     Calls{Verbs: "allow permit grant deny block revoke status reload"},
 		Behavior: Behavior{ReadsEnvrc: true},
 	},
-	{Name: "clasp", Uses: "clasp"},
 	{
 		Name:   "claude",
 		Uses:   "claude",
@@ -218,6 +197,8 @@ var tools = [...]Tool{
 		Uses:       "pip netrc",
 		Vars:       "PIP_ UV_INDEX UV_EXTRA_INDEX UV_DEFAULT_INDEX POETRY_HTTP_BASIC_",
 	},
-	{Name: "pypi", NotProxied: true, Uses: "pypi pip", Vars: "TWINE_ UV_PUBLISH_ POETRY_PYPI_TOKEN_"},
+	{Name: "poetry", NotProxied: true, Uses: "poetry pip netrc"},
+	{Name: "gem", NotProxied: true, Uses: "gem", Vars: "GEM_HOST_API_KEY"},
+	{Name: "pypi", NotProxied: true, Uses: "pypi pip poetry", Vars: "TWINE_ UV_PUBLISH_ POETRY_PYPI_TOKEN_"},
 	{Name: "cargo", NotProxied: true, Uses: "cargo", Vars: "CARGO_REGISTRY_ CARGO_REGISTRIES_"},
 }

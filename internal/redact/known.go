@@ -102,6 +102,10 @@ func appendFile(values []Value, file, content string) []Value {
 				add(file, columns[4])
 			}
 		}
+	case strings.Contains(content, "\nBUNDLE_"):
+		for _, login := range policy.BundlerLogins(content) {
+			add("Bundler login", login)
+		}
 	case file == ".netrc":
 		for i := 1; i < len(fields); i++ {
 			if fields[i-1] == "password" {

@@ -161,7 +161,7 @@ var catalog = [...]Rule{
 		ID:      SecretPush,
 		Verdict: Deny,
 		Why:     whySecret,
-		Next:    "Take it out of the commits. For a false alarm, `guard scan --allow ID` asks the user.",
+		Next:    "Take it out of what is sent. For a false alarm, `guard scan --allow ID` asks the user.",
 	},
 	{
 		ID:      SecretQuoted,

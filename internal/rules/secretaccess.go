@@ -9,6 +9,7 @@ import (
 	"guard/internal/cmdline"
 	"guard/internal/fsys"
 	"guard/internal/policy"
+	"guard/internal/programs"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
@@ -120,12 +121,10 @@ func (x *check) load(m policy.Match, u use) {
 	x.advise(SecretLoad, x.it()+" would load "+x.describe(m), next)
 }
 
-// ownsStore reports whether m is the program's own credential store.
+// ownsStore reports whether m is a credential store that the program is given.
 func ownsStore(program string, m policy.Match) bool {
-	if m.Tool == "kubectl" && words.List("helm k9s oc kustomize flux").Has(program) {
-		return true
-	}
-	return m.Tool != "" && m.Tool == program
+	t := programs.FindTool(program, nil)
+	return m.ReadByBuilds || m.Tool != "" && (m.Tool == program || t != nil && t.Uses.Has(m.Tool))
 }
 
 // withheld reports whether the sandbox will really keep a project's file from a program.
@@ -158,13 +157,16 @@ func (x *check) grantedByFlags() bool {
 // mount checks a path that is shared with a container, which the sandbox does not reach.
 func (x *check) mount(m policy.Match, path string) {
 	if m.Kind == policy.None {
-		if stores := x.Policy.StoresUnder(path); len(stores) > 0 {
-			m = stores[0]
+		for _, store := range x.Policy.StoresUnder(path) {
+			if !store.ReadByBuilds {
+				m = store
+				break
+			}
 		}
 	}
 	// A Yes for the project's env files says nothing of a credential store.
 	allowed := x.grantedByFlags() || m.Kind == policy.Project && x.granted()
-	if m.Kind.Unreadable() && !allowed {
+	if m.Kind.Unreadable() && !m.ReadByBuilds && !allowed {
 		x.deny(SecretRead, "hand to a container", m)
 	}
 }

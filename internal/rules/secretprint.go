@@ -8,11 +8,20 @@ import (
 	"guard/internal/words"
 )
 
+// haveLogins are the programs for which the usual words for printing a secret can be taken at face value.
+const haveLogins words.List = "gh glab fly flyctl doctl hcloud oci uv hf huggingface-cli wrangler vercel netlify " +
+	"supabase railway stripe pulumi esc oc argocd flux heroku turso"
+
 // printers are the commands whose job is to print a secret.
 var printers = [...]pattern{
-	{programs: "gh glab", sub: []operand{{is: "auth"}, {is: "token git-credential docker-helper"}}},
+	// Many programs use the same words.
+	{programs: haveLogins, sub: []operand{{is: "auth"}, {is: "token print-token git-credential docker-helper"}}},
+	{programs: haveLogins, flags: "--show-secrets --show-token --show-password --allow-sensitive"},
+
 	{programs: "gh glab", sub: []operand{{is: "auth"}, {is: "status"}}, flags: "-t --show-token"},
 	{programs: "gh glab", sub: []operand{{is: "config"}, {is: "get"}, {contains: "token"}}},
+	{programs: "glab", sub: []operand{{is: "variable var"}, {is: "get export ex"}}},
+	{programs: "glab", sub: []operand{{is: "token"}, {is: "create rotate"}}},
 	{programs: "git", sub: []operand{{is: "credential"}, {is: "fill"}}},
 	{programs: "git", sub: []operand{{startsWith: "credential-"}, {is: "get"}}},
 	{programs: "aws", sub: []operand{{is: "configure"}, {is: "export-credentials"}}},
@@ -42,18 +51,49 @@ var printers = [...]pattern{
 		programs: "gcloud",
 		sub:      []operand{{is: "print-access-token print-identity-token print-refresh-token config-helper"}},
 	},
+	{programs: "gcloud", sub: []operand{{is: "generate-login-token get-key-string get-auth-string sign-jwt"}}},
+	{programs: "gcloud", sub: []operand{{is: "hmac"}, {is: "create"}}},
 	{programs: "gcloud", sub: []operand{{is: "auth"}, {is: "describe docker-helper git-helper"}}},
 	{programs: "gcloud", sub: []operand{{is: "secrets"}, {is: "versions"}, {is: "access"}}},
 	{programs: "az", sub: []operand{{is: "account"}, {is: "get-access-token"}}},
 	{programs: "az", sub: []operand{{is: "keyvault"}, {is: "secret"}, {is: "show download"}}},
 	{programs: "az", sub: []operand{{is: "acr"}, {is: "login"}}, flags: "-t --expose-token"},
-	{programs: "az", sub: []operand{{is: "acr"}, {is: "credential"}, {is: "show"}}},
+	{
+		programs: "az",
+		sub: []operand{
+			{is: "keys secrets admin-key query-key connection-string"},
+			{is: "list show renew regenerate"},
+		},
+	},
+	{programs: "az", sub: []operand{{is: "credential"}, {is: "show reset renew generate"}}},
+	{programs: "az", sub: []operand{{is: "appsettings"}, {is: "list"}}},
+	{
+		programs: "az",
+		sub: []operand{{
+			is:         "list-keys get-keys regenerate-keys create-for-rbac generate-sas list-credentials",
+			startsWith: "list-publishing- list-connection-string",
+		}},
+	},
+	{programs: "az", sub: []operand{{is: "account cosmosdb iot"}, {is: "show-connection-string"}}},
+	{programs: "az", sub: []operand{{is: "secret"}, {is: "list show"}}, flags: "--show-values"},
+	{programs: "doctl", sub: []operand{{is: "kubeconfig cfg"}, {is: "show get g exec-credential"}}},
+	{programs: "doctl", sub: []operand{{is: "databases db dbs d"}, {is: "connection conn"}}},
+	{programs: "doctl", sub: []operand{{is: "registry reg r"}, {is: "docker-config kubernetes-manifest"}}},
+	{programs: "terraform tofu terragrunt", sub: []operand{{is: "state"}, {is: "pull"}}},
+	{programs: "docker", sub: []operand{{is: "swarm"}, {is: "join-token unlock-key"}}},
+	{programs: "rclone", sub: []operand{{is: "config"}, {is: "show dump userinfo string"}}},
+	{programs: "rclone", sub: []operand{{is: "reveal"}}},
+	{programs: "s3cmd", flags: "--dump-config"},
+	{programs: "my_print_defaults mysql_config_editor", flags: "-s --show"},
+	{programs: "mysql mariadb mysqldump mariadb-dump mysqladmin mariadb-admin", flags: "--print-defaults"},
+	{programs: "kind k3d", sub: []operand{{is: "get"}, {is: "kubeconfig"}}},
 	{programs: "kubectl oc", sub: []operand{{is: "config"}, {is: "view"}}, flags: "--raw --flatten"},
 	{programs: "kubectl oc", sub: []operand{{is: "create"}, {is: "token"}}},
 	{programs: "oc", sub: []operand{{is: "whoami"}}, flags: "-t --show-token"},
 	{programs: "vault bao", sub: []operand{{is: "kv"}, {is: "get"}}},
 	{programs: "vault bao", sub: []operand{{is: "read"}}, unless: "policy sys/health sys/mounts"},
 	{programs: "vault bao", sub: []operand{{is: "print"}, {is: "token"}}},
+	{programs: "vault bao", sub: []operand{{is: "token"}, {is: "lookup create renew"}}},
 	{programs: "op", sub: []operand{{is: "read"}}},
 	{programs: "op", sub: []operand{{is: "item"}, {is: "get"}}, flags: "--reveal --fields --field --otp --format"},
 	{programs: "op", sub: []operand{{is: "document"}, {is: "get"}}},
@@ -79,10 +119,19 @@ var printers = [...]pattern{
 	{programs: "sops", sub: []operand{{is: "decrypt"}}},
 	{programs: "ansible-vault", sub: []operand{{is: "view"}}},
 	{programs: "heroku", sub: []operand{{is: "auth:token"}}},
-	{programs: "fly flyctl", sub: []operand{{is: "auth"}, {is: "token"}}},
+	{programs: "heroku", sub: []operand{{is: "config config:get pg:credentials:url redis:credentials"}}},
+	{programs: "fly flyctl", sub: []operand{{is: "tokens"}, {is: "create debug attenuate 3p"}}},
+	{programs: "railway", sub: []operand{{is: "variables variable vars var"}}, unless: "--set -s set delete"},
+	{programs: "netlify ntl", sub: []operand{{is: "env:get"}}},
+	{programs: "netlify ntl", sub: []operand{{is: "env:list"}}, flags: "--plain --json"},
+	{programs: "firebase", sub: []operand{{is: "login:ci functions:config:get", contains: "secrets:access"}}},
+	{programs: "firebase", sub: []operand{{is: "login:list login"}}, flags: "--json -j"},
+	{programs: "supabase", sub: []operand{{is: "projects"}, {is: "api-keys"}}},
+	{programs: "stripe", sub: []operand{{is: "config"}}, flags: "--list"},
+	{programs: "cloudflared", sub: []operand{{is: "tunnel access"}, {is: "token"}}},
 	{programs: "npm pnpm yarn", sub: []operand{{is: "token"}, {is: "create"}}},
 	{programs: "rails", sub: []operand{{is: "credentials:show"}}},
-	{programs: "pulumi", flags: "--show-secrets"},
+	{programs: "pulumi esc", sub: []operand{{is: "env"}, {is: "open"}}},
 	{programs: "direnv", sub: []operand{{is: "export dump"}}},
 	{programs: "dotenvx", sub: []operand{{is: "get keypair"}}},
 }
@@ -105,19 +154,12 @@ func printsSecret(c *shell.Command) bool {
 		return len(f.Operands) > 0 && !otherVerbs.Has(f.Operand(0)) && !f.Has("-c --clip")
 	case strings.HasPrefix(c.Name, "git-credential-") || strings.HasPrefix(c.Name, "docker-credential-"):
 		return slices.Contains(shell.Texts(c.Own()), "get")
-	case c.Name == "kubectl" || c.Name == "oc":
-		f := shell.Syntax{Values: kubectlValues}.Parse(c.Own())
-		kind, _, _ := strings.Cut(f.Operand(1), "/")
-		if f.Operand(0) == "get" && words.List("secret secrets").Has(kind) {
-			format, _ := f.Value("-o --output")
-			return showsSecretData(format.Text)
-		}
+	case c.Name == "ps":
+		return showsEnvironments(c.Own())
+	case (c.Name == "kubectl" || c.Name == "oc") && showsSecretObjects(c.Own()),
+		c.Name == "aws" && returnsCredential(c.Own()),
+		c.Name == "az" && printsKubeconfig(c.Own()):
+		return true
 	}
 	return matchAny(printers[:], c)
-}
-
-// showsSecretData reports whether one of kubectl's output formats includes the data of a Secret.
-func showsSecretData(format string) bool {
-	selectsData := strings.Contains(format, "data") && !strings.Contains(format, "metadata")
-	return format == "yaml" || format == "json" || selectsData
 }

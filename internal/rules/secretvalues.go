@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/agent"
 	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/internal/words"
@@ -60,7 +61,7 @@ func (x *check) printVariables(names []string) {
 
 func (x *check) sendVariables(names []string) {
 	for _, name := range names {
-		if x.secretVariable(name) && !x.granted() {
+		if x.secretVariable(name) && !x.granted() && !agent.MasksVariable(x.Policy.Extra().Agents, name, x.getenv) {
 			next := "Run " + x.underGuard(withFlags(x.secretsOfLine())) + ", which asks the user."
 			x.advise(SecretVariable, x.it()+" would send the secret variable "+name, next)
 		}

@@ -88,6 +88,9 @@ func find(p *grant.Planner, dirs []string) *Installed {
 	names := append(programs.Shimmed.Slice(), programs.ToolCallers.Slice()...)
 	for _, t := range p.Proxied() {
 		names = append(names, t.Name)
+		if t.PartOf == "" { // The names of a helper are not on the PATH.
+			names = append(names, t.Aliases.Slice()...)
+		}
 		for _, config := range t.Config {
 			tools.Configs[t.Name] = appendConfig(tools.Configs[t.Name], filepath.Join(home, config), home)
 		}

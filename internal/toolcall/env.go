@@ -2,8 +2,10 @@ package toolcall
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"guard/internal/programs"
 	"guard/internal/secret"
 	"guard/internal/words"
 )
@@ -41,7 +43,9 @@ func (v Vetter) passes(name, value string, isOwn bool) (bool, error) {
 		return true, err
 	case strings.HasSuffix(name, "PAGER"):
 		return value == "" || value == "cat", nil
-	case movesHome, movesAgent, isOwn && redirectsTool(name):
+	case t.Settable.Has(name):
+		return true, nil
+	case movesHome, movesAgent, isFixed(t, name), isOwn && redirectsTool(name):
 		return false, fmt.Errorf("the command changed %s", name)
 	case name == "SSH_AUTH_SOCK" && value == "":
 		return true, nil
@@ -49,6 +53,17 @@ func (v Vetter) passes(name, value string, isOwn bool) (bool, error) {
 		return true, nil
 	}
 	return t.AnyEnv && !LoadsCode(name), nil
+}
+
+// isFixed reports whether a variable belongs to the tool, or to one that it may start for a token,
+// and is not among those that the owner's row lets a command change.
+func isFixed(t *programs.Tool, name string) bool {
+	fixes := func(owner *programs.Tool) bool {
+		return owner != nil && owner.Settable != "" && owner.Vars.Any(name, strings.HasPrefix) &&
+			!owner.Settable.Has(name)
+	}
+	usedFixes := func(used string) bool { return fixes(programs.FindTool(used, nil)) }
+	return fixes(t) || !t.AnyEnv && slices.ContainsFunc(t.Uses.Slice(), usedFixes)
 }
 
 // redirectsTool reports whether one of a tool's own variables picks its config, its code or its server.

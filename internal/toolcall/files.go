@@ -72,7 +72,9 @@ func (v Vetter) namesNoCredential(args []string) error {
 // as in --file=PATH, @PATH, PATH:/mount, -fPATH and file://PATH.
 func possiblePaths(arg string) []string {
 	isSeparator := func(r rune) bool { return strings.ContainsRune("=@,:", r) }
-	paths := strings.FieldsFunc(arg[:min(len(arg), fsys.MaxPath)], isSeparator)
+	// A ~ after a host's name is the home directory on that host, as in "vm:~/".
+	local := strings.ReplaceAll(arg[:min(len(arg), fsys.MaxPath)], ":~", ":./~")
+	paths := strings.FieldsFunc(local, isSeparator)
 	if len(arg) > 2 && arg[0] == '-' && arg[1] != '-' {
 		paths = append(paths, arg[2:])
 	}
@@ -92,7 +94,7 @@ func (v Vetter) credentialAt(path string) string {
 	if _, err := os.Lstat(filepath.Dir(path)); err != nil {
 		return ""
 	}
-	if m := v.Policy.Judge(path); m.Kind == policy.Store {
+	if m := v.Policy.Judge(path); m.Kind == policy.Store && !m.ReadByBuilds {
 		return m.Path
 	}
 	home := v.Policy.Home
@@ -103,6 +105,13 @@ func (v Vetter) credentialAt(path string) string {
 	holdsStores := real != "/" && fsys.Within(home, real) || real == home+"/.config"
 	if inConfig && !isPublic || holdsStores {
 		return real
+	}
+	if real != "/" && fsys.IsDir(real) {
+		for _, m := range v.Policy.StoresUnder(real) {
+			if v.Tool.Uses.Has(m.Tool) {
+				return m.Path
+			}
+		}
 	}
 	return ""
 }

@@ -1,31 +1,42 @@
 package toolcall
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"guard/internal/programs"
 	"guard/internal/shell"
+	"guard/internal/words"
 )
 
 // A call is a tool's arguments, split as far as its row allows.
 // The value of a flag that the row does not list is taken for an operand, which only makes the checks stricter.
 type call struct {
+	args     []string
 	flags    []shell.Flag
 	operands []string
 	verbs    []string // the arguments that could be the subcommand
 }
 
 func parse(t *programs.Tool, args []string) call {
-	syntax := shell.Syntax{Values: t.Values, Attached: t.Attached, Stop: t.FlagsFirst}
-	if t.Values == "" && t.Attached == "" {
-		syntax.Values = t.Files + " " + programs.CommonValues
-	}
+	syntax := shell.Syntax{Values: valueFlags(t), Attached: t.Attached, Stop: t.FlagsFirst, Whole: t.OneDash}
 	for _, option := range slices.Concat(t.Only.Options, t.Unsafe.Options) {
 		syntax.Values = syntax.Values.With(option.Flag)
 	}
 	f := syntax.Parse(shell.Literals(args))
-	c := call{flags: f.List, operands: shell.Texts(f.Operands), verbs: possibleVerbs(args)}
+	c := call{args: args, flags: f.List, operands: shell.Texts(f.Operands), verbs: possibleVerbs(args)}
+	if !t.FlagsFirst && t.Protocol != programs.PostgresShell {
+		c.flags = append(c.flags, hiddenFlags(t, syntax, args)...)
+	}
+	for i := range c.flags {
+		switch name := &c.flags[i].Name; {
+		case t.OneDash:
+			*name = "-" + strings.TrimLeft(*name, "-")
+		case t.Protocol == programs.MySQL:
+			*name = mysqlFlag(*name)
+		}
+	}
 
 	// ssh also takes options between the host and the remote command.
 	if t.Protocol == programs.SSH && len(f.Operands) > 1 && f.Dash < 0 {
@@ -34,6 +45,38 @@ func parse(t *programs.Tool, args []string) call {
 		c.operands = append(c.operands[:1], shell.Texts(afterHost.Operands)...)
 	}
 	return c
+}
+
+// hiddenFlags returns the flags that a tool could see where parse sees a value or an operand. In "--tag -o --server=x"
+// and "--tag -- --server=x", the tool may take the middle word for the value of --tag, which its row does not know.
+func hiddenFlags(t *programs.Tool, syntax shell.Syntax, args []string) (flags []shell.Flag) {
+	isRemote := t.RemoteRun.Has(certainVerb(t, args))
+	afterDashes := false
+	for i := 2; i < len(args); i++ {
+		mayTakeValue := isFlag(args[i-2]) && !strings.Contains(args[i-2], "=")
+		afterDashes = afterDashes || mayTakeValue && args[i-1] == "--" && !isRemote
+		isHidden := afterDashes || mayTakeValue && isFlag(args[i-1]) && takesNext(syntax, args[i-1])
+		// A value such as rclone's "- *.tmp" is no flag.
+		if isHidden && isFlag(args[i]) && !strings.HasPrefix(strings.TrimLeft(args[i], "-"), " ") {
+			flags = append(flags, syntax.Parse(shell.Literals(args[i:min(i+2, len(args))])).List...)
+		}
+	}
+	return flags
+}
+
+// takesNext reports whether the argument after arg is taken for a value.
+func takesNext(syntax shell.Syntax, arg string) bool {
+	return len(syntax.Parse(shell.Literals([]string{arg, "next"})).Operands) == 0
+}
+
+func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") }
+
+// valueFlags returns the flags that are known to take a value.
+func valueFlags(t *programs.Tool) words.List {
+	if t.Values == "" && t.Attached == "" {
+		return t.Files + " " + programs.CommonValues
+	}
+	return t.Values
 }
 
 // possibleVerbs returns the operands up to the first that cannot be the value of a flag.
@@ -59,7 +102,36 @@ func (c call) firstOperands(n int) []string { return c.operands[:min(n, len(c.op
 // isAmong reports whether any entry of calls matches c.
 func (c call) isAmong(calls *programs.Calls) bool {
 	matches := func(f shell.Flag) bool { return matchesFlag(calls, f) }
-	return slices.ContainsFunc(c.flags, matches) || c.hasSubcommand(calls)
+	_, hasPattern := c.matchedPattern(calls)
+	return slices.ContainsFunc(c.flags, matches) || c.hasSubcommand(calls) || hasPattern || calls.Bare && c.isBare()
+}
+
+// needsCredential reports whether c is among the calls that the tool's row gives the credential to.
+func (c call) needsCredential(t *programs.Tool) bool {
+	everyCall := t.Only.Empty() && t.RunsCode.Empty()
+	return !t.NotProxied && (everyCall || c.isAmong(&t.Only))
+}
+
+// isBare reports whether c has no operand, and does not ask for help or the version.
+func (c call) isBare() bool {
+	return len(c.operands) == 0 && !words.List("-h --help -v -V --version").HasAny(c.args)
+}
+
+// matchedPattern returns the first of the patterns of calls that an argument matches.
+func (c call) matchedPattern(calls *programs.Calls) (pattern string, ok bool) {
+	for _, arg := range c.args {
+		if pattern, ok = calls.Patterns.Find(arg, matchesPattern); ok {
+			break
+		}
+	}
+	return pattern, ok
+}
+
+// matchesPattern is like [path.Match], except that a * matches a slash too.
+func matchesPattern(arg, pattern string) bool {
+	const slash = "\x00" // No argument holds this byte.
+	matched, _ := path.Match(strings.ReplaceAll(pattern, "/", slash), strings.ReplaceAll(arg, "/", slash))
+	return matched
 }
 
 func matchesFlag(calls *programs.Calls, f shell.Flag) bool {

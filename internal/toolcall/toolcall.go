@@ -6,6 +6,7 @@
 package toolcall
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,7 +40,10 @@ type Access struct {
 func (v Vetter) Args(args []string) (Access, error) {
 	t := v.Tool
 	call := parse(t, args)
-	if t.NotProxied || !t.Only.Empty() && !call.isAmong(&t.Only) {
+	if call.isAmong(&t.RunsCode) {
+		return Access{}, errors.New("it runs the project's code")
+	}
+	if !call.needsCredential(t) {
 		return Access{}, nil
 	}
 	access := Access{Credential: true}
@@ -68,6 +72,18 @@ func (v Vetter) Args(args []string) (Access, error) {
 		subcommand := strings.Join(call.firstOperands(2), " ")
 		return Access{}, fmt.Errorf("%q could make it run other code or print its credential", subcommand)
 	}
+	if pattern, ok := call.matchedPattern(&t.Unsafe); ok {
+		return Access{}, fmt.Errorf("an argument of the form %s could make it print or send its credential", pattern)
+	}
+	if t.Protocol == programs.Postgres {
+		if err := checkPostgresArgs(args); err != nil {
+			return Access{}, err
+		}
+	}
+	if NeedsHandover(t) {
+		return access, nil // It sees no store, so it can send none.
+	}
+	args = withoutRemotePaths(t, args)
 	if t.Protocol == programs.SSH {
 		if err := checkSSHHost(call.operands); err != nil {
 			return Access{}, err
@@ -78,6 +94,15 @@ func (v Vetter) Args(args []string) (Access, error) {
 		return Access{}, err
 	}
 	return access, nil
+}
+
+// RunsCode reports whether the job of a call is to run the project's code with the tool's credential.
+func RunsCode(t *programs.Tool, args []string) bool { return parse(t, args).isAmong(&t.RunsCode) }
+
+// NeedsCredential reports whether a call has a use for the tool's credential, be the call safe or not.
+func NeedsCredential(t *programs.Tool, args []string) bool {
+	call := parse(t, args)
+	return call.isAmong(&t.RunsCode) || call.needsCredential(t)
 }
 
 // fileFlag reports whether f names key or config files, and returns those and the flag that it stands for.

@@ -77,6 +77,7 @@ func Load(r *protocol.Request, agents []*agent.Profile) (*Info, error) {
 	}
 	c.Policy = c.Engine.Policy
 	c.Env, c.Withheld = secret.Partition(environ.Without(r.Env, protocol.Variable))
+	c.keepMasks()
 	return c, nil
 }
 

@@ -6,11 +6,25 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/agent"
 	"guard/internal/fsys"
 	"guard/internal/secret"
 	"guard/internal/shim"
 	"guard/wrapper/environ"
 )
+
+// keepMasks gives commands those of the withheld variables whose values the agent's own sandbox has made up.
+func (c *Info) keepMasks() {
+	var secrets []string
+	for _, pair := range c.Withheld {
+		if agent.IsMask(c.Agents, pair) {
+			c.Env = append(c.Env, pair)
+		} else {
+			secrets = append(secrets, pair)
+		}
+	}
+	c.Withheld = secrets
+}
 
 // Changed returns the variables in env that differ from the first caller's.
 func (c *Info) Changed(env []string) []string {

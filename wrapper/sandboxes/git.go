@@ -37,6 +37,11 @@ func (s *Set) runGit(g git.Request, env []string, sb *Sandbox) error {
 	if r.Program == "" {
 		return errors.New("git is not installed")
 	}
+	return s.runPiped(r, g, sb)
+}
+
+// runPiped runs a request's command in sb, with the input and the reader of output that g has.
+func (s *Set) runPiped(r *protocol.Request, g git.Request, sb *Sandbox) error {
 	defer r.CloseFiles()
 	var streams [3]*os.File // the supervisor's ends of git's standard streams
 	for number := range streams {

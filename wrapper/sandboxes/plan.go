@@ -18,6 +18,10 @@ func (s *Set) planFor(sb *Sandbox) *sandbox.Plan {
 	s.protectProjects(plan, sb)
 	s.sealSnapshots(plan, sb)
 	s.freezeTools(plan, sb)
+	if sb.NoShell {
+		shell, _ := fsys.Resolve("/bin/sh")
+		plan.Hide(shell, false)
+	}
 	if s.call.SpareShims != "" {
 		plan.Freeze(s.call.SpareShims)
 	}

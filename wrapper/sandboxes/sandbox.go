@@ -29,6 +29,11 @@ type Sandbox struct {
 	KeepHidden map[string]bool
 	// SeesSnapshots lets guard's own git read the agents' snapshots of the project.
 	SeesSnapshots bool
+	// NoShell keeps the command from starting /bin/sh. A database client runs other programs only through that,
+	// and one of those could read the password from the client's memory.
+	NoShell bool
+	// CheckPackage is set if the command publishes a package. It scans what the package holds now.
+	CheckPackage func() error
 
 	plan   *sandbox.Plan
 	handle *platform.Handle

@@ -1,6 +1,7 @@
 package sandboxes
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,14 +16,14 @@ import (
 // freezeTools makes read-only the tools that would be given a credential, and the config that they take commands from.
 func (s *Set) freezeTools(plan *sandbox.Plan, sb *Sandbox) {
 	planner := s.Planner()
-	for _, t := range planner.Proxied() {
-		program := s.call.Tools.Programs[t.Name]
-		if program == "" || !t.Outside && !planner.HasCredential(&t, s.fixed) {
+	for _, name := range slices.Sorted(maps.Keys(s.call.Tools.Programs)) {
+		program, t := s.call.Tools.Programs[name], planner.Tool(name)
+		if t == nil || t.NotProxied || !t.Outside && !planner.HasCredential(t, s.fixed) {
 			continue
 		}
 		for _, path := range append([]string{program}, s.call.Tools.Configs[t.Name]...) {
 			// The tool itself has to write in its config directory, where it keeps sockets, locks and known hosts.
-			isOwnDir := fsys.IsDir(path) && slices.ContainsFunc(sb.Grant.Tools, t.Uses.Has)
+			isOwnDir := slices.ContainsFunc(sb.Grant.Tools, t.Uses.Has) && fsys.IsDir(path)
 			if isOwnDir || slices.Contains(sb.Grant.Paths, path) || !changeable(path) {
 				continue
 			}

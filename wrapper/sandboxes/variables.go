@@ -17,7 +17,7 @@ import (
 // Variables returns what a sandbox adds to a command's variables, env: the secret ones that it is granted,
 // placeholders, and settings that help a program round the back end's limits. A value in env stands.
 func (s *Set) Variables(sb *Sandbox, env []string) []string {
-	added := s.secretVariables(sb.Grant)
+	added := append(s.secretVariables(sb.Grant), s.fallbackVariables(sb)...)
 	if s.call.Capabilities().ReadsProcessMemory && os.Geteuid() == 0 {
 		added = append(added, aptAsRoot(s.call.Policy.Data)...)
 	}

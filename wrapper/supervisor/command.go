@@ -24,6 +24,9 @@ func (j *job) command() (*process.Process, error) {
 	sb := sandboxes.Granting(j.inherited.Plus(need.Grant))
 	sb.Script, sb.Offered = need.Script, need.Offer
 	j.takeFromEnvFiles(need.Vars)
+	if err := j.checkSends(chain[len(chain)-1], sb); err != nil {
+		return nil, err
+	}
 	switch {
 	case need.Unconfined:
 		r.Env = environ.With(r.Env, "PATH="+j.call.TrustedPath())
@@ -42,6 +45,9 @@ func (j *job) command() (*process.Process, error) {
 		p, err := j.startTool(t, sb, need.Masked)
 		if p != nil || err != nil {
 			return p, err
+		}
+		if err := j.checkOutputs(t, sb); err != nil {
+			return nil, err
 		}
 	}
 	return j.startOrReturn(sb)
@@ -67,7 +73,6 @@ func (j *job) startTrustedScript(sb *sandboxes.Sandbox, launchers []*shell.Comma
 
 // startInstall starts a package manager with its registry token. The scripts that it runs do not get the token.
 func (j *job) startInstall(sb *sandboxes.Sandbox) (*process.Process, error) {
-	const scriptShell = "npm_config_script_shell"
 	r := j.request
 	sb.Inheritable, sb.CallerPath = j.inherited, environ.Get(r.Env, "PATH")
 	if !environ.Has(r.Env, scriptShell) && j.call.Tools.Shims != "" {
@@ -83,7 +88,8 @@ func (j *job) startOrReturn(sb *sandboxes.Sandbox) (*process.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	if j.sender == nil || j.sender.HoldsToolCredential() || j.sandboxes.Differs(j.sender, sb) {
+	needsOwn := j.sender == nil || j.hasOwnFiles || sb.CheckPackage != nil
+	if needsOwn || j.sender.HoldsToolCredential() || j.sandboxes.Differs(j.sender, sb) {
 		r.Env = environ.With(r.Env, settings...)
 		return j.sandboxes.Start(r, sb)
 	}

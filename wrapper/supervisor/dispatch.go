@@ -25,6 +25,11 @@ type job struct {
 	sender    *sandboxes.Sandbox // nil for the first caller
 	planner   *grant.Planner
 	inherited grant.Grant // what it has already been granted
+
+	// hasOwnFiles says that the supervisor has replaced some of the request's files, so the sender cannot run it.
+	hasOwnFiles bool
+	// afterSuccess, if set, is called when the command has succeeded. Its error makes the command fail.
+	afterSuccess func() error
 }
 
 func (s *supervisor) newJob(conn *protocol.Conn, r *protocol.Request, sender *sandboxes.Sandbox) *job {
@@ -41,6 +46,9 @@ func (j *job) dispatch() (*process.Process, error) {
 		j.inherit()
 	}
 	if r.Argv[0] == shim.ConfinedShell {
+		if j.sender != nil && j.sender.CheckPackage != nil {
+			return j.startPublishScript()
+		}
 		r.Argv[0], j.inherited.Settings = "sh", true
 	}
 	if verb, ok := guardVerb(r.Argv); ok && verb != "exec" {
@@ -66,7 +74,7 @@ func (j *job) dispatch() (*process.Process, error) {
 func (j *job) inherit() {
 	r := j.request
 	j.inherited = j.sender.Inheritable
-	r.Env = j.sandboxes.WithoutNPMSettings(j.call.WithoutSecrets(r.Env))
+	r.Env = j.sandboxes.WithoutFallbacks(j.sandboxes.WithoutNPMSettings(j.call.WithoutSecrets(r.Env)))
 	isPackageScript := r.Argv[0] == shim.ConfinedShell // It needs the PATH that the package manager made.
 	if j.sender.HoldsToolCredential() && !isPackageScript {
 		r.Env = environ.With(r.Env, "PATH="+j.sender.CallerPath)

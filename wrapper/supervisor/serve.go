@@ -58,7 +58,8 @@ func tokenOf(message protocol.Message) string {
 
 // serveRequest runs a command for the sandbox sender, to its end.
 func (s *supervisor) serveRequest(conn *protocol.Conn, r *protocol.Request, sender *sandboxes.Sandbox) error {
-	p, err := s.newJob(conn, r, sender).dispatch()
+	j := s.newJob(conn, r, sender)
+	p, err := j.dispatch()
 	r.CloseFiles()
 	if p == nil || err != nil {
 		return err
@@ -67,6 +68,11 @@ func (s *supervisor) serveRequest(conn *protocol.Conn, r *protocol.Request, send
 	s.watcher.CatchUp()       // A tool may have saved its credential file.
 	s.watcher.RefreshStores() // It may also have made one, or started an ssh agent.
 	s.sandboxes.Retire(p)
+	if status == 0 && j.afterSuccess != nil {
+		if err := j.afterSuccess(); err != nil {
+			return err
+		}
+	}
 	conn.Tell(&protocol.Exited{Status: status})
 	return nil
 }

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"guard/internal/programs"
 	"guard/internal/rules"
 	"guard/internal/sshagent"
+	"guard/internal/toolcall"
 	"guard/wrapper/environ"
 	"guard/wrapper/gitlogin"
 	"guard/wrapper/process"
@@ -43,6 +45,11 @@ func (j *job) startTool(t *programs.Tool, base *sandboxes.Sandbox, masked bool) 
 		case programs.GitLFS:
 			credential = grant.Grant{Tools: []string{t.Name}} // It gets no file; see lfs.go.
 			err = j.gitConfig().VetLFS()
+		case programs.PostgresShell, programs.MySQL:
+			credential = grant.Grant{} // It gets no file either; see handover.go.
+			if env, err = j.handOver(t, env); env == nil && err == nil {
+				return nil, nil
+			}
 		}
 	}
 	if err != nil {
@@ -54,6 +61,7 @@ func (j *job) startTool(t *programs.Tool, base *sandboxes.Sandbox, masked bool) 
 		Grant:       base.Grant.Plus(credential),
 		Inheritable: j.inherited,
 		CallerPath:  environ.Get(r.Env, "PATH"),
+		NoShell:     toolcall.NeedsHandover(t) && !needsShell(program),
 	}
 	sb.Grant.Masked, sb.Grant.Settings = masked, false // A deploy must never see a placeholder.
 	r.Program, r.Env = program, env
@@ -64,6 +72,9 @@ func (j *job) startTool(t *programs.Tool, base *sandboxes.Sandbox, masked bool) 
 	if t.Protocol == programs.SSH {
 		sb.KeepHidden = sshagent.Held(environ.Get(env, "SSH_AUTH_SOCK"), stores)
 	}
+	if err := j.checkOutputs(t, sb); err != nil {
+		return nil, err
+	}
 	return j.sandboxes.Start(r, sb)
 }
 
@@ -72,8 +83,12 @@ func (j *job) gitConfig() gitlogin.Config {
 }
 
 func (j *job) withoutCredential(t *programs.Tool, why error) error {
+	var name string
+	if t.PartOf == "" {
+		name = filepath.Base(j.request.Argv[0]) // It may be one of the tool's other names.
+	}
 	return fmt.Errorf("%s ran without its credential, because %w\nto ask the user for it: guard exec --with %[1]s -- %[3]s",
-		t.Name, why, j.call.Retry())
+		cmp.Or(name, t.Name), why, j.call.Retry())
 }
 
 // vetProgram checks that the caller means the program that the session began with, and not to print its secret.
@@ -93,6 +108,9 @@ func (j *job) vetProgram(t *programs.Tool, program string) error {
 	if program == "" || isOther {
 		return fmt.Errorf("%s is not the %s that was installed when the session began", j.call.Policy.Short(meant), t.Name)
 	}
+	if path := j.newConfig(t); path != "" {
+		return fmt.Errorf("%s was made after the session began, maybe by a command", j.call.Policy.Short(path))
+	}
 	if approved := j.approval(); approved != nil && approved.Piped {
 		return nil // The user has agreed to who gets the output.
 	}
@@ -106,4 +124,19 @@ func (j *job) vetProgram(t *programs.Tool, program string) error {
 		return errors.New(result.Reason)
 	}
 	return nil
+}
+
+// newConfig returns a file that the tool takes commands from, and that could not be made read-only
+// because it did not exist when the session began. It returns "" if there is none.
+func (j *job) newConfig(t *programs.Tool) string {
+	if j.call.SessionID() == "" || t.Protocol == programs.GitTransport { // git's settings are vetted one by one.
+		return ""
+	}
+	for _, config := range t.Config {
+		path := filepath.Join(j.call.Policy.Home, config)
+		if fsys.IsFile(path) && !slices.Contains(j.call.Tools.Configs[t.Name], path) {
+			return path
+		}
+	}
+	return ""
 }
