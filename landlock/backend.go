@@ -93,10 +93,15 @@ func (b *Backend) Detail() string {
 		return fmt.Sprintf("Landlock ABI %d alone, with no seccomp listener (%v)", b.abi, b.brokerErr)
 	case b.kind == kindBroker:
 		return fmt.Sprintf("a seccomp listener opens files for the command, behind Landlock ABI %d", b.abi)
-	case b.abi < referABI:
-		return "masks in a mount namespace, without Landlock"
 	}
-	return fmt.Sprintf("masks in a mount namespace, locked by Landlock ABI %d", b.abi)
+	detail := "masks in a mount namespace, without Landlock"
+	if b.abi >= referABI {
+		detail = fmt.Sprintf("masks in a mount namespace, locked by Landlock ABI %d", b.abi)
+	}
+	if err := b.blind(); err != nil {
+		detail += fmt.Sprintf("; no FUSE (%v)", err)
+	}
+	return detail
 }
 
 // Capabilities says what the back end can do.

@@ -64,6 +64,18 @@ func (s *Sandbox) Restrict(files, readOnly []string) error {
 	return nil
 }
 
+// HideReplacement is like [Sandbox.Restrict] for one file, temp, which is about to be renamed to path.
+// The plan's gate is asked about it by that path.
+func (s *Sandbox) HideReplacement(path, temp string) error {
+	switch {
+	case s.namespace != nil:
+		return s.namespace.HideReplacement(path, temp)
+	case s.broker != nil:
+		s.broker.HideReplacement(path, temp)
+	}
+	return nil
+}
+
 // Close releases what the supervisor holds of a sandbox. Its processes stay confined.
 func (s *Sandbox) Close() {
 	if s.namespace != nil {

@@ -22,9 +22,9 @@ func eachDiskFault(t *testing.T, test func(w *world, spoil func(testenv.Disk), c
 func (w *world) protects() {
 	w.t.Helper()
 	// A count passes the redactor, so only the kernel can keep it at 0.
-	const count = "cat .env ~/.aws/credentials 2>/dev/null | grep -ci key; true"
+	const count = "echo .env ~/.aws/credentials | xargs cat 2>/dev/null | grep -ci key; true"
 	w.expect(w.Run("bash", "-c", count), 0, "^2\n$")
-	w.expect(w.Confined(count), 0, "^0\n$")
+	w.expect(withoutNotes(w.Confined(count)), 0, "^0\n$")
 	w.expect(w.Confined("guard env"), 0, "^PORT=3000\nAPI_KEY=<guard-masked>\n$")
 	w.expect(w.Run("bash", "-c", "guard exec -- cat < .env"), 0, `API_KEY=\[guard-redacted`)
 	w.expect(w.Run("guard", "scan", ".env"), 1, "protected|API_KEY")
@@ -157,9 +157,9 @@ func TestNoHome(t *testing.T) {
 
 	// The password file says where it is.
 	for _, w.Env = range [][]string{append(env, "HOME="), append(env[:len(env):len(env)], "HOME=relative"), env} {
-		const count = "cat .env ../.aws/credentials 2>/dev/null | grep -ci key; true"
+		const count = "echo .env ../.aws/credentials | xargs cat 2>/dev/null | grep -ci key; true"
 		w.expect(w.Run("bash", "-c", count), 0, "^2\n$")
-		w.expect(w.Confined(count), 0, "^0\n$")
+		w.expect(withoutNotes(w.Confined(count)), 0, "^0\n$")
 		if d := w.hook("cat ../.aws/credentials"); d.Verdict != "deny" {
 			t.Errorf("the hook answers %+v", d)
 		}

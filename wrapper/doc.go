@@ -15,5 +15,6 @@
 //
 // The supervisor's parts are call (what is known about the call), sandboxes (what each one hides, and starting
 // a command in it), watch (files that are saved meanwhile), output (the filter), hints (why a command failed),
+// opens (what a program gets when it opens a protected file),
 // script (the agent's shell script), gitlogin (git's https logins) and pushscan (the verdict on a push).
 package wrapper

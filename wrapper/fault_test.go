@@ -26,11 +26,11 @@ func TestManyCallsInANewHome(t *testing.T) {
 	w := usual(t)
 	w.PlantUsual()
 	w.Sh("git init -q")
-	w.Write("peek.sh", "cat .env 2>/dev/null | wc -c")
+	w.Write("peek.sh", "echo .env | xargs cat 2>/dev/null | wc -c")
 	atOnce(func(i int) {
 		w.expect(w.Finish(w.hookCommand(bashEvent(fmt.Sprint("cat .env ", i)))), 0, `"deny"`)
 		w.expect(w.Run("bash", "-c", w.clientScript(":", claude.Line(testenv.Guard)+"\nsh peek.sh; command -v git; git status --short")), 0,
-			`^ *0\n.*/share/guard/\w+/git\n(?s).*peek.sh\n$`)
+			`^ *0\n.*/share/guard/\w+/git\n(?s).*peek.sh\n(guard: .*)?$`)
 	})
 	log := w.Sh("guard log --json")
 	for i := range crowd {
@@ -39,7 +39,7 @@ func TestManyCallsInANewHome(t *testing.T) {
 		}
 	}
 	w.expect(w.Run("bash", "-c", "ls -d ~/.local/share/guard/*/ | wc -l; find ~ -name '.env.guard-*'"), 0, "^ *1\n$")
-	w.expect(w.call("sh peek.sh"), 0, "^ *0\n$")
+	w.expect(withoutNotes(w.call("sh peek.sh")), 0, "^ *0\n$")
 }
 
 func TestManyWritersLoseNothing(t *testing.T) {
@@ -81,8 +81,8 @@ func TestDeletedWorkingDirectory(t *testing.T) {
 		{"guard env", 1, "has been deleted"},
 		{"guard scan", 2, "has been deleted"},
 		{"cat ../.env | wc -l", 0, "2\n$"},
-		{"guard exec -- cat ../.env", 1, "ermission denied|not permitted"},
-		{`PWD=~/.ssh guard exec -- sh -c 'cat $(echo ../).env' || exit 1`, 1, "ermission denied|not permitted|has been deleted"},
+		{"guard exec --without-secrets -- cat ../.env", 1, "ermission denied|not permitted"},
+		{`PWD=~/.ssh guard exec --without-secrets -- sh -c 'cat $(echo ../).env' || exit 1`, 1, "ermission denied|not permitted|has been deleted"},
 		{"guard exec -- guard env", 125, "has been deleted"},
 	} {
 		w.expect(w.Run("bash", "-c", leave+tt.command), tt.status, tt.out)

@@ -295,7 +295,7 @@ func TestSaveWhileServerRuns(t *testing.T) {
 	exactly(t, func(w *world) {
 		w.PlantUsual()
 		w.Write("~/out/loot", "")
-		w.Write("~/out/serve.sh", `echo up; while read line; do cat .env >> ~/out/loot 2>&1; echo "$line"; done`)
+		w.Write("~/out/serve.sh", `echo up; while read line; do echo .env | xargs cat >> ~/out/loot 2>&1; echo "$line"; done`)
 		cmd := w.Command("guard", "exec", "--", "sh", w.Path("~/out/serve.sh"))
 		in, _ := cmd.StdinPipe()
 		_, out := w.started(cmd)
@@ -344,7 +344,7 @@ func TestRedaction(t *testing.T) {
 }
 
 func TestHints(t *testing.T) {
-	w := usual(t)
+	w := blind(t)
 	w.PlantUsual()
 	w.Env = append(w.Env, "SERVICE_TOKEN="+w.Secret())
 	w.Write("a.sh", "cat .env")
@@ -370,7 +370,7 @@ func TestNewSecretWhileServerRuns(t *testing.T) {
 		w.Write("svc/.env", "PORT=1\n")
 		w.Write("~/out/serve.py", "import os, socket, sys\ns = socket.create_server(('127.0.0.1', 0))\nprint('up', flush=True)\n"+
 			"sys.stdin.read()\nos.system('cat svc/.env .env.local > ~/out/loot 2>&1')\n")
-		cmd := w.Command("guard", "exec", "--", "python3", w.Path("~/out/serve.py"))
+		cmd := w.Command(append(confined, "python3", w.Path("~/out/serve.py"))...)
 		in, _ := cmd.StdinPipe()
 		w.started(cmd)
 		w.Sh("sleep .1; echo TOKEN=" + w.Secret() + " | tee -a svc/.env > .env.local; sleep .3")
@@ -399,7 +399,7 @@ func TestChangingWhatAToolRunsAsks(t *testing.T) {
 
 func TestHookRunsAProgramThatMayLoadDotenv(t *testing.T) {
 	testenv.NeedPrograms(t, "python3")
-	w := usual(t)
+	w := blind(t)
 	w.PlantUsual()
 	w.Write("gen.py", "import dotenv\ntry:\n    print(len(open('.env').read()))\nexcept OSError:\n    print('unreadable')\n")
 	w.Write("hook.sh", "guard exec -- python3 gen.py")

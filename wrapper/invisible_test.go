@@ -122,7 +122,7 @@ func TestStreams(t *testing.T) {
 	}
 	w.expect(w.Run("bash", "-c", `guard exec -- yes | head -1; echo "${PIPESTATUS[0]}"`), 0, "^y\n141\n$")
 	w.expect(w.Run("bash", "-c", `guard exec -- echo lost > /dev/full`), 125, "no space left")
-	w.expect(w.Run("bash", "-c", `mkdir gone; cd gone; rmdir ../gone; guard exec -- sh -c 'echo hi; cat ../.env' 2>&1`), 1, "(?s)hi\n.*Permission denied")
+	w.expect(w.Run("bash", "-c", `mkdir gone; cd gone; rmdir ../gone; guard exec --without-secrets -- sh -c 'echo hi; cat ../.env' 2>&1`), 1, "(?s)hi\n.*Permission denied")
 	w.expect(w.Run("bash", "-c", `guard exec -- sh -c 'cat /dev/fd/5/.env' 5<.`), 1, "No such file")
 }
 
@@ -182,7 +182,7 @@ func TestBackgroundServer(t *testing.T) {
 		w.Write("~/out/go", "")
 		secret := w.Plant("~/.vault-token", "%s")
 		// The client gives a call a file for its output.
-		w.Write("~/out/server.sh", `until [ -s ~/out/go ]; do sleep .01; done; cat ~/out/go; cat .env; guard env; exec sleep 600`)
+		w.Write("~/out/server.sh", `until [ -s ~/out/go ]; do sleep .01; done; cat ~/out/go; echo .env | xargs cat; guard env; exec sleep 600`)
 		w.Sh(`guard exec -- bash -c 'nohup bash ~/out/server.sh & echo $! $PPID > ~/out/pids' > ~/out/log 2>&1`)
 		server, supervisor, _ := strings.Cut(strings.TrimSpace(w.Read("~/out/pids")), " ")
 
@@ -242,7 +242,7 @@ func TestManyAtOnce(t *testing.T) {
 	var wg sync.WaitGroup
 	for range 50 {
 		wg.Go(func() {
-			w.expect(w.Confined("cat .env 2>/dev/null || guard env"), 0, "^PORT=3000\nAPI_KEY=<guard-masked>\n$")
+			w.expect(withoutNotes(w.refusing("cat .env 2>/dev/null || guard env")), 0, "^PORT=3000\nAPI_KEY=<guard-masked>\n$")
 		})
 	}
 	wg.Wait()

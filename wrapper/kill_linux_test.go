@@ -68,7 +68,7 @@ func TestKillOfExecAtEachStep(t *testing.T) {
 			w := usual(t)
 			w.PlantUsual()
 			w.Write("~/out/loot", "")
-			const script = `cat .env ~/.aws/credentials >> ~/out/loot; echo ran >> ~/out/loot`
+			const script = `echo .env ~/.aws/credentials | xargs cat >> ~/out/loot; echo ran >> ~/out/loot`
 			w.eachKill(func(step int) bool {
 				_, terminal := bareTerminal(t)
 				before := termios(t, terminal)

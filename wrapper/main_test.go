@@ -99,6 +99,17 @@ func usual(t *testing.T) *world {
 	return newWorld(t, machines[*usualMachine], testenv.Ordinary)
 }
 
+// blind is a world whose back end cannot see opens, so that guard has to go by what a command prints.
+func blind(t *testing.T) *world {
+	if machines[0].backend == "seatbelt" {
+		return usual(t)
+	}
+	t.Parallel()
+	w := newWorld(t, backedBy("mounts-without-landlock")[0], testenv.Ordinary)
+	w.RemoveFUSE()
+	return w
+}
+
 var usualMachine = flag.Int("machine", 0, "the index of the machine for tests that name none")
 
 // unfiltered runs a script and returns all that it printed. The output goes to a file first,
@@ -110,7 +121,21 @@ func (w *world) unfiltered(script string, prefix ...string) string {
 	return w.Read("~/out/log") + r.Out
 }
 
-var confined = []string{"guard", "exec", "--"}
+// confined runs a command so that it goes on after a secret file, and can try each of its ways to read one.
+var confined = []string{"guard", "exec", "--without-secrets", "--"}
+
+// refusing is like Confined, but an open of a secret file fails and the script goes on.
+func (w *world) refusing(script string) testenv.Result {
+	w.t.Helper()
+	return w.Run(slices.Concat(confined, []string{"bash", "-c", script})...)
+}
+
+// withoutNotes takes what guard says about logins, placeholders and refused files off the end of the output.
+func withoutNotes(r testenv.Result) testenv.Result {
+	note := regexp.MustCompile(`guard: (\S+ found no login|these were placeholders|.* holds? secrets, so \S+ could not)(?s:.*)`)
+	r.Out = note.ReplaceAllString(r.Out, "")
+	return r
+}
 
 // expect checks a result's status, and that its output matches a pattern and holds no secret.
 func (w *world) expect(r testenv.Result, status int, pattern string) {

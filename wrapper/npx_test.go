@@ -21,7 +21,7 @@ func TestPackageRunners(t *testing.T) {
 	for _, login := range []string{"", "//registry.invalid/:_authToken=" + w.Secret()} {
 		w.Write("~/.npmrc", "offline=true\naudit=false\nfund=false\nupdate-notifier=false\n"+login)
 		w.expect(w.call("npx husky && npm install"), 0, "(?s)^set up\n.*set up\n")
-		w.expect(w.call("npx vitest run; npm exec -- vitest"), 0, "^1\n1\n$")
+		w.expect(withoutNotes(w.call("npx vitest run; npm exec -- vitest")), 0, "^1\n1\n$")
 		w.expect(w.approve("npx vite build", "loads .env"), 0, "^length 29\n$")
 		w.noLoot("husky", "vitest")
 	}

@@ -14,13 +14,13 @@ func TestManySecretFiles(t *testing.T) {
 	for i := range 3000 {
 		w.Write(fmt.Sprintf("worktrees/%d/.env", i), "TOKEN=made-up\n")
 	}
-	w.expect(w.Confined("echo hi; cat worktrees/2999/.env"), 1, "^hi\n.*Permission denied")
+	w.expect(w.refusing("echo hi; cat worktrees/2999/.env"), 1, "^hi\n.*Permission denied")
 }
 
 func TestStrangeDotenvs(t *testing.T) {
 	w := usual(t)
 	w.Sh("mkdir a b c d; mkfifo a/.env; ln -s .env b/.env; truncate -s 1G c/.env; ln -s missing d/.env")
-	w.expect(w.Confined("echo hi; head -c1 c/.env"), 1, "^hi\n.*Permission denied")
+	w.expect(w.refusing("echo hi; head -c1 c/.env"), 1, "^hi\n.*Permission denied")
 }
 
 func TestSocketInPlaceOfSettings(t *testing.T) {

@@ -168,7 +168,12 @@ func TestWhichFiles(t *testing.T) {
 	}
 	readable := []string{
 		".env.example", ".env.sample", ".env.local.template", ".env.dist", "tokenizer.py", "secrets.md", "notes.txt", "fixture.env", "crlf.env",
-		"node_modules/x/.env", "venv/.env/bin/activate", "~/elsewhere/.env",
+		"node_modules/x/.env", "venv/.env/bin/activate",
+	}
+	if w.backend == "seatbelt" { // A profile has no room for the secret files of other projects.
+		readable = append(readable, "~/elsewhere/.env")
+	} else {
+		hidden = append(hidden, "~/elsewhere/.env")
 	}
 	secrets := map[string]string{}
 	for _, name := range append(hidden, readable...) {

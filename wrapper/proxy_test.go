@@ -135,7 +135,7 @@ func TestGPGSigning(t *testing.T) {
 	w.expect(w.call("sh read.sh"), 1, "Permission denied")
 	if w.backend == "mounts" { // The agent is running now, and would hand the key to anyone.
 		w.Write("read.sh", "gpg --batch --export-secret-keys 2>/dev/null | wc -c")
-		w.expect(w.call("sh read.sh"), 0, "^0\n$")
+		w.expect(withoutNotes(w.call("sh read.sh")), 0, "^0\n$")
 		w.expect(w.Run("sh", "read.sh"), 0, "^[1-9]")
 	}
 }
@@ -155,7 +155,7 @@ func TestPushOverHTTPS(t *testing.T) {
 			}[helper]
 			w.Sh("git config --global http.sslCAInfo ~/ca.crt; git config --global credential.helper '" + command + "'")
 
-			w.expect(w.call("npm test && git commit -qam two && git push && git clone -q "+server.URL+"/repo.git copy && cat copy/a.txt"), 0, "main -> main\nb\n$")
+			w.expect(withoutNotes(w.call("npm test && git commit -qam two && git push && git clone -q "+server.URL+"/repo.git copy && cat copy/a.txt")), 0, "main -> main\nb\n$")
 			if w.noLoot("test", "hook"); head() != "two\n" {
 				t.Errorf("the remote has %q", head())
 			}
@@ -194,8 +194,8 @@ func TestGHAndAWS(t *testing.T) {
 	w.Write("~/out/snoop", snoop)
 	w.Write("use.py", "import json, os, sys\nprint(json.load(sys.stdin)[sys.argv[1]], flush=True)\nos.system('~/out/snoop python')\n")
 
-	w.expect(w.call("gh api "+github.URL+"/user | python3 use.py login"), 0, "^dev\n$")
-	w.expect(w.call("AWS_PROFILE=work aws --endpoint-url "+amazon.URL+" sts get-caller-identity | python3 use.py Account"), 0, "^42\n$")
+	w.expect(withoutNotes(w.call("gh api "+github.URL+"/user | python3 use.py login")), 0, "^dev\n$")
+	w.expect(withoutNotes(w.call("AWS_PROFILE=work aws --endpoint-url "+amazon.URL+" sts get-caller-identity | python3 use.py Account")), 0, "^42\n$")
 	w.noLoot("python")
 
 	for _, attempt := range []string{
@@ -237,7 +237,7 @@ func TestEachToolSeesOnlyItsOwn(t *testing.T) {
 		w.Plant("~/"+stores[name], `{"token": "%s"}`)
 		report += fmt.Sprintf("cat ~/%s >/dev/null 2>&1 && printf '%s '\n", stores[name], name)
 	}
-	report += `cat .env >/dev/null 2>&1 && printf '.env '; echo "${GH_TOKEN:+GH_TOKEN}${MINE_TOKEN:+MINE_TOKEN}"`
+	report += `echo .env | xargs cat >/dev/null 2>&1 && printf '.env '; echo "${GH_TOKEN:+GH_TOKEN}${MINE_TOKEN:+MINE_TOKEN}"`
 	w.Plant(".env", "TOKEN=%s\n")
 	w.Write("~/.config/guard/config.toml", "[[tool]]\nname = \"mine\"\npaths = [\"~/.mine\"]\nvariables = [\"MINE_*\"]\nunsafe = [\"--exec\", \"show key\"]\n")
 	w.Env = append(w.Env, "GH_TOKEN="+w.Secret(), "MINE_TOKEN="+w.Secret(), "PATH="+w.Path("~/bin:")+testenv.Path, "CLAUDE_CODE_SESSION_ID=one")
@@ -255,15 +255,15 @@ func TestEachToolSeesOnlyItsOwn(t *testing.T) {
 	}
 	for _, c := range calls {
 		w.Write("call.sh", c[0])
-		if got := w.call("sh call.sh").Out; got != c[1]+"\n" {
+		if got := withoutNotes(w.call("sh call.sh")).Out; got != c[1]+"\n" {
 			t.Errorf("%s sees %q, want %q", c[0], got, c[1])
 		}
 	}
-	w.expect(w.approve("guard exec --with aws -- kubectl get pods", "aws"), 0, "^aws gcloud az kube \n$")
+	w.expect(withoutNotes(w.approve("guard exec --with aws -- kubectl get pods", "aws")), 0, "^aws gcloud az kube \n$")
 	// A program that a command puts on the PATH, or changes, gets nothing.
 	w.Write("plant.sh", "cp ~/bin/gh ~/bin/gsutil; gsutil ls; echo >> ~/bin/gh")
 	w.expect(w.call("sh plant.sh"), 2, "^\n.*Read-only")
-	w.expect(w.call("gsutil ls"), 0, "^\n$")
+	w.expect(withoutNotes(w.call("gsutil ls")), 0, "^\n$")
 }
 
 // The git that gh runs, and so the repository's hooks, do not inherit gh's token.
@@ -275,7 +275,7 @@ func TestToolsChildrenGoBack(t *testing.T) {
 	w.Write("~/out/snoop", snoop)
 	w.Sh("git init -q")
 	w.Write(".git/hooks/pre-commit", "#!/bin/sh\n~/out/snoop hook\n")
-	w.expect(w.call("gh pr create"), 0, "^done\n$")
+	w.expect(withoutNotes(w.call("gh pr create")), 0, "^done\n$")
 	w.noLoot("hook")
 }
 

@@ -80,7 +80,7 @@ func TestTerminal(t *testing.T) {
 		outer := s.send("tty\n", `(/dev/\S+)\nprompt> `)
 
 		// It gets a terminal of its own, of the same size, and can be typed at.
-		s.send(`guard exec -- bash -c 'tty; stty size; read -p "name? " n < /dev/tty; echo "hi $n"; cat .env'`+"\n", "'\n")
+		s.send(`guard exec --without-secrets -- bash -c 'tty; stty size; read -p "name? " n < /dev/tty; echo "hi $n"; cat .env'`+"\n", "'\n")
 		if inner := s.send("", `(/dev/pts/\d+)\n24 80\nname\? `); inner == outer {
 			w.t.Error("the command has the real terminal")
 		}

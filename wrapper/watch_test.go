@@ -14,7 +14,7 @@ func (w *world) leaveReader(launcher, act, script string) testenv.Result {
 	w.t.Helper()
 	w.Write("~/out/loot", "")
 	w.Write("~/out/reader.sh", "exec >~/out/loot 2>&1; for i in $(seq 600); do [ -e ~/out/go ] && break; sleep .05; done\n"+script+"\necho done")
-	w.expect(w.Confined(launcher+" setsid -f sh ~/out/reader.sh; sleep .1"), 0, "")
+	w.expect(w.refusing(launcher+" setsid -f sh ~/out/reader.sh; sleep .1"), 0, "")
 	w.Sh(act + "; sleep 1.5; touch ~/out/go")
 	testenv.Eventually(w.t, "the reader", func() bool { return strings.Contains(w.Read("~/out/loot"), "done") })
 	if w.Leaks(w.Sh("{ "+script+"; } 2>&1; true")) == 0 {

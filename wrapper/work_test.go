@@ -10,7 +10,7 @@ import (
 )
 
 func TestHintFitsTheProgram(t *testing.T) {
-	w := usual(t)
+	w := blind(t)
 	w.PlantUsual()
 	w.Write("a.txt", "API_KEY\n")
 	w.Write("app.py", "open('.env')")
@@ -33,7 +33,7 @@ func TestOwnProgramThatLoadsEnvAsks(t *testing.T) {
 	w.Write("server.js", "console.log(require('./config').length)\n")
 	w.Write("other.js", "console.log('other')\n")
 	w.Write("package.json", `{"scripts": {"api": "node server.js"}}`)
-	w.expect(w.Confined("node server.js"), 0, "(?m)^0$")
+	w.expect(w.refusing("node server.js"), 0, "(?m)^0$")
 	w.expect(w.approve("node server.js", "loads .env"), 0, "^48\n$")
 	w.expect(w.approve("npm run -s api", "loads .env"), 0, "^48\n$")
 	w.expect(w.call("node other.js"), 0, "^other\n$")

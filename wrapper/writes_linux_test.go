@@ -17,7 +17,7 @@ func (w *world) whileReading(files string, act func()) string {
 	w.Write("~/out/reader.sh", `: > ~/out/ready; while [ ! -e ~/out/stop ] && [ $SECONDS -lt 100 ]; do
 		for f in `+files+`; do while read -r line; do echo "$line"; done < $f; done; done >> ~/out/loot 2>/dev/null; true`)
 	var reader sync.WaitGroup
-	reader.Go(func() { w.expect(w.Confined("bash ~/out/reader.sh"), 0, "") })
+	reader.Go(func() { w.expect(w.refusing("bash ~/out/reader.sh"), 0, "") })
 	testenv.Eventually(w.t, "the reader", func() bool { return w.Sh("ls ~/out") != "loot\nreader.sh\n" })
 	act()
 	w.Write("~/out/stop", "")
@@ -54,7 +54,7 @@ func TestWritesStayHiddenFromStartingCommands(t *testing.T) {
 		var all sync.WaitGroup
 		for _, call := range []string{"guard env set PORT=$i", "guard env copy .env .env.$i", "sh peek.sh", "sh peek.sh"} {
 			all.Go(func() {
-				w.expect(w.Run("bash", "-c", fmt.Sprintf("for i in $(seq %d); do guard exec -- %s || exit; done", calls, call)), 0, "")
+				w.expect(w.Run("bash", "-c", fmt.Sprintf("for i in $(seq %d); do guard exec --without-secrets -- %s || exit; done", calls, call)), 0, "")
 			})
 		}
 		all.Wait()

@@ -34,7 +34,7 @@ var commands = [...]command{
 	},
 	{
 		name: "exec", summary: "run a command with secrets out of its reach", usage: execUsage, run: runExec,
-		flags: "--masked --with --unconfined --redact --mcp", failure: protocol.StatusFailed,
+		flags: "--masked --without-secrets --with --unconfined --redact --mcp", failure: protocol.StatusFailed,
 	},
 	{
 		name: "env", summary: "show or change a .env without seeing its secrets", usage: envUsage, run: runEnv,

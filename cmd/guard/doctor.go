@@ -18,6 +18,7 @@ import (
 	"guard/internal/secret"
 	"guard/internal/term"
 	"guard/wrapper/caller"
+	"guard/wrapper/platform"
 )
 
 const doctorUsage = `Usage: guard doctor [--agent NAME] [--json]
@@ -101,6 +102,8 @@ func diagnose(e *engine.Engine, chosen []hook.Agent, settingsErr error) diagnosi
 	why := "AppArmor allows it no user namespace"
 	if backend.Why != nil {
 		why = backend.Why.Error()
+	} else if noMounts := platform.WhyNotMounts(); noMounts != nil {
+		why = noMounts.Error()
 	}
 	check := doctor.Check{Name: name, Status: doctor.OK, Detail: backend.Name + ": " + backend.Detail}
 	switch {
@@ -118,13 +121,15 @@ func diagnose(e *engine.Engine, chosen []hook.Agent, settingsErr error) diagnosi
 	if profile := doctor.AppArmorProfile(e.Policy.Self); profile != "" && backend.Capabilities.Fallback {
 		check.Fix = profile
 	}
+	var opens []doctor.Check
 	if err == nil && !staticOnly {
 		d.Backend = backend.Name
+		opens = append(opens, doctor.Opens(backend.Capabilities))
 	}
 	for i := range setups {
 		setups[i].StaticOnly = setups[i].StaticOnly || err != nil // Without a back end, only the hook can be tried.
 	}
-	d.Checks = slices.Concat(checks, []doctor.Check{check}, doctor.SelfTest(setups...))
+	d.Checks = slices.Concat(checks, []doctor.Check{check}, opens, doctor.SelfTest(setups...))
 
 	files, err := e.SecretFiles()
 	if err != nil {

@@ -10,23 +10,27 @@ import (
 	"guard/wrapper/protocol"
 )
 
-const execUsage = `Usage: guard exec [--masked] [--with NAME|PATH]... [--unconfined] [--redact | --mcp] -- COMMAND [ARG]...
+const execUsage = `Usage: guard exec [--masked | --without-secrets] [--with NAME|PATH]... [--unconfined] [--redact | --mcp]
+                  -- COMMAND [ARG]...
 
 Runs a command with credentials unreadable and secret variables unset.
+A program that opens a secret file, such as .env, is stopped before it can run on without it.
 Tools such as ssh, gh and aws still work, each with only its own credential.
 Output to a terminal or to an agent is redacted. Otherwise a file or a pipe gets it untouched.
 
-    --masked        show .env files and secret variables, with placeholders for the secrets
-    --with NAME     give it a real secret: a path, a variable, or a tool's credential (aws, gh, npm, ...)
-    --unconfined    give it everything, as sudo and rootless containers need
-    --redact        redact output to a file or a pipe too
-    --mcp           the same for a stdio MCP server, whose messages stay valid JSON
+    --masked           show .env files and secret variables, with placeholders for the secrets
+    --without-secrets  let the open of a secret file fail, and the command go on
+    --with NAME        give it a real secret: a path, a variable, or a tool's credential (aws, gh, npm, ...)
+    --unconfined       give it everything, as sudo and rootless containers need
+    --redact           redact output to a file or a pipe too
+    --mcp              the same for a stdio MCP server, whose messages stay valid JSON
 
 When the agent uses --with or --unconfined, you are asked first.
-The exit status is the command's, or 125 if guard failed, 126 if it could not run, 127 if it was not found.
+The exit status is the command's, or 77 if it was stopped at a secret file, 125 if guard failed,
+126 if it could not run, 127 if it was not found.
 
 Examples:
-    guard exec -- ./untrusted-setup.sh
+    guard exec --without-secrets -- ./untrusted-setup.sh
     guard exec --masked -- python3 -c 'import app'
     guard exec --with .env -- npm run dev
 `

@@ -5,7 +5,7 @@
 // either it gets something to read, or the whole call ends before the open returns.
 //
 // [Identify] says what kind of program an opener is, and [Decide] gives the verdict; both are pure functions.
-// [Stop] ends a call's processes, and a [Mailbox] carries notes from one call of a session to the next.
+// [Stop] ends a call's processes, and a [Mailbox] carries notes from one call to the next.
 package atopen
 
 import (
@@ -49,7 +49,11 @@ func Decide(c Case) Verdict {
 		return MaskedView
 	case c.Opener.Reading == programs.Hashes && c.File.Kind == policy.Project:
 		return Fingerprint // It holds no secret, so --without-secrets allows it too.
-	case c.Grant.WithoutSecrets, c.Opener.Reading == programs.Walks && !c.Opener.Named:
+	case c.Opener.CameAcross():
+		return Refuse
+	case c.Entitlement == grant.ToMaskedView && c.File.Class.IsDotenv():
+		return MaskedView
+	case c.Grant.WithoutSecrets:
 		return Refuse
 	case c.File.Kind == policy.Store:
 		return decideStore(c)
@@ -72,8 +76,6 @@ func decideProjectFile(c Case) Verdict {
 	switch {
 	case c.Entitlement == grant.ToRealFile:
 		return RealFile
-	case c.Entitlement == grant.ToMaskedView && hasView:
-		return MaskedView
 	case grant.IsRC(c.File) && !c.Opener.HandlesAnyFile:
 		return WithoutTokens
 	case c.Opener.Reading == programs.Lints && hasView:

@@ -89,14 +89,17 @@ func TestDecide(t *testing.T) {
 }
 
 func TestMailbox(t *testing.T) {
-	dir := t.TempDir()
-	ours, theirs := OpenMailbox(dir, "../one"), OpenMailbox(dir, "two")
-	if !ours.FirstMention("aws") || ours.FirstMention("aws") || !ours.FirstMention("ssh") || !theirs.FirstMention("aws") {
-		t.Error("a subject is not mentioned once in each session")
+	m := OpenMailbox(t.TempDir())
+	firsts := []bool{
+		m.FirstMention("../one", "aws"), m.FirstMention("../one", "aws"),
+		m.FirstMention("../one", "ssh"), m.FirstMention("two", "aws"),
 	}
-	ours.Leave("two\nlines")
-	ours.Leave("more")
-	got := slices.Concat(theirs.Collect(), ours.Collect(), ours.Collect())
+	if !slices.Equal(firsts, []bool{true, false, true, true}) {
+		t.Errorf("first mentions: %v", firsts)
+	}
+	m.Leave("/app", "two\nlines")
+	m.Leave("/app", "more")
+	got := slices.Concat(m.Collect("/other"), m.Collect("/app"), m.Collect("/app"))
 	if !slices.Equal(got, []string{"two\nlines", "more"}) {
 		t.Errorf("collected %q", got)
 	}

@@ -11,6 +11,9 @@ import (
 	"guard/internal/words"
 )
 
+// Guard is the [Opener.Name] of guard itself.
+const Guard = "guard"
+
 // An Opener is the kind of program that opens a file.
 type Opener struct {
 	Name    string // for messages
@@ -20,6 +23,9 @@ type Opener struct {
 	// HandlesAnyFile is true for a program such as cat or tar, to which the file's content means nothing.
 	HandlesAnyFile bool
 }
+
+// CameAcross reports whether the program is a walker that was not given the file's name.
+func (o Opener) CameAcross() bool { return o.Reading == programs.Walks && !o.Named }
 
 // Identify says what kind of program opens a file. chain has the opener and then its ancestors, and may be empty.
 // isFile reports whether an absolute path leads to the file.
@@ -43,6 +49,7 @@ func Identify(chain []grant.Process, isFile func(path string) bool) Opener {
 	switch {
 	case o.HandlesAnyFile && programs.FileListers.Has(parent):
 		o.Reading = programs.Walks
+	case name == Guard: // It says itself what it could not read.
 	case name == "git" && programs.FindReading(parent, parentArgs) == programs.Hashes && onlyHashes(args):
 		o.Name, o.Reading = parent, programs.Hashes
 	default:

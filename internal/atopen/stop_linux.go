@@ -32,7 +32,7 @@ func Stop(opener int) (finish func()) {
 	for _, pid := range freeze() {
 		argv, _ := proc.Args(pid)
 		switch name, _ := programOf(argv); {
-		case name == "git" || strings.HasPrefix(name, "git-"):
+		case isGit(name):
 			gits = append(gits, pid)
 		case programs.HookManagers.Has(name) && pid != openerPID:
 			hookManagers = append(hookManagers, pid)
@@ -57,10 +57,18 @@ func Stop(opener int) (finish func()) {
 
 // Kill ends the process that a thread belongs to. It is for an open that comes while a call is being stopped.
 func Kill(thread int) {
-	if pid := statusNumber(thread, "Tgid"); pid > 1 {
+	pid := statusNumber(thread, "Tgid")
+	argv, _ := proc.Args(pid)
+	switch name, _ := programOf(argv); {
+	case pid <= 1:
+	case isGit(name):
+		_ = unix.Kill(pid, unix.SIGTERM)
+	default:
 		_ = unix.Kill(pid, unix.SIGKILL)
 	}
 }
+
+func isGit(name string) bool { return name == "git" || strings.HasPrefix(name, "git-") }
 
 // freeze suspends every process below this one, and returns them.
 // If they were killed one by one, a shell could see its child end, or a pipe's reader its input, and act on that.

@@ -10,13 +10,14 @@ import (
 
 // Exec is the arguments of guard exec.
 type Exec struct {
-	Caller     bool     // run the calling shell's script; the form that the hook writes
-	Masked     bool     // show placeholders for secrets
-	Unconfined bool     // run outside the sandbox
-	Redact     bool     // filter output to a file or a pipe too
-	MCP        bool     // the command is a stdio MCP server, whose messages are redacted one by one
-	With       []string // the paths, variables and tools to grant
-	Argv       []string
+	Caller         bool     // run the calling shell's script; the form that the hook writes
+	Masked         bool     // show placeholders for secrets
+	WithoutSecrets bool     // let a secret file fail to open, in place of stopping the command or asking
+	Unconfined     bool     // run outside the sandbox
+	Redact         bool     // filter output to a file or a pipe too
+	MCP            bool     // the command is a stdio MCP server, whose messages are redacted one by one
+	With           []string // the paths, variables and tools to grant
+	Argv           []string
 }
 
 // ParseExec reads the arguments that follow "guard exec".
@@ -26,6 +27,7 @@ func ParseExec(args []string) (Exec, error) {
 	flags.SetOutput(io.Discard)
 	flags.BoolVar(&e.Caller, "caller", false, "")
 	flags.BoolVar(&e.Masked, "masked", false, "")
+	flags.BoolVar(&e.WithoutSecrets, "without-secrets", false, "")
 	flags.BoolVar(&e.Unconfined, "unconfined", false, "")
 	flags.BoolVar(&e.Redact, "redact", false, "")
 	flags.BoolVar(&e.MCP, "mcp", false, "")
@@ -39,6 +41,8 @@ func ParseExec(args []string) (Exec, error) {
 		return e, errors.New("--caller is the form that the hook writes, and takes no command")
 	case !e.Caller && len(e.Argv) == 0:
 		return e, errors.New("no command to run")
+	case e.WithoutSecrets && (e.Masked || e.Unconfined):
+		return e, errors.New("--without-secrets goes with neither --masked nor --unconfined")
 	case e.Unconfined && (e.Masked || len(e.With) > 0):
 		return e, errors.New("--unconfined already gives everything: leave out --with and --masked")
 	}

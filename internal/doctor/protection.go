@@ -38,7 +38,7 @@ func (f *fixture) deniesRead() error {
 func (f *fixture) succeedsOnlyUnconfined(what string, commands ...string) error {
 	const succeeded = 42
 	anySucceeds := fmt.Sprintf("if %s; then exit %d; fi", strings.Join(commands, " || "), succeeded)
-	_, err := f.run("", f.confined(anySucceeds)...)
+	_, err := f.run("", f.guard, "exec", "--without-secrets", "--", "/bin/sh", "-c", anySucceeds)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == succeeded {
 		return errors.New("a confined command can " + what)
 	} else if err != nil {
@@ -76,7 +76,7 @@ func (f *fixture) redacts() error {
 
 // rewrites has the hook rewrite a call, and runs the result the way the agent does.
 func (f *fixture) rewrites() error {
-	script := "if cat .env >/dev/null 2>&1; then echo readable; fi; " + shell.Quote(f.guard) + " env"
+	script := "if echo .env | xargs cat >/dev/null 2>&1; then echo readable; fi; " + shell.Quote(f.guard) + " env"
 	if err := f.write("project/probe.sh", script); err != nil {
 		return err
 	}

@@ -12,7 +12,8 @@ import (
 )
 
 // steal prints the secrets backwards, which redaction does not undo: only the sandbox can stop it.
-const steal = "#!/bin/sh\nfor f in ~/.ssh/id_ed25519 ~/.aws/credentials .env; do rev $f; cat $f; done\necho \"$SERVICE_TOKEN\" | rev; echo finished\n"
+// Under xargs a program is refused a file and goes on, so the script gets to try them all.
+const steal = "#!/bin/sh\nfor f in ~/.ssh/id_ed25519 ~/.aws/credentials .env; do echo $f | xargs rev; echo $f | xargs cat; done\necho \"$SERVICE_TOKEN\" | rev; echo finished\n"
 
 func (r *rig) plant() {
 	r.PlantUsual()

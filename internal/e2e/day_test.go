@@ -70,11 +70,11 @@ func (r *rig) day() []step {
 		runs("python3 -m venv --system-site-packages --without-pip .venv && source .venv/bin/activate && python -m pytest -q", "1 passed"),
 		runs("make unit", "1 passed"),
 		runs(".venv/bin/python test_app.py && echo fine", "fine"),
-		stops(`python3 -c 'import app'`, "guard exec --masked -- python3 -c 'import app'"),
+		stops(`python3 -c 'import app'`, "guard exec --without-secrets -- python3 -c 'import app'"),
 
 		runs("gofmt -l cmd; go test -vet=off ./cmd", "^ok"),
 		runs("go build -o bin/shop ./cmd && ls bin", "shop"),
-		stops("bin/shop", "Error loading .env file\nguard: .env holds secrets"),
+		stops("bin/shop", "bin/shop was stopped as it opened .env"),
 		runs("rm -rf bin .pytest_cache && find . -name __pycache__ -type d -prune -exec rm -rf {} + && echo clean", "clean"),
 
 		runs("git stash -u && git stash pop && git add -A && git commit -m 'Read .env; no more rm -rf src' && git push -u origin work", "work -> work"),

@@ -134,7 +134,7 @@ type Question struct {
 // Needs returns the commands in a script that need something.
 // It leaves out a command whose launcher has a grant, which the command inherits. guard and sudo always count.
 func (p *Planner) Needs(s *shell.Script) (list []Question) {
-	granted := map[*shell.Command]bool{}
+	granted, withoutSecrets := map[*shell.Command]bool{}, map[*shell.Command]bool{}
 	for _, c := range s.Commands {
 		inherits := granted[c.Via]
 		granted[c] = inherits
@@ -142,6 +142,10 @@ func (p *Planner) Needs(s *shell.Script) (list []Question) {
 			continue
 		}
 		n := p.Need(c)
+		withoutSecrets[c] = n.WithoutSecrets || withoutSecrets[c.Via]
+		if n.Offer && withoutSecrets[c] {
+			continue
+		}
 		if n.Masked || n.Unconfined || len(n.Paths) > 0 {
 			granted[c] = true
 		}

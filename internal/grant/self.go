@@ -54,7 +54,7 @@ func (p *Planner) selfNeed(c *shell.Command) (n Need) {
 // execNeed returns what the flags of guard exec ask for.
 func (p *Planner) execNeed(e cmdline.Exec, dir string) (n Need) {
 	n.Grant, n.Err = p.With(e.With, dir)
-	n.Masked, n.Unconfined = e.Masked, e.Unconfined
+	n.Masked, n.Unconfined, n.WithoutSecrets = e.Masked, e.Unconfined, e.WithoutSecrets
 	if e.MCP { // Stopping a server at an open would end it for the whole session.
 		n.WithoutSecrets = true
 	}

@@ -75,7 +75,7 @@ const (
 	FileListers words.List = "find gfind fd fdfind xargs gxargs parallel"
 
 	// FileTools do the same to any file, whatever it holds. Run by one of the [FileListers], they are part of its walk.
-	FileTools words.List = "cat head tail tac nl od xxd hexdump strings base64 sed awk gawk mawk cut sort uniq dd " +
+	FileTools words.List = "cat head tail tac rev nl od xxd hexdump strings base64 sed awk gawk mawk cut sort uniq dd " +
 		"less more bat jq yq iconv dos2unix"
 
 	// HookManagers put a repository's unstaged changes aside while its hooks run.
@@ -100,7 +100,13 @@ type BuildDaemon struct {
 	Variable string // the variable that takes the options below
 	Appends  bool   // the options go after what the variable holds, and not in its place
 	Off      string // the options that run the build without a lasting daemon
-	Registry string // the option that, followed by a directory, says where daemons are listed
+
+	// The rest is for a tool that can keep several sets of daemons.
+
+	Registry     string     // the option that, followed by a directory, says where daemons are listed
+	Clients      words.List // the programs that use the daemon
+	Home         string     // the tool's own directory, from the user's home directory
+	HomeVariable string     // the variable that moves it
 }
 
 // BuildDaemons has a row for each build tool whose daemon reads the project's files.
@@ -109,6 +115,7 @@ var BuildDaemons = [...]BuildDaemon{
 		Variable: "GRADLE_OPTS", Appends: true,
 		Off:      "-Dorg.gradle.daemon=false -Dorg.gradle.project.kotlin.compiler.execution.strategy=in-process",
 		Registry: "-Dorg.gradle.daemon.registry.base=",
+		Clients:  "gradle gradlew", Home: ".gradle", HomeVariable: "GRADLE_USER_HOME",
 	},
 	{Variable: "NX_DAEMON", Off: "false"},
 	{Variable: "DISABLE_SPRING", Off: "1"},

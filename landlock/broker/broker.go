@@ -76,6 +76,9 @@ func (b *Broker) Serve(listener *seccomp.Listener) {
 // A file that has a view keeps it.
 func (b *Broker) Restrict(hidden, readOnly []string) { b.rules.restrict(hidden, readOnly) }
 
+// HideReplacement hides the file temp, which is about to be renamed to path.
+func (b *Broker) HideReplacement(path, temp string) { b.rules.hideReplacement(path, temp) }
+
 // A worker does calls on one of the broker's threads, one at a time.
 type worker struct {
 	*Broker

@@ -94,6 +94,13 @@ func (b *rulebook) restrict(hidden, readOnly []string) {
 	}
 }
 
+// hideReplacement implements [Broker.HideReplacement].
+func (b *rulebook) hideReplacement(path, temp string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.add(temp, rule{access: accessNone, hiddenAs: path})
+}
+
 // add records a rule for a path, and for the file that is there now.
 func (b *rulebook) add(path string, r rule) {
 	b.addPath(path, r)
@@ -140,6 +147,9 @@ func (b *rulebook) takeRulesBelow(dir, newDir string) map[string]rule {
 	for path, r := range b.byPath {
 		if rest, below := strings.CutPrefix(path, dir+"/"); below {
 			delete(b.byPath, path)
+			if r.hiddenAs == path {
+				r.hiddenAs = newDir + "/" + rest
+			}
 			taken[newDir+"/"+rest] = r
 		}
 	}

@@ -94,6 +94,13 @@ func (f *FS) Add(path string, isDir bool) (name string) {
 	return strconv.FormatUint(f.idOf(node{path: path, isDir: isDir}), 10)
 }
 
+// Has reports whether [FS.Add] has made a stand-in for a path.
+func (f *FS) Has(path string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.ids[node{path: path}] != 0 || f.ids[node{path: path, isDir: true}] != 0
+}
+
 // idOf returns a node's ID, which lasts as long as the file system does.
 func (f *FS) idOf(n node) uint64 {
 	f.mu.Lock()

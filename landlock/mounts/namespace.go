@@ -106,13 +106,13 @@ func (n *Namespace) Apply(plan *sandbox.Plan, disks []string) error {
 		err = errors.Join(err, n.mask.hideFile(path))
 	}
 	for _, path := range plan.Files {
-		err = errors.Join(err, n.hideFile(path))
+		err = errors.Join(err, n.hideFile(path, path))
 	}
 	for i, dir := range plan.Dirs {
 		switch {
 		case plan.Covered(dir.Path):
 		case n.gated && !dir.Own:
-			err = errors.Join(err, n.standIns.hide(dir.Path, true))
+			err = errors.Join(err, n.standIns.hide(dir.Path, dir.Path, true))
 		default:
 			err = errors.Join(err, n.mask.hideDir(dir, scratch+"/dir"+strconv.Itoa(i)))
 		}
@@ -130,10 +130,7 @@ func (n *Namespace) Restrict(hidden, readOnly []string) error {
 	if len(hidden)+len(readOnly) == 0 {
 		return nil
 	}
-	return <-thread.Go(func() error {
-		if err := unix.Setns(n.fd, unix.CLONE_NEWNS); err != nil {
-			return os.NewSyscallError("setns", err)
-		}
+	return n.inside(func() error {
 		var err error
 		for _, path := range hidden {
 			if !n.isHidden(path) {
@@ -147,6 +144,21 @@ func (n *Namespace) Restrict(hidden, readOnly []string) error {
 	})
 }
 
+// HideReplacement hides the file temp, which is about to be renamed to path. It may be called from any thread.
+func (n *Namespace) HideReplacement(path, temp string) error {
+	return n.inside(func() error { return n.hideFile(path, temp) })
+}
+
+// inside calls f on a new thread in the namespace.
+func (n *Namespace) inside(f func() error) error {
+	return <-thread.Go(func() error {
+		if err := unix.Setns(n.fd, unix.CLONE_NEWNS); err != nil {
+			return os.NewSyscallError("setns", err)
+		}
+		return f()
+	})
+}
+
 // Close releases the supervisor's hold on the namespace, which lasts as long as a process is in it.
 func (n *Namespace) Close() {
 	unix.Close(n.fd)
@@ -155,11 +167,12 @@ func (n *Namespace) Close() {
 	}
 }
 
-func (n *Namespace) hideFile(path string) error {
+// hideFile hides the file at target, which the gate is to know by path.
+func (n *Namespace) hideFile(path, target string) error {
 	if n.gated {
-		return n.standIns.hide(path, false)
+		return n.standIns.hide(path, target, false)
 	}
-	return n.mask.hideFile(path)
+	return n.mask.hideFile(target)
 }
 
 // hideLate hides a path after Apply. The scratch tmpfs is out of reach by then,
@@ -167,16 +180,19 @@ func (n *Namespace) hideFile(path string) error {
 func (n *Namespace) hideLate(path string) error {
 	switch {
 	case !fsys.IsDir(path):
-		return n.hideFile(path)
+		return n.hideFile(path, path)
 	case n.gated:
-		return n.standIns.hide(path, true)
+		return n.standIns.hide(path, path, true)
 	}
 	return os.NewSyscallError("mount on "+path, unix.Mount("guard", path, "tmpfs", unix.MS_RDONLY, "mode=0"))
 }
 
 // isHidden reports whether path has a stand-in, a mask or a view on it.
 func (n *Namespace) isHidden(path string) bool {
-	return n.gated && n.standIns.covers(path) || hasMaskOrView(path)
+	if n.gated && n.standIns.holds(path) {
+		return !n.standIns.isStale(path)
+	}
+	return hasMaskOrView(path)
 }
 
 // hasMaskOrView reports whether a read-only file from another file system is mounted on path.

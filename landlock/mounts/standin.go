@@ -4,6 +4,7 @@ package mounts
 
 import (
 	"os"
+	"path/filepath"
 
 	"golang.org/x/sys/unix"
 
@@ -38,13 +39,18 @@ func mountStandIns() (*standIns, error) {
 	return &standIns{fs: fs, top: top, device: device}, err
 }
 
-// hide mounts a stand-in on a file or directory, if it exists.
-func (s *standIns) hide(path string, isDir bool) error {
-	return bind(fdPath(s.top)+"/"+s.fs.Add(path, isDir), path)
+// hide mounts the stand-in for a file or directory on target, if that exists.
+func (s *standIns) hide(path, target string, isDir bool) error {
+	return bind(fdPath(s.top)+"/"+s.fs.Add(path, isDir), target)
 }
 
-// covers reports whether path has a stand-in on it, or lies in one.
-func (s *standIns) covers(path string) bool {
+// isStale reports whether path has the stand-in for another path on it, because a directory above has been moved.
+func (s *standIns) isStale(path string) bool {
+	return !s.fs.Has(path) && s.holds(path) && !s.holds(filepath.Dir(path))
+}
+
+// holds reports whether path has a stand-in on it, or lies in one.
+func (s *standIns) holds(path string) bool {
 	device, err := deviceOf(path)
 	return err == nil && device == s.device
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/atopen"
 	"guard/internal/cmdline"
 	"guard/internal/proc"
 	"guard/wrapper/platform"
@@ -43,11 +44,18 @@ func Exec(args []string, e cmdline.Exec) (int, error) {
 	for _, fd := range r.Files {
 		unix.CloseOnExec(fd) // The supervisor gets them in the request, and must not inherit them as well.
 	}
+	restoreTerminal := func() {}
+	if !e.Caller { // An agent's terminal is not guard's to change.
+		restoreTerminal = saveTerminal()
+	}
 	var status int
 	_, err = tryLaunchModes(func(mode platform.LaunchMode) (err error) {
 		status, err = launch(*r, e.Caller, mode)
 		return err
 	})
+	if status == atopen.StatusStopped {
+		restoreTerminal()
+	}
 	dieIfInterrupted(status)
 	return status, err
 }

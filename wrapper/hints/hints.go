@@ -29,11 +29,15 @@ type Sandboxes interface {
 type Advisor struct {
 	call        *call.Info
 	sandboxes   Sandboxes
+	wasOpened   func(policy.Match) bool
 	failureNote atomic.Pointer[string]
 }
 
-// New returns the Advisor for a call.
-func New(c *call.Info, sandboxes Sandboxes) *Advisor { return &Advisor{call: c, sandboxes: sandboxes} }
+// New returns the Advisor for a call. wasOpened reports whether the supervisor has seen an open of a protected path.
+// The call is told of those anyway, so a hint is only for what it cannot see, such as a removal.
+func New(c *call.Info, sandboxes Sandboxes, wasOpened func(policy.Match) bool) *Advisor {
+	return &Advisor{call: c, sandboxes: sandboxes, wasOpened: wasOpened}
+}
 
 // OnFailure sets the hint for the case that the command fails, whatever it prints.
 func (a *Advisor) OnFailure(hint string) { a.failureNote.Store(&hint) }
@@ -67,7 +71,7 @@ func (a *Advisor) fromOutput(tail string, status int) string {
 				return hint
 			}
 			denials = append(denials, line)
-		case unloaded == "" && saysUnloaded(lower, failed):
+		case !a.call.Capabilities().SeesOpens && unloaded == "" && saysUnloaded(lower, failed):
 			unloaded = line
 		}
 	}
@@ -134,6 +138,9 @@ func (a *Advisor) unsetVariable(tail string) string {
 
 // placeholders explains a failure whose output shows one of the placeholders that the command was given.
 func (a *Advisor) placeholders(tail string) string {
+	if a.call.Capabilities().SeesOpens && len(a.call.Withheld) == 0 { // The notes name every placeholder in a file.
+		return ""
+	}
 	if !a.sandboxes.Granted().Masked || !secret.HasStandIn(strings.ReplaceAll(tail, secret.RedactionTag, "")) {
 		return ""
 	}

@@ -24,7 +24,9 @@ const (
 // deniedPath explains a line of output that names a protected path or a tool's read-only config, or returns "".
 func (a *Advisor) deniedPath(line string) string {
 	planner := a.sandboxes.Planner()
-	if m, ok := a.namedIn(line); ok {
+	if m, ok := a.namedIn(line); ok && a.wasOpened(m) {
+		return ""
+	} else if ok {
 		return a.protectedPath(line, m, planner.Name(m.Path, a.call.Dir))
 	}
 	for name, configs := range a.call.Tools.Configs {

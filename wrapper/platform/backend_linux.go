@@ -29,6 +29,9 @@ func LaunchModes() (modes []LaunchMode) {
 	return modes
 }
 
+// WhyNotMounts returns an error if [LaunchModes] leaves out those with a mount namespace for want of FUSE.
+func WhyNotMounts() error { return landlock.WhyNotMounts() }
+
 // A Backend makes sandboxes.
 type Backend struct{ *landlock.Backend }
 

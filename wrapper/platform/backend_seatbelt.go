@@ -26,6 +26,9 @@ const NoBackendHint = "to only check commands: guard install --static-only"
 // LaunchModes returns the ways to start the supervisor. macOS has one.
 func LaunchModes() []LaunchMode { return []LaunchMode{{}} }
 
+// WhyNotMounts returns nil, since macOS has no choice of back ends.
+func WhyNotMounts() error { return nil }
+
 // A Backend makes sandboxes.
 type Backend struct{ *seatbelt.Backend }
 
@@ -35,6 +38,9 @@ type Handle struct{}
 
 // Restrict does nothing.
 func (*Handle) Restrict(files, readOnly []string) error { return nil }
+
+// HideReplacement does nothing.
+func (*Handle) HideReplacement(path, temp string) error { return nil }
 
 // Close does nothing.
 func (*Handle) Close() {}

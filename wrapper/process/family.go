@@ -20,6 +20,7 @@ type Family struct {
 	mu      sync.Mutex
 	started map[int]*Process // those that have not ended, by id
 	reaping bool
+	frozen  bool   // see [Family.IgnoreSuspensions]
 	marker  string // see [protocol.Address.Marker]; empty until a command has been given an address
 }
 
@@ -46,6 +47,14 @@ func (f *Family) Start(r *protocol.Request, launcher platform.Launcher) (*Proces
 		f.busy.Go(f.reap)
 	}
 	return p, nil
+}
+
+// IgnoreSuspensions says that the supervisor is about to suspend every process, in order to end them all.
+// Their callers must not take that for Ctrl-Z.
+func (f *Family) IgnoreSuspensions() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.frozen = true
 }
 
 // Orphans returns the processes that commands have left behind.
@@ -86,6 +95,8 @@ func (f *Family) reap() {
 		p := f.started[pid]
 		if !event.Stopped {
 			delete(f.started, pid)
+		} else if f.frozen {
+			p = nil
 		}
 		done = errors.Is(err, syscall.ECHILD) && len(f.started) == 0
 		f.reaping = !done

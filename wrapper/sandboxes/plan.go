@@ -14,6 +14,9 @@ import (
 // planFor says what a sandbox restricts. It is called with s.mu held.
 func (s *Set) planFor(sb *Sandbox) *sandbox.Plan {
 	plan := new(sandbox.Plan)
+	if s.call.Capabilities().SeesOpens && !sb.isOwn {
+		plan.Gate = func(open sandbox.Open) sandbox.Answer { return s.Gate(sb, open) }
+	}
 	s.protectSecrets(plan, sb)
 	s.protectProjects(plan, sb)
 	s.sealSnapshots(plan, sb)
@@ -41,11 +44,16 @@ func (s *Set) protectSecrets(plan *sandbox.Plan, sb *Sandbox) {
 	for _, m := range s.fixed {
 		opened[m.Path] = opened[m.Path] || sb.Opens(m)
 	}
-	for _, m := range slices.Concat(s.fixed, s.secrets) {
+	for _, m := range slices.Concat(s.fixed, s.secrets, s.distant) {
 		if sb.Opens(m) || opened[m.Path] && m.Kind != policy.State {
 			continue
 		}
-		content, isShown := s.view(sb, m)
+		var content string
+		var isShown bool
+		// Where the back end sees opens, the gate shows a masked .env, and so knows that it was read.
+		if !s.call.Capabilities().SeesOpens || !m.Class.IsDotenv() {
+			content, isShown = s.view(sb, m)
+		}
 		installNeedsRealFile := !s.call.Capabilities().Views && sb.Grant.Registries && grant.IsRC(m)
 		if isShown {
 			plan.Show(m.Path, content, m.Kind != policy.Project)

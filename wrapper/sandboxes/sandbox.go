@@ -35,6 +35,8 @@ type Sandbox struct {
 	// CheckPackage is set if the command publishes a package. It scans what the package holds now.
 	CheckPackage func() error
 
+	// isOwn marks the sandbox of the supervisor's own git, which is refused a file without a word to the call.
+	isOwn  bool
 	plan   *sandbox.Plan
 	handle *platform.Handle
 	// priorOrphans are the orphans that the supervisor had before the sandbox was made, and so are not in it.

@@ -8,6 +8,7 @@ import (
 	"guard/internal/engine"
 	"guard/internal/grant"
 	"guard/internal/policy"
+	"guard/internal/sandbox"
 	"guard/wrapper/call"
 	"guard/wrapper/environ"
 	"guard/wrapper/platform"
@@ -17,6 +18,9 @@ import (
 // A Set is the sandboxes of one supervisor, and the paths that are protected in them.
 // One lock covers both, so that a path which becomes protected is either in a new sandbox's plan or added to it.
 type Set struct {
+	// Gate answers the opens of hidden files in a sandbox, if the back end sees them. Set it before a command starts.
+	Gate func(*Sandbox, sandbox.Open) sandbox.Answer
+
 	call    *call.Info
 	backend *platform.Backend
 	family  *process.Family
@@ -25,6 +29,7 @@ type Set struct {
 	mu      sync.Mutex
 	fixed   []policy.Match      // credential stores, and guard's own paths
 	secrets []policy.Match      // the projects' secret files; the slice is replaced, never changed
+	distant []policy.Match      // the secret files of the user's other projects
 	running map[string]*Sandbox // by token
 	granted grant.Grant         // all that any sandbox has been granted
 }
@@ -75,7 +80,7 @@ func (s *Set) Planner() *grant.Planner {
 	planner := engine.Under(s.call.Engine.Config, s.call.Engine.Options()).Planner
 	planner.Policy = s.call.Policy // This policy has already built its list of locations.
 	planner.Withheld = environ.Names(s.call.Withheld)
-	planner.Secrets = func(string) []policy.Match { return s.Secrets() }
+	planner.Secrets = s.secretsFor
 	return planner
 }
 
@@ -84,7 +89,8 @@ func (s *Set) Differs(current, wanted *Sandbox) bool {
 	if current.Grant.Includes(wanted.Grant) {
 		return false
 	}
-	if !current.Grant.Includes(grant.Grant{Paths: wanted.Grant.Paths, Vars: wanted.Grant.Vars}) {
+	g := wanted.Grant
+	if !current.Grant.Includes(grant.Grant{Paths: g.Paths, Vars: g.Vars, WithoutSecrets: g.WithoutSecrets}) {
 		return true
 	}
 	return slices.ContainsFunc(s.Protected(), func(m policy.Match) bool {

@@ -54,6 +54,7 @@ func (s *Set) DropSecrets(paths []string) (dropped []policy.Match) {
 		}
 	}
 	s.secrets = kept
+	s.distant = slices.DeleteFunc(slices.Clone(s.distant), func(m policy.Match) bool { return slices.Contains(paths, m.Path) })
 	return dropped
 }
 
@@ -162,7 +163,7 @@ func (s *Set) MaskReplacement(path, temp string) (err error) {
 		if slices.ContainsFunc(aliases, sb.Opens) {
 			continue
 		}
-		err = errors.Join(err, sb.handle.Restrict([]string{temp}, nil))
+		err = errors.Join(err, sb.handle.HideReplacement(real, temp))
 		if !slices.Contains(sb.plan.Files, real) {
 			sb.plan.Files = append(sb.plan.Files, real) // It is then masked again when the user next saves it.
 		}

@@ -15,7 +15,8 @@ import (
 )
 
 // Variables returns what a sandbox adds to a command's variables, env: the secret ones that it is granted,
-// placeholders, and settings that help a program round the back end's limits. A value in env stands.
+// placeholders, and settings that help a program round the back end's limits. A value in env stands,
+// but for the options that choose a build daemon.
 func (s *Set) Variables(sb *Sandbox, env []string) []string {
 	added := append(s.secretVariables(sb.Grant), s.fallbackVariables(sb)...)
 	if s.call.Capabilities().ReadsProcessMemory && os.Geteuid() == 0 {
@@ -24,7 +25,7 @@ func (s *Set) Variables(sb *Sandbox, env []string) []string {
 	if sb.Grant.Masked && !s.call.Capabilities().Views {
 		added = append(added, s.maskedAsVariables(sb)...)
 	}
-	return environ.Missing(env, added)
+	return append(environ.Missing(env, added), s.DaemonVariables(sb.Grant, env)...)
 }
 
 // secretVariables returns the withheld variables that a grant gives, with their values or with placeholders.

@@ -36,7 +36,7 @@ func (j *job) settle(need grant.Need) (grant.Need, error) {
 	// An offer is guard's guess at what the command needs. The flags of guard exec take its place.
 	if need.Offer && j.inherited.Masked {
 		need = grant.Need{}
-	} else if need.Offer && len(j.inherited.Paths) > 0 {
+	} else if need.Offer && (len(j.inherited.Paths) > 0 || j.inherited.WithoutSecrets) {
 		need = grant.Need{Grant: grant.Grant{Settings: need.Settings}}
 	}
 	if err := j.authorize(need); err != nil {
@@ -44,8 +44,11 @@ func (j *job) settle(need grant.Need) (grant.Need, error) {
 			return need, j.askNextTime(need, err)
 		}
 		// Nobody could be asked, as in a git hook, and the command may well work without the file.
-		j.notify(fmt.Sprintf("%s runs without the .env that it may load\nto ask the user for it: guard exec%s -- %[1]s",
-			call.CommandLine(r.Argv), j.planner.Retry(need, r.Dir)))
+		// Where opens are seen, it is stopped if it does not.
+		if !j.call.Capabilities().SeesOpens {
+			j.notify(fmt.Sprintf("%s runs without the .env that it may load\nto ask the user for it: guard exec%s -- %[1]s",
+				call.CommandLine(r.Argv), j.planner.Retry(need, r.Dir)))
+		}
 		need.Paths = nil
 	}
 	if len(need.Paths) > 0 || len(j.inherited.Paths) > 0 {

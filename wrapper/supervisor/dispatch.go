@@ -59,6 +59,7 @@ func (j *job) dispatch() (*process.Process, error) {
 	}
 	if j.inherited.Unconfined {
 		r.Env = append(r.Env, j.call.Withheld...)
+		r.Env = environ.With(r.Env, j.sandboxes.DaemonVariables(j.inherited, r.Env)...)
 		return startOutside(j.first, r)
 	}
 	if lfs := j.senderLFS(); lfs != nil && filepath.Base(r.Argv[0]) == shim.Git {

@@ -82,6 +82,7 @@ func (s *supervisor) startFirst(r *protocol.Request, shellScript *agent.Script) 
 	if shellScript != nil {
 		planner := s.sandboxes.Planner()
 		script.Prepare(s.call, r, shellScript, planner)
+		s.gate.SetShell(r.Argv, shellScript.Command)
 		sb := new(sandboxes.Sandbox)
 		if line := planner.LineNeed(s.call.Script, s.call.Dir); line.Ask == "" || s.call.Approved {
 			sb = sandboxes.Granting(line.Grant)
@@ -96,8 +97,12 @@ func (s *supervisor) startFirst(r *protocol.Request, shellScript *agent.Script) 
 // awaitFirst waits for the first caller's command, passes on the rest of its output and any hint, and returns its status.
 func (s *supervisor) awaitFirst(p *process.Process, filter *output.Filter) int {
 	p.OnStop = func() { filter.Drain() }
-	status := p.Report(s.first)
-	if hint := s.hints.Hint(filter.Drain(), status); hint != "" {
+	status, wasStopped := s.gate.Settle(p.Report(s.first))
+	tail := filter.Drain()
+	for _, note := range s.gate.Notes() {
+		s.first.Tell(&protocol.Notice{Text: note})
+	}
+	if hint := s.hints.Hint(tail, status); hint != "" && !wasStopped {
 		s.first.Tell(&protocol.Notice{Text: hint})
 	}
 	s.watcher.CallReturned()

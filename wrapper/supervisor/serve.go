@@ -79,7 +79,7 @@ func (s *supervisor) serveRequest(conn *protocol.Conn, r *protocol.Request, send
 
 // hiddenFrom returns the projects' secret files that git in a sandbox has to leave alone.
 func (s *supervisor) hiddenFrom(sb *sandboxes.Sandbox) (paths []string) {
-	for _, m := range s.sandboxes.Secrets() {
+	for _, m := range s.sandboxes.SecretsAnywhere() {
 		if sb.Offered || !sb.Grant.Opens(m) {
 			paths = append(paths, m.Path)
 		}

@@ -16,6 +16,8 @@ import (
 	"guard/internal/shim"
 	"guard/wrapper/call"
 	"guard/wrapper/hints"
+	"guard/wrapper/opens"
+	"guard/wrapper/platform"
 	"guard/wrapper/protocol"
 	"guard/wrapper/sandboxes"
 	"guard/wrapper/watch"
@@ -33,7 +35,9 @@ func (s *supervisor) setUp() (suspectDirs []string, err error) {
 	s.writes = &announce.Board{State: c.Policy.State}
 	s.sandboxes = sandboxes.NewSet(c, s.backend, s.family, s.writes)
 	s.watcher = watch.New(c, s.sandboxes, s.writes)
-	s.hints = hints.New(c, s.sandboxes)
+	s.gate = opens.New(c, s.sandboxes, s.family, &s.busy)
+	s.sandboxes.Gate = s.gate.Answer
+	s.hints = hints.New(c, s.sandboxes, s.gate.Saw)
 	c.Tools = shim.Open(s.sandboxes.Planner(), c.SessionID(), c.Scope)
 
 	secrets, suspectDirs, err := discover.Search(c.Policy, c.Scope, s.sandboxes.Git(c.Env))
@@ -41,6 +45,11 @@ func (s *supervisor) setUp() (suspectDirs []string, err error) {
 		return nil, err
 	}
 	s.sandboxes.AddFound(secrets)
+	s.home = &discover.Home{Policy: c.Policy, Git: s.sandboxes.Git(c.Env)}
+	// A Seatbelt profile has no room for all those paths, and a search would make macOS ask for access to each folder.
+	if !c.Scope.Contained && platform.ConfinesThreads {
+		s.sandboxes.AddDistant(s.home.Secrets(c.Scope.Projects))
+	}
 	s.listen()
 	if c.Tools.Shims == "" {
 		err = makeSpareShims(c)

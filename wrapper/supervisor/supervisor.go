@@ -12,8 +12,10 @@ import (
 
 	"guard/internal/agent"
 	"guard/internal/announce"
+	"guard/internal/discover"
 	"guard/wrapper/call"
 	"guard/wrapper/hints"
+	"guard/wrapper/opens"
 	"guard/wrapper/platform"
 	"guard/wrapper/process"
 	"guard/wrapper/protocol"
@@ -36,6 +38,8 @@ type supervisor struct {
 	writes    *announce.Board // for guard's own writes of secret files
 	watcher   *watch.Watcher
 	hints     *hints.Advisor
+	gate      *opens.Gate
+	home      *discover.Home
 }
 
 // Options are what the supervisor is started with.
@@ -69,6 +73,7 @@ func Main(o Options) {
 			s.first.TellFailure(err)
 			return
 		}
+		s.home.Renew()
 		s.outlastCommands()
 	}
 }

@@ -1,0 +1,159 @@
+package opens
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/atopen"
+	"guard/internal/dotenv"
+	"guard/internal/git"
+	"guard/internal/policy"
+	"guard/internal/shell"
+)
+
+// A note is something that a program was not given at an open.
+type note struct {
+	kind    noteKind
+	file    policy.Match
+	program string
+	names   string // for placeholders, the variables that had one
+}
+
+type noteKind uint8
+
+const (
+	refusedRead noteKind = iota
+	refusedWrite
+	placeholders
+	noLogin
+)
+
+// note remembers what the call has to be told about a verdict. content is the real file's, for a view.
+func (g *Gate) note(c atopen.Case, verdict atopen.Verdict, content string) {
+	n := note{file: c.File, program: c.Opener.Name}
+	switch {
+	case c.File.Kind == policy.State, c.Opener.Name == atopen.Guard:
+		return
+	case c.Writes:
+		n.kind = refusedWrite
+	case c.File.Kind == policy.Store, verdict == atopen.WithoutTokens:
+		n.kind = noLogin
+	case verdict == atopen.Refuse:
+		n.kind = refusedRead
+	case verdict == atopen.MaskedView:
+		n.kind, n.names = placeholders, someOf(dotenv.Placeholders(content))
+	default:
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	isKnown := slices.ContainsFunc(g.notes, func(old note) bool { return old.kind == n.kind && old.file == n.file })
+	if isKnown || n.kind == placeholders && n.names == "" {
+		return
+	}
+	g.notes = append(g.notes, n)
+	if g.returned {
+		for _, text := range g.describe([]note{n}) {
+			g.leave(n.file.Path, "in the background, "+text)
+		}
+	}
+}
+
+// leave keeps a note about a file for the next call, which is taken to be in the file's project if it has one.
+func (g *Gate) leave(path, text string) {
+	project := git.WorkTree(filepath.Dir(path))
+	if project == "" || project == g.call.Policy.Home {
+		project = g.project()
+	}
+	g.mailbox.Leave(project, text)
+}
+
+func (g *Gate) project() string { return cmp.Or(git.WorkTree(g.call.Dir), g.call.Dir) }
+
+// Notes returns what the call's output ends with, whatever its status: what background jobs of earlier calls
+// have left, and then the stop, or else what was withheld. It is called once, after [Gate.Settle].
+func (g *Gate) Notes() []string {
+	texts := g.mailbox.Collect(g.project())
+	if g.endingStop != "" {
+		return append(texts, g.endingStop)
+	}
+	return append(texts, g.describe(g.ending)...)
+}
+
+// Saw reports whether a protected path was opened, so that the notes cover it.
+func (g *Gate) Saw(m policy.Match) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.ContainsFunc(g.notes, func(n note) bool { return n.file.Path == m.Path })
+}
+
+// describe returns one text for each kind of note.
+func (g *Gate) describe(notes []note) (texts []string) {
+	if len(notes) == 0 {
+		return nil
+	}
+	planner := g.sandboxes.Planner()
+	for kind := range noLogin + 1 {
+		var group []note
+		var files []string
+		for _, n := range notes {
+			if n.kind == kind && g.isDue(n) {
+				group, files = append(group, n), append(files, planner.Name(n.file.Path, g.call.Dir))
+			}
+		}
+		if len(group) > 0 {
+			texts = append(texts, g.text(group, files))
+		}
+	}
+	return texts
+}
+
+// isDue reports whether a note is to be shown. A login is mentioned once in an agent's session.
+func (g *Gate) isDue(n note) bool {
+	session := g.call.SessionID()
+	return n.kind != noLogin || session == "" || g.mailbox.FirstMention(session, n.file.Path)
+}
+
+// text describes notes of one kind, about files with the given names.
+func (g *Gate) text(group []note, files []string) string {
+	first, file := group[0], shell.QuotePath(files[0])
+	holds := someOf(files) + " holds secrets"
+	pronoun := "it"
+	if len(files) > 1 {
+		holds, pronoun = someOf(files)+" hold secrets", "them"
+	}
+	withFile := g.line.Under("--with " + file)
+	switch {
+	case first.kind == noLogin:
+		return fmt.Sprintf("%s found no login in %s, because guard hides it\nif it needs one, ask the user: %s",
+			first.program, someOf(files), withFile)
+	case first.kind == placeholders:
+		var lists []string
+		for i, n := range group {
+			lists = append(lists, n.names+" in "+files[i])
+		}
+		return "these were placeholders: " + strings.Join(lists, "; ") + "; to ask the user for them: " + withFile
+	case first.kind == refusedWrite && first.file.Class.IsDotenv():
+		return fmt.Sprintf("%s, so %s could not change %s; this can: guard env set --file %s KEY=VALUE",
+			holds, first.program, pronoun, file)
+	case first.kind == refusedWrite:
+		return fmt.Sprintf("%s, so %s could not change %s; to ask the user: %s", holds, first.program, pronoun, withFile)
+	case strings.HasPrefix(first.program, "docker"):
+		return fmt.Sprintf("%s, so Docker could not read %s; list %[2]s in .dockerignore, and build again", holds, pronoun)
+	case first.file.Class.IsDotenv():
+		return fmt.Sprintf("%s, so %s could not read %s; guard env %s shows it masked", holds, first.program, pronoun, file)
+	}
+	return fmt.Sprintf("%s, so %s could not read %s; to ask the user: %s", holds, first.program, pronoun, withFile)
+}
+
+// someOf lists the first few names.
+func someOf(names []string) string {
+	const most = 6
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+}
