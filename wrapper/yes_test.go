@@ -31,6 +31,44 @@ func TestOneYesCoversAProgram(t *testing.T) {
 	})
 }
 
+func TestAStopLeadsToOneYes(t *testing.T) {
+	exactly(t, func(w *world) {
+		testenv.NeedPrograms(w.t, "python3")
+		w.inSession().Plant(".env", "API_KEY=%s\n")
+		const loads = "#!/bin/sh\n. ./.env; echo ${#API_KEY}\n"
+		w.Write("serve", loads)
+		w.Sh("git init -q")
+		w.Write(".git/hooks/pre-commit", loads)
+		for command, program := range map[string]string{
+			"./serve 2>&1 | tail -1":                                   "`./serve`",
+			"git add -A 2>/dev/null && git commit -qm x --allow-empty": "pre-commit`",
+		} {
+			w.expect(w.call(command), 77, "run the same command again")
+			w.expect(w.approve(command, "a Yes covers .*"+program), 0, "^29\n$")
+			w.expect(w.call(command), 0, "^29\n$")
+		}
+		w.Write("settings.py", "print(len(open('.env').read()))\n")
+		const inline = "python3 -B -c 'import settings'"
+		w.expect(w.call(inline), 77, "run the same command again")
+		w.expect(w.approve(inline, "every command of this line"), 0, "^38\n$")
+		if w.Leaks(w.Sh("git log -p")) > 0 {
+			w.t.Error("git has recorded the secret")
+		}
+	})
+}
+
+func TestTrustedProject(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.Plant(".env", "API_KEY=%s\n")
+		w.Write("serve", "#!/bin/sh\n. ./.env; echo ${#API_KEY}\n")
+		w.Sh("guard trust --project")
+		w.expect(w.call("./serve"), 0, "^29\n$")
+		if w.call("grep -r API_KEY . >../found"); w.Leaks(w.Read("../found")) > 0 {
+			w.t.Error("a search read the file")
+		}
+	})
+}
+
 func TestSourcingAsksForTheLine(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.inSession().Plant(".env", "URL=%s\n")

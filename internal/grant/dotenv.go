@@ -28,8 +28,12 @@ func (p *Planner) addDotenv(n *Need, c *shell.Command) {
 		needed = union(needed, p.knownLoads(c))
 	}
 	allowed := p.agreed(u)
-	if !isInstall(c) && (role != programs.NoRole || len(needed) > 0) {
-		allowed = union(allowed, p.projectWide(c.Dir))
+	if trusted := p.projectWide(c.Dir); len(trusted) > 0 && !isInstall(c) {
+		// Any other program is let through when it opens a file, if that can be seen.
+		cannotWait := u.key != "" && p.Blind != nil && p.Blind()
+		if role != programs.NoRole || len(needed) > 0 || cannotWait {
+			allowed = union(allowed, trusted)
+		}
 	}
 	switch {
 	case len(allowed) > 0 && isSubset(needed, allowed):

@@ -21,6 +21,8 @@ type Planner struct {
 	// Session is the id of the agent's session, and SessionDir the directory that it began in.
 	// Without an id, a Yes lasts for one call.
 	Session, SessionDir string
+	// Blind reports that the sandbox cannot see an open, so [Planner.Entitled] is never asked. It may be nil.
+	Blind func() bool
 
 	agreements     []consent.Agreement
 	agreementsRead bool

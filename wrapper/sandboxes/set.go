@@ -79,6 +79,7 @@ func (s *Set) Granted() grant.Grant {
 func (s *Set) Planner() *grant.Planner {
 	planner := engine.Under(s.call.Engine.Config, s.call.Engine.Options()).Planner
 	planner.Policy = s.call.Policy // This policy has already built its list of locations.
+	planner.Blind = func() bool { return !s.call.Capabilities().SeesOpens }
 	planner.Withheld = environ.Names(s.call.Withheld)
 	planner.Secrets = s.secretsFor
 	return planner
