@@ -80,6 +80,7 @@ func (h *Hook) Engine(dir, project string) (*engine.Engine, error) {
 		Environ:    h.Environ,
 		Git:        runGit,
 		StaticOnly: h.StaticOnly,
+		Keeps:      true,
 	})
 }
 

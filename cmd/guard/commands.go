@@ -46,6 +46,10 @@ var commands = [...]command{
 	},
 	{name: "allow", summary: "say Yes to a call about which the agent could not ask", usage: allowUsage, run: runAllow},
 	{
+		name: "undo", summary: "bring back the files that a command destroyed", usage: undoUsage, run: runUndo,
+		flags: "--list --json --dry-run --to --drop --all", outside: true,
+	},
+	{
 		name: "scan", summary: "find secrets in files, in what is staged, or in a push", usage: scanUsage, run: runScan,
 		flags: "--staged --push --json --ignore --allow", failure: 2,
 	},

@@ -102,7 +102,7 @@ func (c *handler) answer() (*answer, error) {
 	case "PostToolUse":
 		return c.postToolUse()
 	case "PostToolBatch":
-		return c.beforeRequest()
+		return c.withLosses(c.beforeRequest())
 	case "UserPromptSubmit":
 		return c.prompt()
 	case "PreCompact":

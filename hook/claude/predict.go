@@ -32,6 +32,7 @@ func (s Predictor) PredictSandboxFailure(script *shell.Script) (*shell.Command, 
 		line := strings.Join(shell.Texts(c.Args), " ") + " "
 		startsLine := func(words string) bool { return strings.HasPrefix(line, words+" ") }
 		listed := c.Name == "srb" || slices.ContainsFunc(s.Commands, startsLine) // Sorbet keeps a cache outside.
+		listed = listed || writesUndoStore(c)
 		if c.Remote || !listed && g.Scope == git.WritesNothing {
 			continue
 		}

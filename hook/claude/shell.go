@@ -47,11 +47,15 @@ func (c *handler) shell() (*answer, error) {
 		return nil, nil
 	}
 	command := callerline.Without(typed)
-	d, err := c.decide(engine.Shell{Command: command})
+	inClientSandbox := c.event.Tool == "Bash" && string(input["dangerouslyDisableSandbox"]) != "true"
+	d, err := c.decide(engine.Shell{
+		Command:        command,
+		InAgentSandbox: func() bool { return inClientSandbox && c.sandboxHidesStore() },
+		Owner:          c.commandOwner(),
+	})
 	if err != nil {
 		return nil, err
 	}
-	inClientSandbox := c.event.Tool == "Bash" && string(input["dangerouslyDisableSandbox"]) != "true"
 	if d.Verdict != rules.Deny && inClientSandbox {
 		d.Tighten(c.sandboxFailure(d.Script))
 	}

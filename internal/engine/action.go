@@ -4,24 +4,34 @@ import "guard/internal/rules"
 
 // An Action is one thing that an agent is about to do, or has done. Its paths may be relative, or start with ~.
 //
-// The actions are [Shell], [ForeignShell], [Read], [Write], [Search], [ToolCall], [Edited], [Prompt], [Attach]
-// and [Objection].
+// The actions are [Shell], [ForeignShell], [Read], [Write], [Search], [ToolCall], [Edited], [Prompt], [Attach],
+// [Finished] and [Objection].
 type Action interface {
 	// decide adds the action's share to a decision.
 	decide(e *Engine, d *Decision) error
 }
 
 // Shell runs a command line in bash or zsh.
-type Shell struct{ Command string }
+type Shell struct {
+	Command string
+	// InAgentSandbox reports whether the command will run in a sandbox of the agent's own, in which a supervisor
+	// cannot write to guard's state. Nil means no.
+	InAgentSandbox func() bool
+	// Owner names the commands whose end one [Finished] will announce. It is empty if the agent has no such event.
+	Owner string
+}
 
 func (a Shell) decide(e *Engine, d *Decision) error {
 	dir := e.options.Dir
 	d.Script = e.Checker.Analyze(a.Command, dir)
+	d.destroyers = append(d.destroyers, a)
+	checker := *e.Checker
+	checker.Forecast = a.forecast(e, d.Script)
 	if e.options.StaticOnly {
-		d.Tighten(e.Checker.Script(d.Script, dir))
+		d.Tighten(checker.Script(d.Script, dir))
 		return nil
 	}
-	result, yes := e.Planner.Check(e.Checker, d.Script, dir)
+	result, yes := e.Planner.Check(&checker, d.Script, dir)
 	d.Tighten(result)
 	d.Grants, d.Lasting = yes.Grants, yes.Lasting
 	return nil
@@ -60,6 +70,7 @@ type Write struct {
 }
 
 func (a Write) decide(e *Engine, d *Decision) error {
+	d.destroyers = append(d.destroyers, a)
 	d.Tighten(e.Checker.Write(a.Path, e.options.Dir, a.Text))
 	d.Tighten(e.Checker.Marks(e.Abs(a.Path), a.Text, a.Blind))
 	return nil

@@ -41,6 +41,8 @@ type Options struct {
 	Git git.Runner
 	// StaticOnly says that commands are not confined. Nothing is withheld, so there is nothing to grant.
 	StaticOnly bool
+	// Keeps says that the actions will really be done, so the files that they may destroy have to be kept.
+	Keeps bool
 }
 
 // An Engine decides under one user's and one project's settings. It is not safe for concurrent use.
@@ -157,6 +159,10 @@ type Decision struct {
 	Lasting []consent.Agreement
 	// Exclude lists what a [Search] has to leave out, each by the end of its path.
 	Exclude []string
+	// Notices are what the agent has to be told after [Finished].
+	Notices []string
+
+	destroyers []destroyer
 }
 
 // Tighten replaces the result by r, if that is stricter.
@@ -167,7 +173,7 @@ func (d *Decision) Tighten(r rules.Result) {
 }
 
 // Decide returns the strictest verdict on the actions, and of equal ones the first.
-// It runs no part of them, and changes nothing but guard's caches.
+// It runs no part of them, and changes nothing but guard's caches and, with [Options.Keeps], what guard undo has.
 func (e *Engine) Decide(actions ...Action) (Decision, error) {
 	var d Decision
 	for _, action := range actions {
@@ -175,7 +181,12 @@ func (e *Engine) Decide(actions ...Action) (Decision, error) {
 			return Decision{}, err
 		}
 		if d.Verdict == rules.Deny {
-			break
+			return d, nil
+		}
+	}
+	if e.options.Keeps && e.Config.Undo.Enabled {
+		for _, action := range d.destroyers {
+			action.keep(e, &d)
 		}
 	}
 	return d, nil

@@ -71,6 +71,7 @@ func (a ToolCall) decide(e *Engine, d *Decision) error {
 		case !isPath || listWords.HasAny(verbs):
 		case writeWords.HasAny(verbs) || destinationWords.HasAny(arg.key):
 			d.Tighten(e.Checker.Write(path, dir, string(a.Input)))
+			d.destroyers = append(d.destroyers, Write{Path: path})
 		default:
 			d.Tighten(e.Checker.Read(path, dir))
 		}

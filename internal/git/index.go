@@ -148,6 +148,9 @@ func (x *Index) find(path string) (indexEntry, bool) {
 	return x.entries[i], true
 }
 
+// HasObjects reports whether the repository that the index was read from still has its objects.
+func (x *Index) HasObjects() bool { return fsys.IsDir(x.objects + "/pack") }
+
 // Tracks reports whether git tracks a file at or below path, which starts at the top of the work tree.
 func (x *Index) Tracks(path string) bool {
 	_, found := x.find(path)

@@ -42,6 +42,10 @@ func (p *Planner) selfNeed(c *shell.Command) (n Need) {
 		if len(args) > 0 && args[0] == consent.AllowFlag {
 			n.Ask = "lets this be pushed from now on: " + consent.FindingStore(p.Policy.Dirs).Summary(args[1:])
 		}
+	case "undo":
+		if u, err := cmdline.ParseUndo(args); err == nil && u.Drop && !u.Help {
+			n.Ask, n.Discards = "removes for good what guard has kept of destroyed files", true
+		}
 	case "env":
 		if e, err := cmdline.ParseEnv(args); err == nil {
 			loss := describeLoss(e, c.Dir)
@@ -76,7 +80,7 @@ func describeLoss(e cmdline.Env, dir string) string {
 	content, _ := fsys.Read(file)
 	if e.Verb == "copy" {
 		if source, _ := fsys.Read(from); source != content && dotenv.HasSecret(content) {
-			return "replaces " + e.File + ", whose secrets cannot be had back"
+			return "replaces " + e.File + ", and with it its secrets"
 		}
 		return ""
 	}
@@ -90,8 +94,7 @@ func describeLoss(e cmdline.Env, dir string) string {
 	if len(keys) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("discards the secret value of %s in %s, which cannot be had back",
-		strings.Join(keys, ", "), e.File)
+	return fmt.Sprintf("discards the secret value of %s in %s", strings.Join(keys, ", "), e.File)
 }
 
 // describeRedirect says how a call of guard env could make a trusted script send its secret elsewhere,

@@ -9,6 +9,7 @@ import (
 
 	"guard/internal/agent"
 	"guard/internal/fsys"
+	"guard/internal/generated"
 	"guard/internal/words"
 )
 
@@ -90,7 +91,7 @@ func neededForWork(path, base, project string) bool {
 		base = filepath.Dir(path) // Such names mean nothing at the top of the file system.
 	}
 	return slices.ContainsFunc(strings.Split(strings.TrimPrefix(path, base), "/"), func(name string) bool {
-		return Generated(name) || LockFile(name) || toolsOwn.Has(name)
+		return generated.Name(name) || generated.LockFile(name) || toolsOwn.Has(name)
 	})
 }
 

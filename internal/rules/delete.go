@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"guard/internal/fsys"
+	"guard/internal/generated"
 	"guard/internal/git"
 	"guard/internal/shell"
 )
@@ -159,15 +160,15 @@ func belowTmpdir(w shell.Word) bool {
 func looksGenerated(w shell.Word) bool {
 	// "tmp" is such a name, but /tmp is no build's output.
 	inTmp := strings.HasPrefix(filepath.Clean(w.Text), "/tmp")
-	if !inTmp && generated(strings.TrimPrefix(w.Suffix(), "/"), "/") {
+	if !inTmp && generated.Below(strings.TrimPrefix(w.Suffix(), "/"), "/") {
 		return true
 	}
-	return !w.Known && !filepath.IsAbs(w.Text) && generated(w.Prefix(), "/")
+	return !w.Known && !filepath.IsAbs(w.Text) && generated.Below(w.Prefix(), "/")
 }
 
 // deleteFound checks the removal of what the find command c selects, with all below it if recursive is set.
 func (x *check) deleteFound(find shell.Find, c *shell.Command, recursive bool) {
-	mayBeSource := func(name string) bool { return !generated(name, "/") }
+	mayBeSource := func(name string) bool { return !generated.Below(name, "/") }
 	if len(find.Names) > 0 && !slices.ContainsFunc(find.Names, mayBeSource) {
 		return
 	}
@@ -214,7 +215,7 @@ func (x *check) checkRemoval(r removal) {
 	if r.byName && slices.ContainsFunc(r.paths, systemFile) {
 		l.outside = len(r.paths)
 	}
-	switch lost := l.String(); {
+	switch lost := x.describeLoss(l); {
 	case lost != "":
 		x.report(FilesDelete, x.it()+" would lose "+lost)
 	case err != nil && !r.byName:

@@ -74,7 +74,7 @@ func (x *check) shred() {
 		if isDisk(w) {
 			x.device(w)
 		} else if !known || !x.scratch(path) {
-			x.report(FilesDelete, x.it()+" would overwrite "+w.Text+" beyond recovery")
+			x.report(FilesDelete, x.it()+" would overwrite "+w.Text)
 		}
 	}
 }

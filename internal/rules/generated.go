@@ -1,31 +1,22 @@
 package rules
 
 import (
-	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"guard/internal/fsys"
-	"guard/internal/policy"
+	"guard/internal/generated"
 	"guard/internal/words"
 )
 
-// generated reports whether any element of path below root has the name of build output, a dependency or a cache.
-func generated(path, root string) bool {
-	below := strings.TrimPrefix(path, strings.TrimSuffix(root, "/")+"/")
-	return slices.ContainsFunc(strings.Split(below, "/"), policy.Generated)
-}
+// hasGeneratedName is [generated.Below] for the last element of path alone.
+func hasGeneratedName(path string) bool { return generated.Below(path, filepath.Dir(path)) }
 
-// hasGeneratedName is [generated] for the last element of path alone.
-func hasGeneratedName(path string) bool { return generated(path, filepath.Dir(path)) }
-
-// generatedOutside is [generated] for a path in no repository.
+// generatedOutside is [generated.Below] for a path in no repository.
 func (x *check) generatedOutside(path string) bool {
 	for _, root := range [...]string{x.project, x.Policy.Home} {
 		root, _ = fsys.Resolve(root)
 		if fsys.Within(path, root) {
-			return path != root && generated(path, root)
+			return path != root && generated.Below(path, root)
 		}
 	}
 	if words.List("/var/cache /var/lib/apt/lists").Any(path, fsys.Within) {
@@ -35,17 +26,17 @@ func (x *check) generatedOutside(path string) bool {
 	return parent != "/" && parent != "/var" && hasGeneratedName(path)
 }
 
-// buildOutput is [generated] for an untracked path in the work tree top.
+// buildOutput is [generated.Below] for an untracked path in the work tree top.
 // A directory called build in which git tracks files holds source, and does not count.
 func (x *check) buildOutput(path, top string) bool {
-	if hasGeneratedName(path) || policy.LockFile(filepath.Base(path)) || compiled(path) {
+	if hasGeneratedName(path) || generated.LockFile(filepath.Base(path)) || generated.Program(path) {
 		return true
 	}
-	if !generated(path, top) {
+	if !generated.Below(path, top) {
 		return false
 	}
 	outermost := path
-	for filepath.Dir(outermost) != top && generated(filepath.Dir(outermost), top) {
+	for filepath.Dir(outermost) != top && generated.Below(filepath.Dir(outermost), top) {
 		outermost = filepath.Dir(outermost)
 	}
 	return !x.tracks(top, outermost)
@@ -61,15 +52,4 @@ func (x *check) tracks(top, path string) bool {
 	}
 	x.tracked[path] = x.repo(top).Tracks(":(literal)" + path)
 	return x.tracked[path]
-}
-
-// compiled reports whether path is a program that a linker made.
-func compiled(path string) bool {
-	const elf, machO = "\x7fELF", "\xcf\xfa\xed\xfe"
-	info, err := os.Lstat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 {
-		return false
-	}
-	magic, _ := fsys.ReadUpTo(path, int64(len(elf)))
-	return magic == elf || magic == machO
 }

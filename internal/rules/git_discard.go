@@ -147,7 +147,7 @@ func (g gitCall) discard(pathspecs []string, lost func(git.Entry) bool) {
 				g.addChange(&l, e.Path)
 			}
 		}
-		return l.String(), err
+		return g.describeLoss(l), err
 	})
 }
 
@@ -175,7 +175,7 @@ func (g gitCall) clean() {
 				g.addEntry(&l, e, top)
 			}
 		}
-		return l.String(), err
+		return g.describeLoss(l), err
 	})
 }
 
@@ -217,5 +217,5 @@ func (x *check) worktreeLoss(r git.Repo) (string, error) {
 			x.addEntry(&l, e, top)
 		}
 	}
-	return l.String(), err
+	return x.describeLoss(l), err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"guard/internal/fsys"
+	"guard/internal/generated"
 	"guard/internal/git"
 	"guard/internal/policy"
 	"guard/internal/words"
@@ -20,14 +21,21 @@ type loss struct {
 	commits, stashes   int
 	incomplete         bool     // counting stopped early
 	examples           []string // the first few files
+
+	someKept, someNotKept bool // guard may keep a copy of some of it; it may not of some
 }
 
 // addFile counts a file in counter, which is one of l's fields.
-func (l *loss) addFile(counter *int, name string) {
+// A file that the agent has made itself in this session does not count, unless git tracks it.
+func (x *check) addFile(l *loss, counter *int, path string) {
 	const maxExamples = 3
+	uncommitted := counter == &l.changed || counter == &l.untracked
+	if agentsOwn := x.foresee(l, path, uncommitted); agentsOwn && counter != &l.changed {
+		return
+	}
 	*counter++
 	if len(l.examples) < maxExamples {
-		l.examples = append(l.examples, name)
+		l.examples = append(l.examples, x.short(path))
 	}
 }
 
@@ -150,21 +158,21 @@ func (x *check) addEntry(l *loss, e git.Entry, top string) {
 	case e.Modified():
 		x.addChange(l, e.Path)
 	case e.Untracked() && !x.duplicate(e.Path) && !x.buildOutput(e.Path, top):
-		l.addFile(&l.untracked, x.short(e.Path))
-	case !e.Ignored() || generated(e.Path, top):
+		x.addFile(l, &l.untracked, e.Path)
+	case !e.Ignored() || generated.Below(e.Path, top):
 		// git has a copy, or a build makes another.
 	case top == x.Policy.Home:
 		// A repository of dotfiles ignores all of the user's documents.
 		x.addTree(l, e.Path, nil)
 	case x.holdsData(e.Path):
-		l.addFile(&l.ignored, x.short(e.Path))
+		x.addFile(l, &l.ignored, e.Path)
 	}
 }
 
 // addChange counts a change to a tracked file, unless the next install makes it again.
 func (x *check) addChange(l *loss, path string) {
-	if !policy.LockFile(filepath.Base(path)) {
-		l.addFile(&l.changed, x.short(path))
+	if !generated.LockFile(filepath.Base(path)) {
+		x.addFile(l, &l.changed, path)
 	}
 }
 
@@ -188,9 +196,8 @@ func (x *check) holdsData(root string) bool {
 
 // isDataFile reports whether a file is a database, or the only copy of a secret.
 func (x *check) isDataFile(path string) bool {
-	const dataEndings words.List = ".db .sqlite .sqlite3 .duckdb .rdb .dump .sql .tfstate"
 	name := filepath.Base(path)
-	if dataEndings.Any(name, strings.HasSuffix) {
+	if generated.Data(name) {
 		return true
 	}
 	return x.Policy.Classify(name) != policy.Ordinary && x.judge(path).Kind != policy.None && !x.duplicate(path)
@@ -208,6 +215,9 @@ func (x *check) addHistory(l *loss, top string) error {
 		return err
 	}
 	stashes, err := x.repo(top).Stashes()
+	if commits+stashes > 0 {
+		x.foresee(l, filepath.Join(top, ".git"), false)
+	}
 	l.commits += commits
 	l.stashes += stashes
 	return err
@@ -217,7 +227,7 @@ func (x *check) addHistory(l *loss, top string) error {
 func (x *check) addTree(l *loss, root string, selects selector) {
 	complete := walk(root, func(path string, d fs.DirEntry) {
 		if d.Type().IsRegular() && selects.includes(path, false) {
-			l.addFile(&l.outside, x.short(path))
+			x.addFile(l, &l.outside, path)
 		}
 	})
 	l.incomplete = l.incomplete || !complete

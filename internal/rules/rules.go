@@ -31,6 +31,8 @@ type Checker struct {
 	Duplicate func(path string) bool
 	// Steers names the tool with a credential that takes commands from the file at path, or is that file. It may be nil.
 	Steers func(path string) string
+	// Forecast says what guard will keep of the files that a script destroys. If it is nil, nothing is kept.
+	Forecast Forecast
 }
 
 func (k *Checker) options(dir string) shell.Options {
@@ -81,7 +83,7 @@ func (k *Checker) Script(s *shell.Script, dir string, questions ...Question) Res
 	if s.Truncated {
 		x.report(ShellLimit, "the command is too large or too deeply nested to check")
 	}
-	return x.result()
+	return x.withOutlook(x.result())
 }
 
 // command runs every group of rules on the current command.
@@ -114,6 +116,7 @@ type check struct {
 	subject string         // what is being checked if it is no command
 	content string         // what a tool is about to write
 	found   []Result
+	losses  []loss // those that a finding describes
 	judged  map[string]policy.Match
 	tracked map[string]bool
 	readers map[*shell.Command][]*shell.Command

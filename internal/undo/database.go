@@ -41,3 +41,18 @@ func databaseFiles(database string) []string {
 	}
 	return paths
 }
+
+// inServerData reports whether dir is part of the data directory of PostgreSQL, MySQL or MongoDB.
+// Such a server removes files of its own on every start.
+func inServerData(dir string) bool {
+	const deepest = 2
+	for range deepest + 1 {
+		for _, marker := range [...]string{"PG_VERSION", "ibdata1", "WiredTiger"} {
+			if exists(filepath.Join(dir, marker)) {
+				return true
+			}
+		}
+		dir = filepath.Dir(dir)
+	}
+	return false
+}

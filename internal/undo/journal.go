@@ -57,6 +57,8 @@ const (
 	linked
 	// carrier marks the move of a directory that the call made. It only tells where the files in it went.
 	carrier
+	// shared means that the file had another name, so removing this one lost nothing.
+	shared
 )
 
 // An entry is one file, symlink or directory as it was before a call.

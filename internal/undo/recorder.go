@@ -199,6 +199,9 @@ func (r *Recorder) keepOne(path string, st fileStat, k kind) error {
 	if !r.everything && r.scope.isRoutine(e.path, k) {
 		e.flags |= routine
 	}
+	if unlinks && st.links > 1 && !r.isLinked(st) {
+		e.flags |= shared
+	}
 	var err error
 	switch {
 	case st.isRegular():

@@ -19,6 +19,7 @@ type scope struct {
 
 	dirs    map[string]*dirInfo
 	indexes map[string]*git.Index // by the top of the work tree
+	inUse   map[string]bool       // the programs' own directories in which the call has opened a database
 }
 
 // maxDirs bounds the memory of a scope. A tree is removed one directory after another, so forgetting costs little.
@@ -35,6 +36,7 @@ type dirInfo struct {
 
 func newScope(dirs policy.Dirs, project, tempDir string) *scope {
 	s := &scope{project: project, dirs: map[string]*dirInfo{}, indexes: map[string]*git.Index{}}
+	s.inUse = map[string]bool{}
 	s.home, _ = fsys.Resolve(dirs.Home)
 	s.state, _ = fsys.Resolve(dirs.State)
 	if filepath.IsAbs(tempDir) {
@@ -184,7 +186,11 @@ func (s *scope) isRoutine(path string, k kind) bool {
 	if !s.dir(dir).inGit {
 		// Programs open their own databases for writing on each run. A file directly in the home directory,
 		// such as .bashrc, is the user's.
-		return k == opened && dir != s.home && s.inToolDir(path)
+		isDatabase := k == opened && dir != s.home && s.inToolDir(path)
+		if isDatabase {
+			s.inUse[s.programDir(path)] = true
+		}
+		return isDatabase
 	}
 	const notes words.List = "COMMIT_EDITMSG MERGE_MSG FETCH_HEAD ORIG_HEAD AUTO_MERGE"
 	if notes.Has(name) {
@@ -193,6 +199,28 @@ func (s *scope) isRoutine(path string, k kind) bool {
 	// git replaces these by a rename, and the reflog has their earlier values.
 	isBranch := strings.Contains(path, "/refs/heads/") || strings.Contains(path, "/refs/remotes/")
 	return (k == replaced || k == suspected) && (name == "index" || name == "HEAD" || isBranch)
+}
+
+// programDir returns the one program's directory that a path in a hidden directory of the home belongs to.
+func (s *scope) programDir(path string) string {
+	parent := s.home
+	for _, shared := range [...]string{"/.config", "/.local/share", "/.local/state", "/.var/app"} {
+		if fsys.Within(path, s.home+shared) {
+			parent += shared
+		}
+	}
+	name, _ := fsys.CutElement(path[len(parent):])
+	return parent + "/" + name
+}
+
+// isProgramState reports whether path belongs to a program that the call has run, and that looks after it.
+// A browser replaces and removes dozens of files in its profile each time.
+func (s *scope) isProgramState(path string) bool {
+	if len(s.inUse) == 0 || !s.inToolDir(path) {
+		return false
+	}
+	dir := s.programDir(path)
+	return s.inUse[dir] && exists(dir)
 }
 
 // beforeChange reads a work tree's index if path is that index, or the file that leads to it.

@@ -95,10 +95,9 @@ func (s *Store) HasPending(owner string) bool { return exists(s.pendingFile(owne
 
 // Settle settles the records that were left for an owner, whose calls have ended.
 // It returns what [Recorder.Close] would have.
-func (s *Store) Settle(owner string, o Options) string {
+func (s *Store) Settle(owner string, o Options) (lines []string) {
 	ids, _ := fsys.Read(s.pendingFile(owner))
 	_ = os.Remove(s.pendingFile(owner))
-	var reports []string
 	for id := range strings.FieldsSeq(ids) {
 		c, err := s.Call(id)
 		if err != nil {
@@ -112,10 +111,10 @@ func (s *Store) Settle(owner string, o Options) string {
 		r.mu.Unlock()
 		if err == nil {
 			s.account(-r.held) // Close adds what is left.
-			reports = append(reports, r.Close())
+			lines = append(lines, r.Close()...)
 		}
 	}
-	return strings.TrimSpace(strings.Join(reports, "\n"))
+	return lines
 }
 
 // An authorship tells the files that an agent has made in a session from the user's.

@@ -32,8 +32,10 @@ type review struct {
 	discarded int64 // the disk space that was freed
 	hashed    int64 // how much content has been compared with git's
 
-	counted      map[string]bool // the paths that can have further entries, and whether their content is counted
-	repositories map[string]bool // whether each work tree still has its history
+	counted       map[string]bool // the paths that can have further entries, and whether their content is counted
+	repositories  map[string]bool // whether each work tree still has its history
+	lastDir       string
+	lastDirIsData bool
 }
 
 // A loss is the work that a call removed or emptied, and of which git has no copy.
@@ -134,6 +136,9 @@ func (v *review) journalChanged(e *entry) bool {
 // count adds an entry that changed to the totals. now is the zero value if nothing is at its path.
 func (v *review) count(e *entry, now fileStat) {
 	s := &v.summary
+	if v.scope != nil && v.scope.isProgramState(e.path) {
+		e.flags |= routine
+	}
 	s.Routine = s.Routine && e.has(routine)
 	if e.isDir() && e.kind != moved {
 		s.Dirs++
@@ -183,18 +188,30 @@ func (v *review) isLoss(e *entry, now fileStat, inGit bool) bool {
 	}
 	isJournal := databaseOf(e.path) != "" && databaseOf(e.path) != e.path
 	isToolState := dir != v.scope.home && v.scope.inToolDir(e.path) && e.kind != removed
-	if e.size == 0 || isJournal || isToolState || generated.LockFile(name) {
+	isMadeAgain := name == ".git" || generated.LockFile(name)
+	// A secret file can go only if the user has agreed, or if there is another copy.
+	if e.size == 0 || e.has(secret|shared) || isJournal || isToolState || isMadeAgain {
 		return false
 	}
 	// git reset --hard removes a file and writes another in its place. So does a generator, for an untracked file.
-	return now.size == 0 || e.kind == removed && v.scope.tracks(v.scope.dir(dir), e.path)
+	isGone := now.size == 0 || e.kind == removed && v.scope.tracks(v.scope.dir(dir), e.path)
+	return isGone && !v.inServerData(dir)
+}
+
+// inServerData is [inServerData], remembering the last answer, since a directory's files come one after another.
+func (v *review) inServerData(dir string) bool {
+	if dir != v.lastDir {
+		v.lastDir, v.lastDirIsData = dir, inServerData(dir)
+	}
+	return v.lastDirIsData
 }
 
 // hasRepository reports whether the work tree at top still has its history.
 func (v *review) hasRepository(top string) bool {
 	has, known := v.repositories[top]
 	if !known {
-		has = fsys.IsDir(top+"/.git/objects") && fsys.IsFile(top+"/.git/HEAD") || fsys.IsFile(top+"/.git")
+		// A linked worktree that has been removed leaves its history in the main one.
+		has = fsys.IsDir(top+"/.git/objects/pack") || v.scope.index(top).HasObjects()
 		v.repositories[top] = has
 	}
 	return has
@@ -258,13 +275,13 @@ func (c *Call) settleLate() Summary {
 	return v.summary
 }
 
-// Report returns what the agent has to be told of the call so far, in lines, or "" for an ordinary edit or build.
-func (r *Recorder) Report() string { return r.review(false) }
+// Report returns what the agent has to be told of the call so far: no line for an ordinary edit or build.
+func (r *Recorder) Report() []string { return r.review(false) }
 
 // Close ends the record, and returns the same as [Recorder.Report]. No process of the call may be left.
-func (r *Recorder) Close() string { return r.review(true) }
+func (r *Recorder) Close() []string { return r.review(true) }
 
-func (r *Recorder) review(final bool) string {
+func (r *Recorder) review(final bool) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var lines []string
@@ -285,7 +302,7 @@ func (r *Recorder) review(final bool) string {
 	if line := r.describeMisses(); line != "" {
 		lines = append(lines, line)
 	}
-	return strings.Join(lines, "\n")
+	return lines
 }
 
 func (r *Recorder) describeLoss(l loss) (lines []string) {

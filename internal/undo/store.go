@@ -212,7 +212,10 @@ func (c *Call) Drop() error { return dropRecord(c.dir) }
 func dropRecord(dir string) error {
 	// Without its journal a record is invisible, so a kill cannot leave one that has lost some of its files.
 	_ = os.Remove(filepath.Join(dir, journalName))
-	return os.RemoveAll(dir)
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	return os.RemoveAll(dir) // A call that was still running may have added a file meanwhile.
 }
 
 // DropAll removes every record, and returns how many there were.

@@ -18,15 +18,30 @@ func placeOf(entry *seccomp.Entry) sandbox.Place {
 
 func isName(entry *seccomp.Entry) bool { return entry.Base() != "." && entry.Base() != ".." }
 
+// asSupervisor calls report on a thread that has the supervisor's identity. The worker's may have taken on
+// that of a task which runs as another user, and which could not write to the supervisor's files.
+func (w *worker) asSupervisor(report func()) {
+	if !w.identityChanged.Load() {
+		report()
+		return
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		report()
+	}()
+	<-done
+}
+
 func (w *worker) reportRemove(entry *seccomp.Entry) {
 	if w.observer != nil && isName(entry) {
-		w.observer.Removing(placeOf(entry))
+		w.asSupervisor(func() { w.observer.Removing(placeOf(entry)) })
 	}
 }
 
 func (w *worker) reportRename(from, to *seccomp.Entry, flags int) {
 	if w.observer != nil && isName(from) && isName(to) {
-		w.observer.Renaming(placeOf(from), placeOf(to), observe.RenameMode(flags))
+		w.asSupervisor(func() { w.observer.Renaming(placeOf(from), placeOf(to), observe.RenameMode(flags)) })
 	}
 }
 
@@ -36,7 +51,7 @@ func (w *worker) reportWrite(file *seccomp.File, flags int) {
 		return
 	}
 	if path, err := w.task.PathOf(file); err == nil && path[0] == '/' {
-		w.observer.Writing(sandbox.Place{Path: path, Dir: file.FD}, flags&unix.O_TRUNC != 0)
+		w.asSupervisor(func() { w.observer.Writing(sandbox.Place{Path: path, Dir: file.FD}, flags&unix.O_TRUNC != 0) })
 	}
 }
 

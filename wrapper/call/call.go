@@ -39,6 +39,9 @@ type Info struct {
 	Env      []string // the first caller's variables that are not secret
 	Withheld []string // its secret variables
 
+	// Observer is told of what the commands are about to destroy. It may be nil.
+	Observer sandbox.Observer
+
 	Tools *shim.Installed
 	// SpareShims is a temporary directory that holds the shims, if their usual place cannot be written.
 	SpareShims string

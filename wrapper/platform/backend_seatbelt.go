@@ -68,6 +68,9 @@ func (b *Backend) Enter(plan *sandbox.Plan, start func(Launcher) error) (*Handle
 // umaskLock serialises changes of the umask, which all threads share.
 var umaskLock sync.Mutex
 
+// Observes reports false: Seatbelt cannot hold a system call while the supervisor keeps a file.
+func (*Backend) Observes() bool { return false }
+
 // WithUmask calls f, which may start a process, under a umask.
 func WithUmask(mask int, f func() error) error {
 	umaskLock.Lock()

@@ -26,6 +26,7 @@ func (s *Set) SnapshotGit() git.Runner {
 }
 
 func (s *Set) runGit(g git.Request, env []string, sb *Sandbox) error {
+	sb.ownGit = true
 	sb.isOwn = true
 	r := &protocol.Request{
 		Program: s.call.Tools.Programs[shim.Git],

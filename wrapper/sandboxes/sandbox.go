@@ -37,6 +37,7 @@ type Sandbox struct {
 
 	// isOwn marks the sandbox of the supervisor's own git, which is refused a file without a word to the call.
 	isOwn  bool
+	ownGit bool // it runs the supervisor's own git, which destroys nothing
 	plan   *sandbox.Plan
 	handle *platform.Handle
 	// priorOrphans are the orphans that the supervisor had before the sandbox was made, and so are not in it.
@@ -48,6 +49,9 @@ func Granting(g grant.Grant) *Sandbox { return &Sandbox{Grant: g, Inheritable: g
 
 // Opens reports whether the sandbox may read a protected path.
 func (sb *Sandbox) Opens(m policy.Match) bool { return sb.Grant.Opens(m) && !sb.KeepHidden[m.Path] }
+
+// ReadOnly returns the paths that a running sandbox can read but not change.
+func (sb *Sandbox) ReadOnly() []string { return sb.plan.ReadOnly }
 
 // HoldsToolCredential reports whether the sandbox has a credential that its children must not inherit.
 func (sb *Sandbox) HoldsToolCredential() bool { return sb.CallerPath != "" }

@@ -37,6 +37,9 @@ func (s *Set) Start(r *protocol.Request, sb *Sandbox) (*process.Process, error) 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	sb.plan = s.planFor(sb)
+	if !sb.ownGit {
+		sb.plan.Observer = s.call.Observer
+	}
 	sb.priorOrphans, _ = s.family.Orphans()
 	var p *process.Process
 	sb.handle, err = s.backend.Enter(sb.plan, func(launcher platform.Launcher) error {

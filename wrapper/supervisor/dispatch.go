@@ -40,7 +40,8 @@ func (s *supervisor) newJob(conn *protocol.Conn, r *protocol.Request, sender *sa
 func (j *job) dispatch() (*process.Process, error) {
 	r := j.request
 	if j.sender != nil {
-		if r.Dir == "" {
+		isUndo := len(r.Argv) > 1 && r.Argv[0] == "guard" && r.Argv[1] == "undo" // It may bring the directory back.
+		if r.Dir == "" && !isUndo {
 			return nil, call.ErrDeletedDir
 		}
 		j.inherit()

@@ -43,6 +43,7 @@ func (j *job) runEditor(e cmdline.Env) (out string, err error) {
 			return "", err
 		}
 		defer editor.Writer.Close()
+		j.keepEnvFile(e)
 	}
 
 	var envFiles []string

@@ -24,7 +24,7 @@ import (
 const watchDelay = 10 * time.Millisecond
 
 // runCall runs the first caller's command to its end, and tells the caller its status.
-func (s *supervisor) runCall(r *protocol.Request, o Options) error {
+func (s *supervisor) runCall(r *protocol.Request, o Options, started time.Time) error {
 	e, err := cmdline.ParseExec(r.Argv[2:])
 	if err != nil {
 		return err
@@ -47,6 +47,7 @@ func (s *supervisor) runCall(r *protocol.Request, o Options) error {
 	if err != nil {
 		return err
 	}
+	s.startKeeping(started)
 
 	// This is settled before the command starts, so nothing that the command does to its variables changes it.
 	isAgent := e.Caller || agent.Started(o.Agents, func(name string) string { return environ.Get(r.Env, name) })
@@ -104,6 +105,9 @@ func (s *supervisor) awaitFirst(p *process.Process, filter *output.Filter) int {
 	}
 	if hint := s.hints.Hint(tail, status); hint != "" && !wasStopped {
 		s.first.Tell(&protocol.Notice{Text: hint})
+	}
+	for _, line := range s.keeper.callReturns(s.family) {
+		s.first.Tell(&protocol.Notice{Text: line})
 	}
 	s.watcher.CallReturned()
 	filter.TakeForeground()

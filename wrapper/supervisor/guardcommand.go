@@ -21,6 +21,8 @@ func (j *job) guardCommand(verb string) (*process.Process, error) {
 	switch {
 	case verb == "env":
 		return nil, j.envCommand()
+	case verb == "undo":
+		return j.undoCommand()
 	case outsideVerbs.Has(verb), allowsFinding:
 		r.Program, r.Env = j.call.Policy.Self, j.call.Env
 		return startOutside(j.first, r)

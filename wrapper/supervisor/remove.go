@@ -77,6 +77,7 @@ func (rm *removal) removeFiles() error {
 	for _, path := range rm.paths {
 		f, err := save(path)
 		if err == nil {
+			rm.keeper.keep(path, true)
 			err = writer.Remove(path)
 		}
 		if err == nil {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"guard/internal/agent"
 	"guard/internal/announce"
@@ -38,6 +39,7 @@ type supervisor struct {
 	writes    *announce.Board // for guard's own writes of secret files
 	watcher   *watch.Watcher
 	hints     *hints.Advisor
+	keeper    *keeper // nil if nothing is kept for guard undo
 	gate      *opens.Gate
 	home      *discover.Home
 }
@@ -51,6 +53,7 @@ type Options struct {
 
 // Main is the supervisor's main function. Its standard input is the connection to the first caller.
 func Main(o Options) {
+	started := time.Now()
 	s := &supervisor{first: protocol.ConnOf(syscall.Stdin)}
 	s.family = process.NewFamily(&s.busy)
 	var err error
@@ -69,7 +72,7 @@ func Main(o Options) {
 		})
 	case *protocol.Request:
 		defer s.cleanUp()
-		if err := s.runCall(m, o); err != nil {
+		if err := s.runCall(m, o, started); err != nil {
 			s.first.TellFailure(err)
 			return
 		}
@@ -87,6 +90,7 @@ func (s *supervisor) outlastCommands() {
 }
 
 func (s *supervisor) cleanUp() {
+	s.keeper.close()
 	if s.call == nil {
 		return
 	}
