@@ -36,18 +36,20 @@ type Reply struct {
 	Message string // safe to show
 	// Command is what the shell has to run in place of the typed command, if anything.
 	Command string
-	// Exclude is [engine.Decision.Exclude].
-	Exclude []string
+	// Glob is what a search has to use in place of its own file pattern, if anything.
+	Glob string
+
+	exclude []string // as in [engine.Decision]
 }
 
 // Denies reports whether the call must not run.
 func (r Reply) Denies() bool { return r.Verdict == rules.Deny }
 
 // Engine returns the engine for the call, which the first use loads.
-func (c *Call) Engine() (*engine.Engine, error) { return c.engineIn("") }
+func (c *Call) Engine() (*engine.Engine, error) { return c.EngineIn("") }
 
-// engineIn loads the engine for a directory that is given from the session's.
-func (c *Call) engineIn(dir string) (*engine.Engine, error) {
+// EngineIn loads the engine for a directory that is given from the session's.
+func (c *Call) EngineIn(dir string) (*engine.Engine, error) {
 	if c.engine != nil {
 		return c.engine, nil
 	}
@@ -86,7 +88,7 @@ func (c *Call) Permit(actions ...engine.Action) (Reply, error) {
 		d.Result = rules.Result{}
 	}
 	reply := c.reply(d.Result)
-	reply.Exclude = d.Exclude
+	reply.exclude = d.Exclude
 	return reply, nil
 }
 
@@ -101,7 +103,7 @@ type Shell struct {
 
 // Shell decides on a command, and puts guard's line before one that may run.
 func (c *Call) Shell(s Shell) (Reply, error) {
-	e, err := c.engineIn(s.Dir)
+	e, err := c.EngineIn(s.Dir)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -128,8 +130,7 @@ func (c *Call) Shell(s Shell) (Reply, error) {
 	if allowed {
 		return c.confined(Reply{}, line, command), approvals.Shown(line.Nonce, callerline.Key(command))
 	}
-	r.ID = consent.RequestID(line.Nonce)
-	if _, err := approvals.Wait(r); err != nil {
+	if err := approvals.Prompting(r, line.Nonce, callerline.Key(command)); err != nil {
 		return Reply{}, cannotRecord(err)
 	}
 	return c.confined(c.reply(d.Result), line, command), nil
@@ -142,20 +143,19 @@ func (c *Call) confined(r Reply, line callerline.Line, command string) Reply {
 	return r
 }
 
-// PromptShown records that the agent is putting a command, with guard's line, to the user.
-// It returns guard's question, or "" if guard has none open about that command.
-func (c *Call) PromptShown(rewritten string) (question string) {
-	command, nonce := callerline.Cut(rewritten)
+// OpenRequest returns the request that the agent has to put to the user about a command with guard's line, if any.
+func (c *Call) OpenRequest(rewritten string) (r consent.Request, isOpen bool) {
+	_, nonce := callerline.Cut(rewritten)
 	if nonce == "" {
-		return ""
+		return r, false
 	}
-	approvals, id := c.approvals(), consent.RequestID(nonce)
-	r, err := approvals.Find(id)
-	if err != nil || approvals.Shown(nonce, callerline.Key(command)) != nil {
-		return "" // guard exec then refuses the command, and says why.
-	}
-	approvals.Withdraw(id)
-	return r.Question
+	r, err := c.approvals().Find(consent.RequestID(nonce))
+	return r, err == nil
+}
+
+// PromptShown records that the agent is putting the request with an ID to the user.
+func (c *Call) PromptShown(id string) {
+	_ = c.approvals().RequestShown(id) // If this fails, guard exec refuses the command, and says why.
 }
 
 func (c *Call) approvals() consent.Approvals { return consent.Approvals(c.Dirs.State) }
@@ -180,7 +180,7 @@ func (c *Call) leaveToUser(r consent.Request, question rules.Result) (Reply, err
 	return c.reply(question.Refused(
 		"That needs the user's Yes, and guard cannot ask in this session of "+c.Agent.Title+", so nothing was run.",
 		question.Next,
-		"The user can run `"+consent.AllowCommand(id)+"` in another terminal. After that, make the same call again.",
+		"The user can run `"+consent.AllowCommand+id+"` in another terminal. After that, make the same call again.",
 	)), nil
 }
 
@@ -222,10 +222,4 @@ func (c *Call) RedactJSON(result []byte) ([]byte, error) {
 		return nil, fmt.Errorf("cannot read the %s result: %w", c.Tool, err)
 	}
 	return clean, nil
-}
-
-// WasConfined reports whether a command has run through guard exec, which has redacted its output.
-func WasConfined(command string) bool {
-	rest, _ := callerline.Cut(command)
-	return rest != command
 }

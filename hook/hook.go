@@ -30,7 +30,8 @@ type Hook struct {
 	Agents     []*agent.Profile // all that guard knows, and not only the one that is calling
 	Getenv     func(name string) string
 	Environ    func() []string
-	StaticOnly bool // check commands, but do not confine them
+	StaticOnly bool   // check commands, but do not confine them
+	Event      string // the event's name, for an agent whose events do not say it
 }
 
 // Read returns the event that the agent has sent.

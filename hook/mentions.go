@@ -11,24 +11,21 @@ import (
 	"guard/internal/rules"
 )
 
+// Attachment returns the action for a file that goes along with a prompt. nameOnly is [engine.Attach.NameOnly].
+func Attachment(path string, nameOnly bool) engine.Action {
+	const next = "Name it without the @. The agent can then read it with its secrets masked."
+	return engine.Attach{Path: path, Source: "the prompt", Next: next, NameOnly: nameOnly}
+}
+
 // Attachments returns an action for each file that a prompt mentions, which the agent would send along with it.
 func Attachments(e *engine.Engine, prompt string) (actions []engine.Action) {
+	vouched := strings.Contains(prompt, rules.SendAnyway)
 	for name := range Mentions(prompt) {
 		if path := e.Abs(name); fsys.IsFile(path) {
-			actions = append(actions, Attachment(path, prompt))
+			actions = append(actions, Attachment(path, vouched))
 		}
 	}
 	return actions
-}
-
-// Attachment returns the action for one file that is sent along with a prompt.
-func Attachment(path, prompt string) engine.Action {
-	return engine.Attach{
-		Path:     path,
-		Source:   "the prompt",
-		Next:     "Name it without the @. The agent can then read it with its secrets masked.",
-		NameOnly: strings.Contains(prompt, rules.SendAnyway),
-	}
 }
 
 // Mentions yields the paths that @path or @"path" in text may stand for.

@@ -13,35 +13,34 @@ import (
 	"guard/internal/rules"
 )
 
-// Search decides on a search by ripgrep that takes a single glob, and returns the glob to search with.
-// That leaves the protected files out, so that not even the number of matches says anything about them.
-func (c *Call) Search(roots []string, glob string) (Reply, string, error) {
+// Search decides on a search by ripgrep that takes a single glob.
+// [Reply.Glob] leaves the protected files out, so that not even the number of matches says anything about them.
+func (c *Call) Search(roots []string, glob string) (Reply, error) {
 	var hidden []string
 	for _, root := range roots {
 		reply, err := c.Permit(engine.Search{Root: root, Name: OneName(glob)})
 		if err != nil || reply.Denies() {
-			return reply, "", err
+			return reply, err
 		}
 		selected := func(name string) bool {
 			return fsys.IsDir(filepath.Join(c.engine.Abs(root), name)) || mayMatch(glob, name)
 		}
-		if i := slices.IndexFunc(reply.Exclude, selected); i >= 0 && glob != "" {
-			reply, err = c.Block(engine.Objection{
+		if i := slices.IndexFunc(reply.exclude, selected); i >= 0 && glob != "" {
+			return c.Block(engine.Objection{
 				Rule:    rules.SecretRead,
 				Subject: glob,
-				Reason:  "a search with that file pattern would read " + reply.Exclude[i] + ", which is protected",
+				Reason:  "a search with that file pattern would read " + reply.exclude[i] + ", which is protected",
 				Next:    "Search without a file pattern, which leaves protected files out, or with a narrower one.",
 			})
-			return reply, glob, err
 		}
-		for _, name := range reply.Exclude {
+		for _, name := range reply.exclude {
 			hidden = append(hidden, "**/"+GlobLiteral(name))
 		}
 	}
 	if glob == "" && len(hidden) > 0 {
-		glob = "!{" + strings.Join(hidden, ",") + "}"
+		return Reply{Glob: "!{" + strings.Join(hidden, ",") + "}"}, nil
 	}
-	return Reply{}, glob, nil
+	return Reply{}, nil
 }
 
 // mayMatch reports whether a glob may select a file whose path ends in name. It compares the last elements alone.

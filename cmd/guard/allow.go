@@ -13,6 +13,7 @@ import (
 	"guard/internal/consent"
 	"guard/internal/policy"
 	"guard/internal/term"
+	"guard/wrapper/protocol"
 )
 
 const allowUsage = `Usage: guard allow [ID]
@@ -31,6 +32,9 @@ func runAllow(args []string) error {
 	if err := parseFlags(flags, args, 1); err != nil {
 		return err
 	}
+	if protocol.Confined() { // The sandbox hides guard's state in any case. This only says why.
+		return errors.New("only the user can run guard allow, in a terminal of their own")
+	}
 	dirs, err := policy.FindDirs(os.Getenv)
 	if err != nil {
 		return err
@@ -41,14 +45,14 @@ func runAllow(args []string) error {
 	}
 	r, err := approvals.Find(flags.Arg(0))
 	if err != nil {
-		return onlyForTheUser(err)
+		return err
 	}
 	printRequest(dirs, r)
 	if xterm.IsTerminal(int(os.Stdin.Fd())) && !confirmed() {
 		return errors.New("nothing was allowed")
 	}
 	if err := approvals.Allow(r); err != nil {
-		return onlyForTheUser(err)
+		return err
 	}
 	fmt.Printf("Allowed once. Tell %s to make the same call again.\n", term.Safe(r.Agent))
 	return nil
@@ -57,14 +61,14 @@ func runAllow(args []string) error {
 func listRequests(dirs policy.Dirs, approvals consent.Approvals) error {
 	requests, err := approvals.Waiting()
 	if err != nil {
-		return onlyForTheUser(err)
+		return err
 	}
 	if len(requests) == 0 {
 		fmt.Println("No call is waiting.")
 	}
 	for _, r := range requests {
 		printRequest(dirs, r)
-		fmt.Printf("To allow it: %s\n\n", term.Safe(consent.AllowCommand(r.ID)))
+		fmt.Printf("To allow it: %s\n\n", term.Safe(consent.AllowCommand+r.ID))
 	}
 	return nil
 }
@@ -79,12 +83,4 @@ func confirmed() bool {
 	line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // The end of the input is a No.
 	answer := strings.ToLower(strings.TrimSpace(line))
 	return answer == "y" || answer == "yes"
-}
-
-// onlyForTheUser explains the error that a confined command gets from guard's state.
-func onlyForTheUser(err error) error {
-	if errors.Is(err, os.ErrPermission) {
-		return fmt.Errorf("%w\nonly the user can run guard allow, in a terminal of their own", err)
-	}
-	return err
 }

@@ -63,7 +63,7 @@ var commands = [...]command{
 	},
 	{
 		name: "hook", summary: "answer an agent's hook event", usage: hookUsage, run: runHook,
-		flags: "--agent --static-only --confirm", failure: 2,
+		flags: "--agent --event --static-only --confirm", failure: 2,
 	},
 	{
 		// It has no run, because printing the script reads this table, and Go allows no such cycle.

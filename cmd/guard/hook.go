@@ -7,18 +7,19 @@ import (
 	"time"
 
 	"guard/hook"
-	"guard/hook/claude"
 	"guard/internal/agent"
 	"guard/internal/consent"
+	"guard/internal/install"
 )
 
-const hookUsage = `Usage: guard hook [--agent NAME] [--static-only]
+const hookUsage = `Usage: guard hook [--agent NAME] [--event NAME] [--static-only]
        guard hook --confirm ID
 
 Reads one hook event as JSON from standard input, and writes the answer.
 guard install makes the agent call it. When it cannot answer it exits 2, which blocks the call.
 
     --agent NAME     the agent that sends the event (default claude)
+    --event NAME     which event it is, for an agent whose events do not say
     --static-only    check commands, but do not send them through guard exec
     --confirm ID     fail unless the user was asked about a command; only the hook itself writes this
 
@@ -26,12 +27,13 @@ Example:
     echo '{"hook_event_name":"PreToolUse","cwd":"/tmp","tool_name":"Read","tool_input":{"file_path":".env"}}' | guard hook
 `
 
-// hookDeadline comes before the client's time-out, which older clients take as a yes.
-const hookDeadline = claude.HookTimeout * time.Second / 2
+// hookDeadline comes before the agent's time-out, which several take as a yes.
+const hookDeadline = install.HookTimeout * time.Second / 2
 
 func runHook(args []string) error {
 	flags := flag.NewFlagSet("hook", flag.ContinueOnError)
 	name := flags.String("agent", agent.Default, "")
+	eventName := flags.String("event", "", "")
 	staticOnly := flags.Bool("static-only", false, "")
 	confirm := flags.String("confirm", "", "")
 	if err := parseFlags(flags, args, 0); err != nil {
@@ -58,6 +60,7 @@ func runHook(args []string) error {
 	if err != nil {
 		return err
 	}
+	h.Event = *eventName
 	tuneForEvent(len(event))
 	answer, err := h.Answer(caller.Answer, event)
 	if err != nil || len(answer) == 0 {

@@ -29,7 +29,7 @@ Adds guard's hooks and rules to an agent's settings, beside whatever is there.
 First it runs the self-test of guard doctor, and changes nothing if that fails.
 Run it again after you move or upgrade guard.
 
-    --agent NAME     claude (the default), or all
+    --agent NAME     claude (the default), codex, gemini, opencode, copilot, or all
     --project        only for this project, in Claude Code's .claude/settings.local.json
     --managed        for every user, in Claude Code's managed settings, which nobody else can switch off
     --mcp            confine Claude Code's stdio MCP servers too, until you uninstall that
@@ -38,6 +38,7 @@ Run it again after you move or upgrade guard.
 
 Examples:
     guard install && guard doctor
+    guard install --agent codex
     guard install --project --dry-run
     sudo guard install --managed
 `
@@ -47,7 +48,7 @@ const uninstallUsage = `Usage: guard uninstall [--agent NAME] [--project | --man
 Takes out of an agent's settings exactly what guard install added.
 guard's own settings, trust and log stay.
 
-    --agent NAME    claude (the default), or all
+    --agent NAME    claude (the default), codex, gemini, opencode, copilot, or all
     --project       from this project's .claude/settings.local.json
     --managed       from Claude Code's managed settings
     --mcp           only stop confining MCP servers

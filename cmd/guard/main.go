@@ -45,6 +45,9 @@ func isShim() bool {
 
 func run(args []string) int {
 	if len(args) == 0 {
+		if claude.StartedByCursor(os.Getenv) {
+			return 0
+		}
 		if err := claude.CheckStartedWithoutArgs(os.Getenv); err != nil {
 			printError(err)
 		} else {

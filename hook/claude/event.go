@@ -65,6 +65,9 @@ func Answer(h *hook.Hook, input []byte) ([]byte, error) {
 	if err := c.decode(input); err != nil {
 		return nil, hook.InputError(err)
 	}
+	if c.event.CursorVersion != nil {
+		return nil, nil // Cursor can call Claude Code's hooks. guard does not know its tools, and must not block them.
+	}
 	a, err := c.answer()
 	if a == nil || err != nil {
 		return nil, err
@@ -116,8 +119,7 @@ func (c *handler) answer() (*answer, error) {
 	case "PostToolUseFailure", "PermissionDenied":
 		return nil, nil
 	}
-	// Cursor can call Claude Code's hooks with events of its own. guard cannot protect it, and must not block it.
-	if c.event.Tool != "" && c.event.CursorVersion == nil {
+	if c.event.Tool != "" {
 		return nil, hook.UnknownEvent(&Profile, c.event.Name)
 	}
 	return nil, nil

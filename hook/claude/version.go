@@ -84,6 +84,12 @@ func CheckStartedWithoutArgs(getenv func(string) string) error {
 	return tooOld("this Claude Code")
 }
 
+// StartedByCursor is also for a guard without arguments. Cursor can run Claude Code's hooks, perhaps without their
+// arguments, and would take the status of a usage error for a denial. It sets both variables only for a hook.
+func StartedByCursor(getenv func(string) string) bool {
+	return getenv("CLAUDE_PROJECT_DIR") != "" && getenv("CURSOR_PROJECT_DIR") != ""
+}
+
 func tooOld(client string) error {
 	return fmt.Errorf("%s is too old for guard, which needs %s or later\nrun claude update", client, MinimumVersion)
 }

@@ -22,6 +22,8 @@ type Script struct {
 	// Rest follows the command, and may start with its redirections.
 	Rest string
 
+	// Inline says that Command stood in the script as it is, and not quoted for an eval.
+	Inline bool
 	// PassedHook says that guard's line was in the command itself, where only the hook puts it.
 	PassedHook bool
 	// Nonce is the argument of that line, which stands for the user's approval.
@@ -40,6 +42,9 @@ var ErrOtherScript = errors.New("--caller works only as the line that guard's ho
 
 // ParseScript takes a shell's script apart, as the first of the agents does that knows its form.
 func ParseScript(agents []*Profile, text string) (*Script, error) {
+	if script := parseInline(text); script != nil {
+		return script, nil
+	}
 	for _, a := range agents {
 		if a.ParseScript == nil {
 			continue
@@ -61,6 +66,8 @@ type Sandbox struct {
 	MayLeave func(project string) bool
 	// Caused reports whether a failed command's output looks like its doing.
 	Caused func(output string) bool
+	// AllowsSocketPairs says that, where it refuses a socket with a name, commands can use one that they inherit.
+	AllowsSocketPairs bool
 	// RetryAdvice tells the agent how to retry a call outside it.
 	RetryAdvice string
 	// ExposedAdvice says what to do if it leaves a secret readable, and guard cannot make a sandbox inside it.
@@ -105,14 +112,19 @@ func OwnsVariable(agents []*Profile, name string) bool {
 
 // otherMarkers are like [Profile.Marker], for agents that have no profile.
 var otherMarkers = [...]string{
-	"AI_AGENT",                       // a convention that several agents share
-	"CODEX_THREAD_ID",                // Codex
-	"CODEX_SANDBOX",                  // Codex, in its sandbox on macOS
-	"CODEX_SANDBOX_NETWORK_DISABLED", // Codex, in its sandbox
-	"COPILOT_CLI",                    // Copilot CLI
-	"CURSOR_AGENT",                   // Cursor
-	"GEMINI_CLI",                     // Gemini CLI
-	"OPENCODE",                       // OpenCode
+	"AI_AGENT",     // a convention that several agents share
+	"CURSOR_AGENT", // Cursor
+}
+
+// Preloaded returns the names of the secret variables in env that an agent has loaded from a file by itself.
+func Preloaded(agents []*Profile, env []string, dir string) (names []string) {
+	for _, a := range agents {
+		hasMarker := func(pair string) bool { return strings.HasPrefix(pair, a.Marker+"=") }
+		if a.Preloaded != nil && slices.ContainsFunc(env, hasMarker) {
+			names = append(names, a.Preloaded(env, dir)...)
+		}
+	}
+	return names
 }
 
 // Started reports whether the variables are those of a command that a coding agent has started.

@@ -38,6 +38,9 @@ type Profile struct {
 
 	// ParseScript takes apart the script that it gives its shell, or returns [ErrOtherScript].
 	ParseScript func(text string) (*Script, error)
+	// Preloaded returns the names of the secrets among a command's variables that it has loaded from a file,
+	// for a command that runs in dir. In a file, guard takes far more for a secret than it does in the environment.
+	Preloaded func(env []string, dir string) []string
 	// ProjectWiring returns the files in a project through which it calls guard. They are read-only to commands.
 	ProjectWiring func(project string) []string
 	// Sandbox describes its own sandbox.
@@ -62,6 +65,8 @@ type File struct {
 	Path   string // below [Profile.Dir]
 	InHome bool   // Path starts at the home directory instead
 	What   string // for messages
+	// OnlyIfSecret marks a file of settings among the logins, which is unreadable only while it holds a secret.
+	OnlyIfSecret bool
 }
 
 // A Subcommand is a group such as "mcp", with the starts of the verbs in it that are meant.

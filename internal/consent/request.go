@@ -32,9 +32,11 @@ type Request struct {
 	ID       string `json:"id"`
 	Agent    string `json:"agent"`
 	Dir      string `json:"dir"`
-	Call     string `json:"-"`        // the command, or a tool's name and input; it may hold a secret, so only its hash is kept
+	Call     string `json:"-"`        // the command, or a tool's name and input; only its hash is stored
 	Shown    string `json:"call"`     // Call, safe to print
 	Question string `json:"question"` // what a prompt would have said
+	// Approval names the approval that the agent is about to ask for, if any.
+	Approval string `json:"approval,omitempty"`
 
 	path string // of the file that holds it
 }
@@ -45,8 +47,15 @@ func RequestID(nonce string) string {
 	return strings.ToLower(id[:min(len(id), requestIDLength)])
 }
 
-// AllowCommand returns the command with which the user says Yes to a request.
-func AllowCommand(id string) string { return "guard allow " + id }
+// AllowCommand, followed by a request's ID, is the command with which the user says Yes to it.
+const AllowCommand = "guard allow "
+
+// NotPrompted is [ErrNotAsked] for the nonce of [Approvals.Prompting], whose request is still waiting.
+func NotPrompted(nonce string) error {
+	problem, _, _ := strings.Cut(ErrNotAsked.Error(), "\n")
+	const format = "%s\nthe user can run `%s` in another terminal; after that, make the same call again"
+	return fmt.Errorf(format, problem, AllowCommand+RequestID(nonce))
+}
 
 func (a Approvals) requestPath(stage string, r Request) string {
 	return a.path(stage, r.Agent, r.Dir, r.Call, r.Question)
@@ -70,12 +79,12 @@ func (a Approvals) Waits(r Request) bool {
 	return ok
 }
 
-// Wait stores a request, and returns its ID: that of an equal one that is waiting, else r.ID, else a new one.
+// Wait stores a request, and returns its ID: that of an equal one that is waiting, or else a new one.
 func (a Approvals) Wait(r Request) (id string, err error) {
 	path := a.requestPath("waiting", r)
 	if earlier, ok := readRequest(path); ok {
 		r.ID = earlier.ID
-	} else if r.ID == "" {
+	} else {
 		r.ID = RequestID(rand.Text())
 	}
 	return r.ID, a.writeRequest(path, r)
@@ -121,11 +130,24 @@ func (a Approvals) Find(id string) (Request, error) {
 	return Request{}, fmt.Errorf("no call with the ID %q is waiting\nguard allow lists those of the last hour", id)
 }
 
-// Withdraw removes the request that has an ID, if it is waiting.
-func (a Approvals) Withdraw(id string) {
-	if r, err := a.Find(id); err == nil {
-		_ = os.Remove(r.path) // If it stays, the next such call is denied with its ID.
+// Prompting is [Approvals.Wait] for a request that the agent is about to put to the user, with a nonce that was
+// issued for command. Its ID is [RequestID] of the nonce.
+func (a Approvals) Prompting(r Request, nonce, command string) error {
+	r.ID, r.Approval = RequestID(nonce), strings.TrimPrefix(filepath.Base(a.path("issued", nonce, command)), "issued-")
+	return a.writeRequest(a.requestPath("waiting", r), r)
+}
+
+// RequestShown is [Approvals.Shown] for the request of [Approvals.Prompting] that has an ID. It then waits no longer.
+func (a Approvals) RequestShown(id string) error {
+	r, err := a.Find(id)
+	if err != nil {
+		return err
 	}
+	issued, shown := filepath.Join(a.dir(), "issued-"+r.Approval), filepath.Join(a.dir(), "shown-"+r.Approval)
+	if err := os.Rename(issued, shown); err != nil {
+		return err
+	}
+	return os.Remove(r.path)
 }
 
 // Allow says Yes to a request that [Approvals.Find] returned.

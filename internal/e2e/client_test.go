@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"runtime"
 	"slices"
 	"sync"
@@ -17,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	leaveNetwork()
+	testenv.LeaveNetwork()
 	testenv.Main(m)
 }
 
@@ -31,15 +30,7 @@ type rig struct {
 
 const modulesVariable = "GUARD_E2E_MODULES"
 
-// reachableModules copies the modules to where the tests' user can read them, by hard links if it can.
-var reachableModules = sync.OnceValues(func() (string, error) {
-	to := testenv.Root() + "/node_modules"
-	out, err := exec.Command("sh", "-c", `cp -al "$0" "$1" 2>/dev/null || { rm -rf "$1"; cp -a "$0" "$1"; }`, os.Getenv(modulesVariable), to).CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("%w: %s", err, out)
-	}
-	return to, nil
-})
+var reachableModules = sync.OnceValues(func() (string, error) { return testenv.Reachable(os.Getenv(modulesVariable)) })
 
 const apiKey = "made-up-key-for-the-mock-model"
 

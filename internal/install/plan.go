@@ -26,6 +26,8 @@ type Target struct {
 	Project    string // the top of the one project that is meant, or "" for all of the user's
 	StaticOnly bool   // check commands, but do not confine them
 	MCP        bool   // confine MCP servers too; for an uninstall, end only that
+	// ChecksOnly says that the plan only serves to find what is missing. It leaves out what the hook adds as it goes.
+	ChecksOnly bool
 	// Protected is what an agent's own sandbox has to hide, where guard's cannot go inside it.
 	Protected []policy.Match
 }
@@ -70,9 +72,14 @@ type Plan struct {
 	stored receipts
 }
 
+// Blank returns a plan that knows no receipts. It shows what an install would change, and is not for applying.
+func Blank(dirs policy.Dirs) *Plan {
+	return &Plan{Dirs: dirs, stored: receipts{Version: receiptsVersion, Files: map[string]Receipt{}}}
+}
+
 // Open reads the receipts, and returns a plan that changes nothing.
 func Open(dirs policy.Dirs) (*Plan, error) {
-	p := &Plan{Dirs: dirs, stored: receipts{Version: receiptsVersion, Files: map[string]Receipt{}}}
+	p := Blank(dirs)
 	data, err := ReadFile(p.receiptsPath())
 	if err == nil && data != nil {
 		err = json.Unmarshal(data, &p.stored)
@@ -147,11 +154,7 @@ func (p *Plan) Apply() error {
 			return err
 		}
 	}
-	for _, f := range p.Files {
-		if f.New == nil && !f.KeepDir {
-			removeEmptyDirs(filepath.Dir(f.Path), p.stored.Files[f.Path].NewDir)
-		}
-	}
+	p.removeEmptyDirs()
 	return p.save(after)
 }
 
@@ -163,10 +166,19 @@ func outermostMissing(dir string) (missing string) {
 	return missing
 }
 
-// removeEmptyDirs removes dir and its parents up to outermost, as far as they are empty.
-func removeEmptyDirs(dir, outermost string) {
-	for outermost != "" && fsys.Within(dir, outermost) && syscall.Rmdir(dir) == nil {
-		dir = filepath.Dir(dir)
+// removeEmptyDirs removes the directories that guard made for the plan's files, as far as they are now empty.
+func (p *Plan) removeEmptyDirs() {
+	isNew := func(dir string) bool {
+		return slices.ContainsFunc(p.Files, func(f *File) bool {
+			outermost := p.stored.Files[f.Path].NewDir
+			return outermost != "" && fsys.Within(dir, outermost)
+		})
+	}
+	for _, f := range p.Files {
+		dir := filepath.Dir(f.Path)
+		for f.New == nil && !f.KeepDir && isNew(dir) && syscall.Rmdir(dir) == nil {
+			dir = filepath.Dir(dir)
+		}
 	}
 }
 

@@ -53,7 +53,8 @@ func Actions(text string) ([]engine.Action, error) {
 	for _, c := range changes {
 		actions = append(actions, engine.Write{Path: c.path, Text: c.added.String(), Blind: c.replaces})
 		if c.movedTo != "" {
-			actions = append(actions, engine.Read{Path: c.path}, engine.Write{Path: c.movedTo, Text: c.added.String(), Blind: true})
+			moved := engine.Write{Path: c.movedTo, Text: c.added.String(), Blind: true}
+			actions = append(actions, engine.Read{Path: c.path}, moved)
 		}
 	}
 	return actions, nil

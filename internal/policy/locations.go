@@ -49,7 +49,8 @@ func (p *Policy) allLocations() []location {
 	p.addStores()
 	for _, a := range p.extra.Agents {
 		for _, file := range a.Logins {
-			p.addLocations(Store, &store{what: file.What, tool: a.Program}, p.agentPaths(a, file)...)
+			p.addLocations(Store, &store{what: file.What, tool: a.Program, onlyIfSecret: file.OnlyIfSecret},
+				p.agentPaths(a, file)...)
 		}
 	}
 	p.addLocations(Store, &store{what: Listed.what()}, p.extra.Paths...)

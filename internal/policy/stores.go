@@ -293,22 +293,12 @@ var stores = [...]store{
 	{base: configHome, path: "microsoft-edge", what: "browser logins", noTool: runsOutside},
 	{base: configHome, path: "BraveSoftware", what: "browser logins", noTool: runsOutside},
 
-	// Coding agents that have no adapter. The others list their logins in their profiles.
-	{
-		path: ".codex/auth.json", what: "Codex's login", noTool: anotherAgent,
-		movedBy: "CODEX_HOME", movedPath: "auth.json",
-	},
-	{
-		path: ".codex/.credentials.json", what: "Codex's MCP logins", noTool: anotherAgent,
-		movedBy: "CODEX_HOME", movedPath: ".credentials.json",
-	},
-	{path: ".gemini/oauth_creds.json", what: "Gemini's login", noTool: anotherAgent},
-	{path: ".gemini/mcp-oauth-tokens.json", what: "Gemini's MCP logins", noTool: anotherAgent},
+	// Coding agents. An adapter's profile lists the logins that are in its agent's own directory.
 	{base: configHome, path: "github-copilot", what: "Copilot's login", noTool: anotherAgent},
-	{path: ".copilot/config.json", what: "Copilot's login", noTool: anotherAgent, onlyIfSecret: true},
 	{base: configHome, path: "cursor/auth.json", what: "Cursor's login", noTool: anotherAgent},
 	{path: ".cursor/mcp.json", what: "Cursor's MCP logins", noTool: anotherAgent, onlyIfSecret: true},
-	{base: dataHome, path: "opencode/auth.json", what: "opencode's login", noTool: anotherAgent},
+	{base: dataHome, path: "opencode/auth.json", what: "OpenCode's login", noTool: anotherAgent},
+	{base: dataHome, path: "opencode/mcp-auth.json", what: "OpenCode's MCP logins", noTool: anotherAgent},
 	{
 		base: configHome, path: "Claude/claude_desktop_config.json",
 		what: "Claude Desktop's MCP logins", noTool: anotherAgent, onlyIfSecret: true,

@@ -47,6 +47,8 @@ type Info struct {
 	SpareShims string
 	// Socket is where the supervisor listens. It is empty until it does, and [protocol.NoSocket] if it cannot.
 	Socket string
+	// InheritedSocket, unless it is 0, is the descriptor that each command needs in order to reach Socket.
+	InheritedSocket int
 }
 
 // ErrDeletedDir is the error for a command whose working directory is gone.
@@ -80,6 +82,10 @@ func Load(r *protocol.Request, agents []*agent.Profile) (*Info, error) {
 	}
 	c.Policy = c.Engine.Policy
 	c.Env, c.Withheld = secret.Partition(environ.Without(r.Env, protocol.Variable))
+	for _, name := range agent.Preloaded(agents, c.Env, c.Dir) {
+		c.Withheld = append(c.Withheld, name+"="+environ.Get(c.Env, name))
+		c.Env = environ.Without(c.Env, name)
+	}
 	c.keepMasks()
 	return c, nil
 }

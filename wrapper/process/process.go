@@ -53,8 +53,10 @@ func (p *Process) Report(conn *protocol.Conn) int {
 			_ = syscall.Kill(p.Target, syscall.SIGKILL)
 		case e := <-p.Events:
 			if !e.Stopped {
-				_ = unix.Shutdown(conn.FD, unix.SHUT_RD) // This ends the goroutine's read.
-				<-hungUp
+				// This ends the goroutine's read. Codex's sandbox refuses it, and the read then ends with the caller.
+				if unix.Shutdown(conn.FD, unix.SHUT_RD) == nil {
+					<-hungUp
+				}
 				return e.Status
 			}
 			if p.OnStop != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"guard/internal/agent"
+	"guard/internal/ipc"
 	"guard/wrapper/platform"
 )
 
@@ -44,14 +45,26 @@ func ParseAddress(text string) Address {
 func Confined() bool { return os.Getenv(Variable) != "" }
 
 // OwnAddress returns the address that this process was given.
-func OwnAddress() Address { return ParseAddress(os.Getenv(Variable)) }
+func OwnAddress() Address {
+	a := ParseAddress(os.Getenv(Variable))
+	if a.isInherited() && !ipc.Inherits(a.Socket) {
+		a.Socket = NoSocket
+	}
+	return a
+}
+
+func (a Address) isInherited() bool { return strings.HasPrefix(a.Socket, ipc.InheritedPrefix) }
 
 // Dial connects to the supervisor. It returns nil if none can be reached at this address.
 func (a Address) Dial() *Conn {
 	if a.Socket == "" || a.Socket == NoSocket {
 		return nil
 	}
-	conn, err := platform.Connect(a.Socket)
+	connect := platform.Connect
+	if a.isInherited() {
+		connect = func(string) (*ipc.Conn, error) { return ipc.DialInherited() }
+	}
+	conn, err := connect(a.Socket)
 	if err != nil {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -12,6 +13,7 @@ import (
 
 	"guard/internal/fsys"
 	"guard/internal/grant"
+	"guard/internal/ipc"
 	"guard/internal/policy"
 	"guard/wrapper/environ"
 	"guard/wrapper/platform"
@@ -51,7 +53,7 @@ func (s *Set) Start(r *protocol.Request, sb *Sandbox) (*process.Process, error) 
 			_ = syscall.Chdir(r.Dir)
 		}
 		return platform.WithUmask(r.Umask, func() (err error) {
-			p, err = s.family.Start(r, launcher)
+			p, err = s.family.Start(s.withSocket(r), launcher)
 			return err
 		})
 	})
@@ -62,6 +64,18 @@ func (s *Set) Start(r *protocol.Request, sb *Sandbox) (*process.Process, error) 
 	s.running[token] = sb
 	s.granted = s.granted.Plus(sb.Grant)
 	return p, nil
+}
+
+// withSocket returns the request with the supervisor's socket among its files, if that has to be inherited.
+func (s *Set) withSocket(r *protocol.Request) *protocol.Request {
+	if s.call.InheritedSocket == 0 {
+		return r
+	}
+	with := *r
+	with.Files = map[int]int{}
+	maps.Copy(with.Files, r.Files)
+	with.Files[ipc.InheritedFD] = s.call.InheritedSocket
+	return &with
 }
 
 // Retire forgets the sandbox of a command that has ended, unless the command may have left a process in it.

@@ -5,6 +5,7 @@ package script
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,10 +13,12 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"guard/internal/agent"
+	"guard/internal/callerline"
 	"guard/internal/consent"
 	"guard/internal/grant"
 	"guard/internal/secret"
 	"guard/internal/shell"
+	"guard/internal/words"
 	"guard/wrapper/call"
 	"guard/wrapper/environ"
 	"guard/wrapper/protocol"
@@ -25,7 +28,7 @@ import (
 // It sets c.Script and c.Approved, and adds the script's secret variables to c.Withheld.
 func Read(c *call.Info, r *protocol.Request, args []string) (*agent.Script, error) {
 	last := len(r.ShellArgv) - 1
-	if last < 2 || !slices.Contains(r.ShellArgv[:last], "-c") {
+	if last < 2 || !slices.ContainsFunc(r.ShellArgv[:last], words.List("-c -lc").Has) {
 		return nil, agent.ErrOtherScript
 	}
 	script, err := agent.ParseScript(c.Agents, r.ShellArgv[last])
@@ -39,6 +42,11 @@ func Read(c *call.Info, r *protocol.Request, args []string) (*agent.Script, erro
 	c.Script = shell.Analyze(script.Command, c.ShellOptions(c.Dir))
 	approvals := consent.Approvals(c.Policy.State)
 	switch {
+	case script.Nonce != "" && script.Inline:
+		c.Approved, err = approvals.Redeem(script.Nonce, callerline.Key(script.Command))
+		if err != nil {
+			err = consent.NotPrompted(script.Nonce)
+		}
 	case script.Nonce != "":
 		c.Approved, err = approvals.Redeem(script.Nonce, script.Command)
 	case !script.PassedHook && approvals.ClearDue(c.SessionID()):
@@ -51,6 +59,9 @@ func Read(c *call.Info, r *protocol.Request, args []string) (*agent.Script, erro
 func Prepare(c *call.Info, r *protocol.Request, script *agent.Script, planner *grant.Planner) {
 	// These commands follow the setup, because that brings back what the user's start-up files export, and sets PATH.
 	prelude := []string{unsetCommand(environ.Names(c.Withheld))}
+	if name := filepath.Base(r.ShellProgram); name == "dash" || name == "busybox" { // Codex lets the model choose sh.
+		prelude[0] = strings.TrimPrefix(prelude[0], `\builtin `)
+	}
 	if script.MayExportSecrets {
 		prelude = append(prelude, fmt.Sprintf(`\builtin eval "$(%s %s)"`, shell.Quote(c.Policy.Self), UnsetCommand))
 	}

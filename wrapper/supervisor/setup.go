@@ -70,7 +70,13 @@ func makeOwnDirs(p *policy.Policy) error {
 
 // listen starts to serve the sandboxes. Where it cannot, commands still run, but a push is stopped.
 func (s *supervisor) listen() {
-	socket, err := s.backend.Listen(func(conn *ipc.Conn) { s.serve(&protocol.Conn{Conn: conn}) })
+	serve := func(conn *ipc.Conn) { s.serve(&protocol.Conn{Conn: conn}) }
+	socket, err := s.backend.Listen(serve)
+	if err != nil && platform.ConfinesThreads {
+		if outer := agent.Enclosing(s.call.Agents); outer != nil && outer.Sandbox.AllowsSocketPairs {
+			socket, s.call.InheritedSocket, err = ipc.ListenInherited(serve)
+		}
+	}
 	if err == nil {
 		s.call.Socket = socket
 		return

@@ -1,6 +1,4 @@
-//go:build e2e
-
-package e2e
+package testenv
 
 import (
 	"errors"
@@ -17,9 +15,9 @@ import (
 // stageVariable tells the test program how far it has got in leaving the network.
 const stageVariable = "GUARD_E2E_STAGE"
 
-// leaveNetwork runs the tests again in a network namespace that has loopback alone, so that the client can reach
+// LeaveNetwork runs the tests again in a network namespace that has loopback alone, so that the client can reach
 // nothing but the mock. It returns only in that namespace.
-func leaveNetwork() {
+func LeaveNetwork() {
 	var err error
 	if !strings.HasSuffix(os.Args[0], ".test") {
 		return // The program is one of testenv's helpers.

@@ -1,0 +1,26 @@
+package gemini
+
+import (
+	"os"
+	"testing"
+)
+
+func TestOnlyReads(t *testing.T) {
+	project := t.TempDir()
+	if err := os.Symlink("/etc", project+"/link"); err != nil {
+		t.Fatal(err)
+	}
+	for command, want := range map[string]bool{
+		"ls -la src": true, "grep -n 'a b' x.go\n": true, "git log --oneline -5": true,
+		"ls; pwd": false, "ls > a": false, "A=1 ls": false, "ls $HOME": false, "./ls": false, "rm a": false,
+		"ls ..": false, "cat /etc/hosts": false, "cat link/hosts": false, "grep -f/etc/hosts a": false,
+		"git diff --output=a": false, "git -c a=b log": false, "git push": false, "": false,
+	} {
+		if got := onlyReads("guard exec --caller ; exit\n"+command, project, project); got != want {
+			t.Errorf("%q: got %v", command, got)
+		}
+	}
+	if onlyReads("ls", "/etc", project) {
+		t.Error("a command outside the project counts")
+	}
+}
