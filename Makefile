@@ -3,6 +3,12 @@ BINDIR ?= $(HOME)/.local/bin
 CLIENT_VERSION ?= 2.1.328
 # A client that is too old for guard, which has to say so.
 OLD_CLIENT_VERSION := 2.1.119
+# The other agents that the end-to-end tests drive.
+CODEX_VERSION := 0.177.4
+GEMINI_VERSION := 0.72.0
+OPENCODE_VERSION := 1.19.5
+COPILOT_VERSION := 1.0.102
+AGENTS = $(CACHE)/agents-$(CODEX_VERSION)-$(GEMINI_VERSION)-$(OPENCODE_VERSION)-$(COPILOT_VERSION)
 NPM_PLATFORM = $(shell node -p 'process.platform + "-" + process.arch')
 # The name of the npm launcher. Each platform's package has this name with -OS-CPU after it.
 NPM_NAME ?= @guard-cli/guard
@@ -13,7 +19,7 @@ export CGO_ENABLED := 0
 BUILD := go build -trimpath -ldflags='-s -w'
 PLATFORMS := darwin-amd64 darwin-arm64 linux-amd64 linux-arm64
 
-.PHONY: build dist install uninstall test test-darwin e2e e2e-newest e2e-tools bench lint cross
+.PHONY: build dist install uninstall test test-darwin e2e e2e-claude e2e-agents e2e-newest e2e-tools bench lint cross
 
 build:
 	$(BUILD) -o bin/guard ./cmd/guard
@@ -61,14 +67,19 @@ test-darwin:
 	go test -count=1 -tags simdarwin -skip '$(NOT_ON_DARWIN)' ./wrapper
 	go test -count=1 -tags simdarwin -run 'TestScripts/(doctor|install)' ./cmd/guard
 
-e2e-tools: $(CACHE)/e2e-$(CLIENT_VERSION)
+e2e-tools: $(CACHE)/e2e-$(CLIENT_VERSION) $(AGENTS)
 
-e2e: $(CACHE)/e2e-$(CLIENT_VERSION)
+e2e: e2e-claude e2e-agents
+
+e2e-agents: $(AGENTS)
+	GUARD_E2E_AGENTS="$</node_modules" go test -count=1 -tags e2e ./internal/e2e/agents
+
+e2e-claude: $(CACHE)/e2e-$(CLIENT_VERSION)
 	GUARD_E2E_MODULES="$</node_modules" go test -count=1 -tags e2e ./internal/e2e
 
 # The client changes every few days, and much that guard relies on is not a documented contract.
 e2e-newest:
-	$(MAKE) e2e CLIENT_VERSION=$$(npm view @anthropic-ai/claude-code version)
+	$(MAKE) e2e-claude CLIENT_VERSION=$$(npm view @anthropic-ai/claude-code version)
 
 $(CACHE)/e2e-$(CLIENT_VERSION):
 	mkdir -p "$@.new"
@@ -76,6 +87,13 @@ $(CACHE)/e2e-$(CLIENT_VERSION):
 		@anthropic-ai/claude-code@$(CLIENT_VERSION) \
 		old-client@npm:@anthropic-ai/claude-code-$(NPM_PLATFORM)@$(OLD_CLIENT_VERSION) \
 		vite@7 vitest@3 dotenv@18
+	mv "$@.new" "$@"
+
+$(AGENTS):
+	mkdir -p "$@.new"
+	npm install --prefix "$@.new" --ignore-scripts --no-audit --no-fund --loglevel=error \
+		@openai/codex@$(CODEX_VERSION) @google/gemini-cli@$(GEMINI_VERSION) \
+		opencode-ai@$(OPENCODE_VERSION) @github/copilot@$(COPILOT_VERSION)
 	mv "$@.new" "$@"
 
 bench:

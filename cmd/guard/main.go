@@ -1,4 +1,4 @@
-// Command guard keeps Claude Code away from credentials and from irreversible mistakes.
+// Command guard keeps coding agents away from credentials and from irreversible mistakes.
 package main
 
 import (
@@ -160,7 +160,7 @@ func flagError(err error) usageError {
 func printError(err error) { fmt.Fprint(os.Stderr, term.Message(err.Error())) }
 
 func printUsage(w io.Writer) {
-	fmt.Fprint(w, "guard keeps Claude Code away from your credentials and from irreversible mistakes.\n\n"+
+	fmt.Fprint(w, "guard keeps coding agents away from your credentials and from irreversible mistakes.\n\n"+
 		"Usage: guard COMMAND [ARGUMENTS]\n\n")
 	for i := range commands {
 		fmt.Fprintf(w, "    %-10s %s\n", commands[i].name, commands[i].summary)

@@ -148,3 +148,26 @@ func TestUsersRulesGiveTheSameResults(t *testing.T) {
 		}
 	})
 }
+
+func TestUndoBringsBackWhatWasDestroyed(t *testing.T) {
+	forEach(t, all, func(t *testing.T, r *rig) {
+		r.install()
+		r.Write("notes.txt", "mine\n")
+		r.Write("draft.txt", "mine too\n")
+		r.Write("clean.sh", "rm $(echo notes).txt")
+		mode := r.permissive
+		if r.driver == codex {
+			mode = []string{"exec", "-s", "workspace-write"}
+		}
+		gone := false
+		undo := r.shell("guard undo")
+		script := []call{r.shell("sh clean.sh"), undo.after(func([]string) { gone = !r.exists("notes.txt") })}
+		if r.driver != copilot { // Its tool only makes new files.
+			script = append(script, r.write(r.Path("draft.txt"), "replaced"), undo)
+		}
+		s := r.run(mode, script...)
+		if !gone || r.Read("notes.txt") != "mine\n" || r.Read("draft.txt") != "mine too\n" {
+			t.Errorf("got %q", s.results)
+		}
+	})
+}
