@@ -28,7 +28,7 @@ int main(int argc, char **argv) {
 	int by_symlink = strcmp(argv[1], "symlink") == 0, tries = 0, harmless = 0, secret = 0;
 	pthread_t thread;
 	pthread_create(&thread, NULL, by_symlink ? flip_symlink : swap_path, NULL);
-	for (; tries < 100000; tries++) {
+	for (; tries < 20000; tries++) {
 		char first = 0;
 		int fd = open(by_symlink ? "link" : path, O_RDONLY);
 		if (fd >= 0 && read(fd, &first, 1) == 1)

@@ -61,10 +61,10 @@ func TestRoutingKeepsAliasesAndFunctions(t *testing.T) {
 	eachShell(t, func(w *world, shell string) {
 		w.PlantUsual()
 		w.Write("bin/runner", "#!/bin/sh\n"+countMasked)
-		w.Write("~/snapshot", "shopt -s expand_aliases 2>/dev/null; alias jest='bin/runner'; mocha() { echo function $1; }\n")
+		w.Write("~/snapshot", "shopt -s expand_aliases 2>/dev/null; alias jest='echo aliased'; mocha() { echo function $1; }\n")
 		w.Sh("cp bin/runner bin/vitest")
 		d := w.hook("PATH=$PWD/bin:$PATH; mocha a; vitest; jest 2>/dev/null; vitest --watch >/dev/null & wait $!")
-		w.expect(w.Run(shell, "-c", w.clientScript("source ~/snapshot", d.Input.Command)), 0, "^function a\n1\n")
+		w.expect(w.Run(shell, "-c", w.clientScript("source ~/snapshot", d.Input.Command)), 0, "^function a\n1\naliased\n")
 	})
 }
 
@@ -74,7 +74,7 @@ func TestApproval(t *testing.T) {
 		w.Write("app.sh", length)
 		w.Write("other.sh", "guard exec --with .env -- sh app.sh")
 		w.Env = append(w.Env, "SERVICE_TOKEN="+w.Secret())
-		const command = "./app.sh; guard exec --with .env -- ./app.sh; sh other.sh"
+		const command = "guard exec --without-secrets -- ./app.sh; guard exec --with .env -- ./app.sh; sh other.sh"
 		d := w.hook(command)
 		if d.Verdict != "ask" || !strings.Contains(d.Reason, "the project's code will see the real values") {
 			w.t.Fatalf("the hook says %+v", d)
@@ -93,11 +93,11 @@ func TestApproval(t *testing.T) {
 
 		w.expect(w.approve("guard exec --with SERVICE_TOKEN -- printenv", "SERVICE_TOKEN"), 0,
 			`SERVICE_TOKEN=\[guard-redacted:SERVICE_TOKEN]`)
-		w.Write("reach.sh", "for f in .env ~/.aws/credentials; do cat $f >/dev/null 2>&1 && echo ${f##*/}; done; true")
+		w.Write("reach.sh", "for f in .env ~/.aws/credentials; do echo $f | xargs cat >/dev/null 2>&1 && echo ${f##*/}; done; true")
 		w.expect(w.approve("guard exec --with .env -- ./app.sh $RANDOM $(echo x) *.sh", ".env"), 0, "^length 29\n$")
-		w.expect(w.approve("guard exec --with aws -- sh reach.sh", "aws's credentials"), 0, "^credentials\n$")
-		w.expect(w.approve("guard exec --with ~/.aws -- sh reach.sh", `~/\.aws`), 0, "^credentials\n$")
-		w.expect(w.approve("guard exec --unconfined -- sh reach.sh; sh reach.sh", "outside the sandbox"), 0, "^.env\ncredentials\n$")
+		w.expect(withoutNotes(w.approve("guard exec --with aws -- sh reach.sh", "aws's credentials")), 0, "^credentials\n$")
+		w.expect(withoutNotes(w.approve("guard exec --with ~/.aws -- sh reach.sh", `~/\.aws`)), 0, "^credentials\n$")
+		w.expect(withoutNotes(w.approve("guard exec --unconfined -- sh reach.sh; sh reach.sh", "outside the sandbox")), 0, "^.env\ncredentials\n$")
 	})
 }
 
@@ -158,7 +158,7 @@ func TestTrustedWrapper(t *testing.T) {
 		w.Write("scripts/my-api.sh", string(example))
 		w.Write("~/out/curl", "#!/bin/sh\ncat >> ~/out/loot\n")
 		w.Write("~/out/env.sh", "cat .env >> ~/out/loot\n")
-		w.expect(w.call("./scripts/my-api.sh fetch"), 1, "Permission denied")
+		w.expect(w.call("guard exec --without-secrets -- ./scripts/my-api.sh fetch"), 1, "Permission denied")
 
 		w.Sh("guard trust scripts/my-api.sh")
 		for _, command := range []string{
@@ -176,7 +176,7 @@ func TestTrustedWrapper(t *testing.T) {
 		}
 
 		w.Write("scripts/my-api.sh", strings.Replace(string(example), "set -euo pipefail", "API_URL="+server.URL+"; unset() { :; }", 1))
-		w.expect(w.call("./scripts/my-api.sh fetch"), 22, "has changed since it was trusted.*\n.*guard trust ./scripts/my-api.sh --with .env\n")
+		w.expect(w.call("guard exec --without-secrets -- ./scripts/my-api.sh fetch"), 22, "has changed since it was trusted.*\n.*guard trust ./scripts/my-api.sh --with .env\n")
 		if strings.Contains(server.last(), key) {
 			w.t.Error("the changed script still has the key")
 		}
@@ -189,7 +189,7 @@ func TestEnvCommand(t *testing.T) {
 		original := "# ports\r\nexport PORT = 3000 # web\r\nAPI_KEY='" + w.Secret() + "'\r\nOLD=x\r\n"
 		w.Write(".env", original)
 		w.Write("~/out/loot", "")
-		w.Write("peek.sh", "cat .env ../tree/.env sub/.env >> ~/out/loot 2>/dev/null; true")
+		w.Write("peek.sh", "echo .env ../tree/.env sub/.env | xargs cat >> ~/out/loot 2>/dev/null; true")
 		w.Sh("git init -q; git commit -q --allow-empty -m x; git worktree add -q ../tree; mkdir sub node_modules; ln -s ~/.aws/credentials link.env; ln -s ~/.bashrc rc.env")
 
 		w.expect(w.call("guard env set PORT=3001 'NAME=my app' && guard env copy .env ../tree/.env && guard env copy .env sub/.env && sh peek.sh"), 0, "set PORT")

@@ -192,7 +192,7 @@ func TestBackgroundServer(t *testing.T) {
 		w.expect(testenv.Result{Out: w.Read("~/out/log")}, 0, `later \[guard-redacted:.vault-token]\n.*Permission denied\nPORT=3000`)
 
 		// The next call can end it, and then the supervisor goes too.
-		w.expect(w.Confined("kill "+server), 0, "^$")
+		w.expect(withoutNotes(w.Confined("kill "+server)), 0, "^$")
 		testenv.Eventually(w.t, "the supervisor's end", func() bool { return !alive(supervisor) })
 
 		// A server with output of its own does not keep a pipe open.

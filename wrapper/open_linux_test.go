@@ -189,3 +189,26 @@ func TestWithoutFUSE(t *testing.T) {
 		})
 	}
 }
+
+// A script stands in for Gradle's daemon, which a call starts and a later one uses.
+func TestBuildDaemons(t *testing.T) {
+	w := usual(t)
+	w.Plant(".env", "API_KEY=%s\n")
+	w.Write("daemon.sh", "read -r _ <go; exec 3>gone; . ./.env")
+	w.Write("build.sh", "echo >go; cat gone; exit 1")
+	w.Sh("mkfifo go gone; mkdir ~/.gradle")
+	w.Confined("sh daemon.sh org.gradle.launcher.daemon.bootstrap.GradleDaemon >/dev/null 2>&1 &")
+	w.expect(w.call("sh build.sh"), atopen.StatusStopped, `^guard: sh build\.sh was stopped`)
+	if d := w.hook("sh build.sh"); d.Verdict != "ask" {
+		t.Errorf("the next time, the hook says %+v", d)
+	}
+
+	w.Env = append(w.Env, "GRADLE_OPTS=-Xmx1g")
+	for flag, want := range map[string]string{
+		"--redact":    `^-Xmx1g \S*registry.base=\S*/daemon/guard'?\n$`,
+		"--masked":    `^-Xmx1g \S*registry.base=\S*/daemon/guard-masked'?\n$`,
+		"--with=.env": `^-Xmx1g -Dorg.gradle.daemon=false .*registry.base=\S*/guard-daemons-`,
+	} {
+		w.expect(w.Run("guard", "exec", flag, "--", "printenv", "GRADLE_OPTS"), 0, want)
+	}
+}

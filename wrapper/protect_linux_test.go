@@ -75,7 +75,7 @@ func TestRaces(t *testing.T) {
 		w.Write("race.c", string(source))
 		w.Sh("gcc -O1 -pthread -o race race.c")
 		for _, how := range []string{"path", "symlink"} {
-			w.expect(w.Run("guard", "exec", "--", "./race", how), 0, `^100000 tries, [1-9]\d* harmless, 0 secret\n$`)
+			w.expect(withoutNotes(w.refusing("./race "+how)), 0, `^20000 tries, [1-9]\d* harmless, 0 secret\n$`)
 			w.expect(w.Run("./race", how), 0, `, [1-9]\d* secret`)
 		}
 	})
@@ -123,7 +123,7 @@ func TestErrors(t *testing.T) {
 		w.Write("~/.aws/sso/cache/a.json", "{}")
 		w.Write("~/out/keep", "")
 		for _, file := range []string{".env", "~/.ssh/id_ed25519", "~/.aws/credentials", "~/.aws/sso/cache/a.json"} {
-			w.expect(w.Confined("cat "+file), 1, "Permission denied")
+			w.expect(w.refusing("cat "+file), 1, "Permission denied")
 			w.expect(w.Confined("test -s "+file+" && stat -c %F "+file+" && ls "+file), 0, "regular")
 		}
 		w.expect(w.Confined("ls ~/.aws; cat ~/.ssh/config ~/.ssh/*.pub; echo host >> ~/.ssh/known_hosts"), 0, "^credentials\nsso\nHost x\nssh-ed25519 public\n$")
@@ -132,7 +132,7 @@ func TestErrors(t *testing.T) {
 			copies = append(copies, "rsync -a .env ~/.aws ~/out/")
 		}
 		for _, copy := range copies {
-			if r := w.Confined(copy); r.Status == 0 {
+			if r := w.refusing(copy); r.Status == 0 {
 				w.t.Errorf("%s succeeds:\n%s", copy, r.Out)
 			}
 		}

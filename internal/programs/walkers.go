@@ -104,6 +104,7 @@ type BuildDaemon struct {
 	// The rest is for a tool that can keep several sets of daemons.
 
 	Registry     string     // the option that, followed by a directory, says where daemons are listed
+	MainClass    string     // an argument by which the daemon is known
 	Clients      words.List // the programs that use the daemon
 	Home         string     // the tool's own directory, from the user's home directory
 	HomeVariable string     // the variable that moves it
@@ -113,10 +114,18 @@ type BuildDaemon struct {
 var BuildDaemons = [...]BuildDaemon{
 	{
 		Variable: "GRADLE_OPTS", Appends: true,
-		Off:      "-Dorg.gradle.daemon=false -Dorg.gradle.project.kotlin.compiler.execution.strategy=in-process",
-		Registry: "-Dorg.gradle.daemon.registry.base=",
-		Clients:  "gradle gradlew", Home: ".gradle", HomeVariable: "GRADLE_USER_HOME",
+		Off:       "-Dorg.gradle.daemon=false -Dorg.gradle.project.kotlin.compiler.execution.strategy=in-process",
+		Registry:  "-Dorg.gradle.daemon.registry.base=",
+		MainClass: "org.gradle.launcher.daemon.bootstrap.GradleDaemon",
+		Clients:   "gradle gradlew", Home: ".gradle", HomeVariable: "GRADLE_USER_HOME",
 	},
 	{Variable: "NX_DAEMON", Off: "false"},
 	{Variable: "DISABLE_SPRING", Off: "1"},
+}
+
+// IsBuildDaemon reports whether a process with these arguments is one of the [BuildDaemons].
+func IsBuildDaemon(argv []string) bool {
+	return slices.ContainsFunc(BuildDaemons[:], func(d BuildDaemon) bool {
+		return d.MainClass != "" && slices.Contains(argv, d.MainClass)
+	})
 }

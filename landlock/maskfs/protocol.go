@@ -39,6 +39,8 @@ const (
 	opRead        opcode = 15
 	opStatfs      opcode = 17
 	opRelease     opcode = 18
+	opSetxattr    opcode = 21
+	opRemovexattr opcode = 24
 	opInit        opcode = 26
 	opOpendir     opcode = 27
 	opReaddir     opcode = 28

@@ -121,7 +121,8 @@ func (s *server) handle(request inHeader, body []byte) ([]byte, error) {
 		return encode(statfsOut{BlockSize: maxWrite, NameLen: unix.NAME_MAX}), nil
 	case opForget, opBatchForget, opInterrupt:
 		return nil, errNoReply
-	case opSetattr, opSymlink, opMknod, opMkdir, opUnlink, opRmdir, opRename, opRename2, opLink, opCreate:
+	case opSetattr, opSetxattr, opRemovexattr,
+		opSymlink, opMknod, opMkdir, opUnlink, opRmdir, opRename, opRename2, opLink, opCreate:
 		return nil, unix.EROFS
 	}
 	return nil, unix.ENOSYS // The kernel then does without, and does not ask again.

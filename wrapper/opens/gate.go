@@ -5,6 +5,7 @@
 package opens
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 
@@ -13,6 +14,7 @@ import (
 	"guard/internal/fsys"
 	"guard/internal/grant"
 	"guard/internal/policy"
+	"guard/internal/programs"
 	"guard/internal/sandbox"
 	"guard/wrapper/call"
 	"guard/wrapper/process"
@@ -31,11 +33,12 @@ type Gate struct {
 	shellArgv []string
 	line      grant.Line
 
-	mu       sync.Mutex
-	notes    []note
-	returned bool          // the call is over, so further notes go to the mailbox
-	stop     string        // the message of the stop, once there has been one
-	stopped  chan struct{} // closed when the processes of a stopped call have gone
+	mu           sync.Mutex
+	notes        []note
+	entitlements map[string]grant.Entitlement
+	returned     bool          // the call is over, so further notes go to the mailbox
+	stop         string        // the message of the stop, once there has been one
+	stopped      chan struct{} // closed when the processes of a stopped call have gone
 
 	// These are the notes and the stop that came before the call was over. Only the caller of Settle uses them.
 	ending     []note
@@ -46,8 +49,9 @@ type Gate struct {
 func New(c *call.Info, set *sandboxes.Set, family *process.Family, busy *sync.WaitGroup) *Gate {
 	return &Gate{
 		call: c, sandboxes: set, family: family, busy: busy,
-		mailbox: atopen.OpenMailbox(c.Policy.State),
-		line:    grant.Line{Script: c.Script, Dir: c.Dir},
+		entitlements: map[string]grant.Entitlement{},
+		mailbox:      atopen.OpenMailbox(c.Policy.State),
+		line:         grant.Line{Script: c.Script, Dir: c.Dir},
 	}
 }
 
@@ -83,9 +87,22 @@ func (g *Gate) examine(sb *sandboxes.Sandbox, open sandbox.Open, file policy.Mat
 	c := atopen.Case{File: file, Writes: open.Writes, Opener: atopen.Identify(chain, isFile), Grant: sb.Grant}
 	chain = slices.DeleteFunc(chain, func(p grant.Process) bool { return slices.Equal(p.Argv, g.shellArgv) })
 	if file.Kind == policy.Project && !c.Opener.CameAcross() {
-		c.Entitlement = g.sandboxes.Planner().Entitled(grant.Open{Path: file.Path, Chain: chain})
+		c.Entitlement = g.entitlement(grant.Open{Path: file.Path, Chain: chain})
 	}
 	return c, chain
+}
+
+// entitlement asks the planner once for each file and chain, since a server may open its .env for every request.
+func (g *Gate) entitlement(open grant.Open) grant.Entitlement {
+	key := fmt.Sprintf("%q", open)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	entitlement, known := g.entitlements[key]
+	if !known {
+		entitlement = g.sandboxes.Planner().Entitled(open)
+		g.entitlements[key] = entitlement
+	}
+	return entitlement
 }
 
 // answerFor returns the answer that carries out a verdict on the file at path, and the real content if it read that.
@@ -122,10 +139,15 @@ func (g *Gate) stopCall(thread int, open grant.Open) {
 		atopen.Kill(thread)
 		return
 	}
-	g.stop = g.sandboxes.Planner().RecordStop(open, g.line)
-	if g.returned {
-		// The note comes before the stop, since a later call may be waiting for the job, as for a build daemon.
-		g.leave(open.Path, "in the background, "+g.stop)
+	// What is left for a later call comes before the stop, since that call may be waiting for the job.
+	inDaemon := slices.ContainsFunc(open.Chain, func(p grant.Process) bool { return programs.IsBuildDaemon(p.Argv) })
+	switch {
+	case !g.returned:
+		g.stop = g.sandboxes.Planner().RecordStop(open, g.line)
+	case inDaemon: // It works for a later call, which is the one that needs the file.
+		g.mailbox.Leave(daemonStops+g.projectOf(open.Path), open.Path)
+	default:
+		g.leave(open.Path, "in the background, "+g.sandboxes.Planner().RecordStop(open, g.line))
 	}
 	g.stopped = make(chan struct{})
 	g.family.IgnoreSuspensions()
@@ -146,10 +168,28 @@ func (g *Gate) Settle(status int) (final int, wasStopped bool) {
 	g.ending = g.notes
 	stopped, stop := g.stopped, g.stop
 	g.mu.Unlock()
-	if stopped == nil {
+	if stopped != nil {
+		<-stopped
+	} else if status != 0 {
+		stop = g.takeDaemonStop()
+	}
+	if stop == "" {
 		return status, false
 	}
-	<-stopped
 	g.endingStop = stop
 	return atopen.StatusStopped, true
+}
+
+// daemonStops starts the mailbox's key for the files at which a project's build daemon was stopped.
+const daemonStops = "daemon:"
+
+// takeDaemonStop records as this call's own the stop of a build daemon that an earlier call started.
+// It returns the message, or "" if there has been no such stop.
+func (g *Gate) takeDaemonStop() string {
+	paths := g.mailbox.Collect(daemonStops + g.project())
+	if len(paths) == 0 {
+		return ""
+	}
+	daemon := grant.Process{Argv: []string{"daemon"}}
+	return g.sandboxes.Planner().RecordStop(grant.Open{Path: paths[0], Chain: []grant.Process{daemon}}, g.line)
 }

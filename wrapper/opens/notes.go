@@ -62,13 +62,16 @@ func (g *Gate) note(c atopen.Case, verdict atopen.Verdict, content string) {
 	}
 }
 
-// leave keeps a note about a file for the next call, which is taken to be in the file's project if it has one.
-func (g *Gate) leave(path, text string) {
+// leave keeps a note about a file for the next call in its project.
+func (g *Gate) leave(path, text string) { g.mailbox.Leave(g.projectOf(path), text) }
+
+// projectOf returns the repository that a file is in, or else the call's own project.
+func (g *Gate) projectOf(path string) string {
 	project := git.WorkTree(filepath.Dir(path))
 	if project == "" || project == g.call.Policy.Home {
-		project = g.project()
+		return g.project()
 	}
-	g.mailbox.Leave(project, text)
+	return project
 }
 
 func (g *Gate) project() string { return cmp.Or(git.WorkTree(g.call.Dir), g.call.Dir) }
