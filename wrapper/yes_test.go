@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -124,7 +123,6 @@ func TestTrackedDotenv(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			testenv.Need(t, name != "killed" || runtime.GOOS == "linux", "/proc")
 			exactly(t, func(w *world) {
 				env := newTrackedWorld(w)
 				r := w.call(test.command)
@@ -217,7 +215,6 @@ func TestEveryHintWorks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := usual(t).inSession()
 			testenv.NeedPrograms(t, "curl")
-			testenv.Need(t, w.showsViews() || !strings.HasPrefix(name, "git"), "a back end on which git can replace files beside a secret one")
 			w.Env = append(w.Env, "SERVICE_TOKEN="+w.Secret())
 			w.Plant("~/.netrc", "API_KEY=%s\n")
 			w.Write("count", "#!/bin/sh\necho ${#1}\n")
