@@ -13,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"guard/internal/fsys"
 	"guard/internal/sandbox"
 )
 
@@ -73,6 +74,7 @@ func Profile(plan *sandbox.Plan) (string, error) {
 	aboveHidden := ancestors(slices.Concat(files, dirs))
 	pinned := slices.Concat(aboveHidden, ancestors(plan.ReadOnly), plan.Pins, plan.ReadOnly)
 	hidden := slices.Concat(p.literals(files), p.literals(dirs), p.subpaths(dirs), nameFilters)
+	hidden = append(hidden, tempFilter())
 
 	p.WriteString(preamble)
 	p.rule("deny", changing, slices.Concat(p.literals(plan.ReadOnly), p.subpaths(plan.ReadOnly)))
@@ -130,6 +132,13 @@ func collapse(files []string) (rest, filters []string) {
 		}
 	}
 	return rest, filters
+}
+
+// tempFilter matches the temporary file by way of which guard, in any process, writes a secret file.
+// Its name is not known when the profile is made.
+func tempFilter() string {
+	pattern, _ := namePattern(fsys.TempPrefix)
+	return `(regex #"` + strings.TrimSuffix(pattern, "$") + `[0-9]")`
 }
 
 // namePattern matches a lower-case name in any directory and any letter case. It uses classes alone:

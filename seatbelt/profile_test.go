@@ -169,6 +169,21 @@ func TestSameAsPolicy(t *testing.T) {
 	}
 }
 
+func TestFilesThatDoNotExistYet(t *testing.T) {
+	rules := evaluate(t, &sandbox.Plan{Files: []string{"/Users/dev/app/new/.env.local"}})
+	for path, want := range map[string]bool{
+		"/Users/dev/app/new/.env.local": false,
+		"/anywhere/.env.guard-12-345":   false,
+		"/anywhere/.env.guard-notes":    true,
+	} {
+		for _, operation := range []string{"file-read-data", "file-link", "file-write-unlink"} {
+			if got := rules.allows(operation, path); got != want {
+				t.Errorf("%s of %s: allowed is %t", operation, path, got)
+			}
+		}
+	}
+}
+
 func TestManyFiles(t *testing.T) {
 	var plan sandbox.Plan
 	for i := range 5000 {

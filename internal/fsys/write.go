@@ -43,16 +43,16 @@ func Prune(dir string, age time.Duration) error {
 	return os.MkdirAll(dir, 0o700)
 }
 
-// A temporary file's name is tempPrefix, its writer's process id, a dash and a random part.
+// TempPrefix starts the name of a temporary file. It is followed by its writer's process id, a dash and a random part.
 // Should a kill leave one behind, the name is protected as a .env is.
-const tempPrefix = ".env.guard-"
+const TempPrefix = ".env.guard-"
 
 // IsTemp reports whether path names a temporary file of this package.
-func IsTemp(path string) bool { return strings.HasPrefix(filepath.Base(path), tempPrefix) }
+func IsTemp(path string) bool { return strings.HasPrefix(filepath.Base(path), TempPrefix) }
 
 // tempBeside returns a new temporary name in path's directory.
 func tempBeside(path string) string {
-	return filepath.Join(filepath.Dir(path), fmt.Sprintf("%s%d-%d", tempPrefix, os.Getpid(), rand.Uint32()))
+	return filepath.Join(filepath.Dir(path), fmt.Sprintf("%s%d-%d", TempPrefix, os.Getpid(), rand.Uint32()))
 }
 
 // replace has fill write a temporary file, and renames that to path.
@@ -93,7 +93,7 @@ func removeLeftovers(dir string) {
 	for _, e := range entries {
 		var pid int
 		var random uint32
-		_, err := fmt.Sscanf(e.Name(), tempPrefix+"%d-%d\n", &pid, &random)
+		_, err := fmt.Sscanf(e.Name(), TempPrefix+"%d-%d\n", &pid, &random)
 		if err == nil && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
 			_ = RemoveSecret(filepath.Join(dir, e.Name()))
 		}

@@ -42,6 +42,7 @@ func (s *Set) Start(r *protocol.Request, sb *Sandbox) (*process.Process, error) 
 	if !sb.ownGit {
 		sb.plan.Observer = s.call.Observer
 	}
+	s.hideNamedCopies(sb)
 	sb.priorOrphans, _ = s.family.Orphans()
 	var p *process.Process
 	sb.handle, err = s.backend.Enter(sb.plan, func(launcher platform.Launcher) error {

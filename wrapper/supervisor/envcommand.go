@@ -45,6 +45,12 @@ func (j *job) runEditor(e cmdline.Env) (out string, err error) {
 		defer editor.Writer.Close()
 		j.keepEnvFile(e)
 	}
+	if e.Verb == "copy" {
+		destination, source := e.Paths(j.request.Dir)
+		if err := j.sandboxes.CheckCopy(source, destination); err != nil {
+			return "", err
+		}
+	}
 
 	var envFiles []string
 	for _, m := range j.sandboxes.Protected() {
