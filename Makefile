@@ -19,7 +19,7 @@ export CGO_ENABLED := 0
 BUILD := go build -trimpath -ldflags='-s -w'
 PLATFORMS := darwin-amd64 darwin-arm64 linux-amd64 linux-arm64
 
-.PHONY: build dist install uninstall test test-darwin e2e e2e-claude e2e-agents e2e-newest e2e-tools bench lint cross
+.PHONY: build dist install uninstall test test-full test-darwin e2e e2e-claude e2e-agents e2e-newest e2e-tools bench lint cross
 
 build:
 	$(BUILD) -o bin/guard ./cmd/guard
@@ -55,13 +55,17 @@ uninstall:
 test:
 	NODE_PATH="$(CACHE)/e2e-$(CLIENT_VERSION)/node_modules" go test -count=1 ./...
 
+# The conformance suite under every back end as both users, with a kill at every step.
+test-full:
+	go test -count=1 -timeout 20m ./wrapper -full
+
 # The conformance suite on Linux, against a guard that is built from the macOS code (docs/platforms.md).
 # Left out: tests that take a Linux feature away, that need control characters in a protected path,
 # which a profile cannot name, or that need a profile's regular expressions, which the stand-in lacks.
 NOT_ON_DARWIN := TestRefusesWithoutBackend|TestPushOverSSH/(broker|landlock)|TestNamesWithNewlines|TestNoTerminalEscape|TestManySecretFiles
-# Also left out: writes beside a running command. The stand-in's mask goes with a file that is replaced,
-# and a real profile cannot take in a new name, which docs/platforms.md lists as a limit.
-NOT_ON_DARWIN := $(NOT_ON_DARWIN)|TestWritesStayHiddenFromStartingCommands|TestKillOfAWriterBesideACommand
+# Also left out: writes beside a running command. The stand-in masks files and not paths, so it can hide neither
+# a file that does not exist yet nor one that has been replaced. Package seatbelt tests the profile's rules for those.
+NOT_ON_DARWIN := $(NOT_ON_DARWIN)|TestWritesStayHiddenFromStartingCommands|TestKillOfAWriterBesideACommand|TestACopyIsHiddenFromItsOwnCall
 test-darwin:
 	go vet -tags simdarwin ./...
 	go test -count=1 -tags simdarwin -skip '$(NOT_ON_DARWIN)' ./wrapper

@@ -27,7 +27,11 @@ func (w *world) eachKill(try func(step int) (killed bool)) {
 	w.t.Helper()
 	step := 0
 	for try(step) && !w.t.Failed() {
-		step++
+		if *full || step < 2 {
+			step++
+		} else {
+			step *= 2
+		}
 	}
 	if w.t.Failed() || step < 2 {
 		w.t.Fatalf("that was a kill at step %d", step)

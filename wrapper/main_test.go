@@ -3,19 +3,45 @@ package wrapper_test
 import (
 	"encoding/json"
 	"flag"
+	"os"
 	"os/exec"
+	"os/signal"
 	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"guard/hook/claude"
 	"guard/internal/testenv"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	// Children inherit an ignored signal, as under nohup, but not a caught one.
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
+	}
+	testenv.Main(m)
+}
+
+var full = flag.Bool("full", false, "run under every back end as both users, and kill at every step")
+
+// usersOn returns the users that a test runs as on a machine. Without -full, each back end gets one.
+func usersOn(m machine) []testenv.User {
+	switch {
+	case *full:
+		return []testenv.User{testenv.Ordinary, testenv.Superuser}
+	case m.name == "mounts-without-landlock":
+		return nil
+	case m.name == "broker" && os.Geteuid() == 0:
+		return []testenv.User{testenv.Superuser}
+	}
+	return []testenv.User{testenv.Ordinary}
+}
 
 // A world is a throw-away home on one kind of machine.
 type world struct {
@@ -70,7 +96,7 @@ func (w *world) showsViews() bool { return w.backend == "mounts" || w.backend ==
 // countMasked is a script that counts the placeholders in .env, or in the variables of a back end without views.
 const countMasked = "grep -c guard-masked .env 2>/dev/null || env | grep -c guard-masked\n"
 
-// everywhere runs a test under each back end, as an ordinary user and as root.
+// everywhere runs a test under each back end.
 func everywhere(t *testing.T, test func(*world)) { on(t, machines, test) }
 
 // exactly runs a test of something that Landlock alone cannot do.
@@ -84,7 +110,7 @@ func backedBy(names ...string) []machine {
 func on(t *testing.T, machines []machine, test func(*world)) {
 	t.Parallel()
 	for _, m := range machines {
-		for _, user := range []testenv.User{testenv.Ordinary, testenv.Superuser} {
+		for _, user := range usersOn(m) {
 			t.Run(m.name+"/"+string(user), func(t *testing.T) {
 				t.Parallel()
 				test(newWorld(t, m, user))

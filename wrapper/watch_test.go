@@ -3,38 +3,52 @@
 package wrapper_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"guard/internal/testenv"
 )
 
-// leaveReader has a launcher start a detached process that runs a script once the user has acted, and returns what it printed.
-func (w *world) leaveReader(launcher, act, script string) testenv.Result {
+// leaveReader has a launcher start a detached process that runs a script over and over. After each of the user's acts,
+// it waits for a run that gets no secret. It returns what the last such run printed.
+func (w *world) leaveReader(launcher, script string, acts ...string) testenv.Result {
 	w.t.Helper()
 	w.Write("~/out/loot", "")
-	w.Write("~/out/reader.sh", "exec >~/out/loot 2>&1; for i in $(seq 600); do [ -e ~/out/go ] && break; sleep .05; done\n"+script+"\necho done")
-	w.expect(w.refusing(launcher+" setsid -f sh ~/out/reader.sh; sleep .1"), 0, "")
-	w.Sh(act + "; sleep 1.5; touch ~/out/go")
-	testenv.Eventually(w.t, "the reader", func() bool { return strings.Contains(w.Read("~/out/loot"), "done") })
+	w.Write("~/out/round", "none")
+	w.Write("~/out/reader.sh", `exec >/dev/null 2>&1; for i in $(seq 2000); do
+		round=$(cat ~/out/round) || exit
+		{ `+script+`; echo "done $round"; } > ~/out/try 2>&1; mv ~/out/try ~/out/loot; sleep .05
+	done`)
+	w.expect(w.refusing(launcher+" setsid -f sh ~/out/reader.sh"), 0, "")
+	defer w.Sh("rm ~/out/round")
+	var loot string
+	for round, act := range append([]string{"true"}, acts...) {
+		w.Sh(fmt.Sprintf("%s; echo %d > ~/out/round", act, round))
+		testenv.Eventually(w.t, "a run without a secret after "+act, func() bool {
+			loot = w.Read("~/out/loot")
+			return strings.HasSuffix(loot, fmt.Sprintln("done", round)) && w.Leaks(loot) == 0
+		})
+	}
 	if w.Leaks(w.Sh("{ "+script+"; } 2>&1; true")) == 0 {
 		w.t.Error("the script gets no secret without guard either")
 	}
-	return testenv.Result{Out: w.Read("~/out/loot")}
+	return testenv.Result{Out: loot}
 }
 
 func TestDetachedChildOfAGrantStaysConfined(t *testing.T) {
 	exactly(t, func(w *world) {
 		w.PlantUsual()
-		w.expect(w.leaveReader("guard exec --masked --", "sed -i '$a PORT=1' .env", "cat .env; guard exec --masked -- echo served"), 0, "served\ndone")
+		const script = "cat .env; guard exec --masked -- echo served"
+		w.expect(w.leaveReader("guard exec --masked --", script, "sed -i '$a PORT=1' .env"), 0, "served\ndone")
 	})
 }
 
 func TestSaveAfterTheDirectoryMoved(t *testing.T) {
 	exactly(t, func(w *world) {
 		w.Plant("apps/a/.env", "API_KEY=%s\n")
-		save := "sed -i '$a PORT=1' moved/a/.env; sleep .2"
-		w.expect(w.leaveReader("", "mv apps moved; "+save+"; "+save, "cat moved/a/.env"), 0, "Permission denied")
+		save := "sed -i '$a PORT=1' moved/a/.env"
+		w.expect(w.leaveReader("", "cat moved/a/.env", "mv apps moved; "+save, save), 0, "Permission denied")
 	})
 }
 
@@ -42,7 +56,7 @@ func TestLoginWhileServerRuns(t *testing.T) {
 	exactly(t, func(w *world) {
 		w.Write("~/.ssh/config", "")
 		login := "mkdir ~/.aws; for f in .netrc .ssh/id_new .aws/credentials; do echo " + w.Secret() + " > ~/$f; done"
-		w.expect(w.leaveReader("", login, "cat ~/.netrc ~/.ssh/id_new ~/.aws/credentials"), 0, "^(cat: .*\n){3}done")
+		w.expect(w.leaveReader("", "cat ~/.netrc ~/.ssh/id_new ~/.aws/credentials", login), 0, "^(cat: .*\n){3}done")
 	})
 }
 

@@ -1,0 +1,17 @@
+package hints
+
+import "testing"
+
+func TestMentions(t *testing.T) {
+	for text, want := range map[string]bool{
+		"cat: app/.env: Permission denied": true,
+		"cannot read .env.":                true,
+		"cat: .env.local: denied":          false,
+		"process.env is undefined":         false,
+		".envrc and then .env":             true,
+	} {
+		if got := mentions(text, ".env"); got != want {
+			t.Errorf("%q: got %t", text, got)
+		}
+	}
+}
