@@ -80,6 +80,7 @@ func Profile(plan *sandbox.Plan) (string, error) {
 	p.rule("deny", changing, slices.Concat(p.literals(plan.ReadOnly), p.subpaths(plan.ReadOnly)))
 	p.rule("allow", changing, p.literals(plan.Writable))
 	p.rule("deny", reading+" "+changing, hidden)
+	p.killRule(plan.Fatal)
 	p.rule("allow", "file-read-data", p.literals(listed(plan))) // so that ls works
 	p.rule("deny", moving, slices.Concat(p.literals(pinned), p.subpaths(plan.ReadOnly), hidden))
 	p.rule("deny", cloning, p.literals(aboveHidden))

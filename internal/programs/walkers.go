@@ -64,6 +64,16 @@ func FindReading(name string, args []string) Reading {
 	return readers[i].Reading
 }
 
+// AlwaysWalk returns the programs that need no secret file's content, whatever their arguments are.
+func AlwaysWalk() (names []string) {
+	for i := range readers {
+		if row := &readers[i]; row.Verbs == "" {
+			names = append(names, row.Names.Slice()...)
+		}
+	}
+	return names
+}
+
 const (
 	// Searchers take a pattern, and then the files to search.
 	Searchers words.List = "grep egrep fgrep zgrep ugrep ug rg ag ack ack-grep pt sift"

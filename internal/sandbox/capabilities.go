@@ -12,6 +12,10 @@ type Capabilities struct {
 	// SeesOpens is true if the back end asks the plan's [Gate] at each open of a hidden file.
 	SeesOpens bool
 
+	// KillsOpeners is true if the back end can kill a process as it opens a file (see [Plan.Fatal]).
+	// It does not tell the supervisor, and the process's parent goes on.
+	KillsOpeners bool
+
 	// DeniesNewSiblings is true if a file that a command creates beside a protected path, or beside a directory
 	// above one, cannot be opened until the next command. Nothing in those directories can be removed.
 	DeniesNewSiblings bool

@@ -22,6 +22,10 @@ type Plan struct {
 	Writable []string // files that stay writable in a read-only directory
 	Pins     []string // directories and symlinks that cannot be moved or removed
 
+	// Fatal lists those of Files whose opener is killed, unless it is a walker.
+	// It is only for a back end that has [Capabilities.KillsOpeners].
+	Fatal []string
+
 	// Gate, unless nil, decides what an open of Files, or of a file in Dirs, gets in place of EACCES.
 	// Only a back end that has [Capabilities.SeesOpens] asks it, and it need not ask about a Dir that is Own.
 	Gate Gate

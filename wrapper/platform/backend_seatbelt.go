@@ -13,6 +13,7 @@ import (
 
 	"guard/internal/agent"
 	"guard/internal/ipc"
+	"guard/internal/policy"
 	"guard/internal/sandbox"
 	"guard/seatbelt"
 )
@@ -30,7 +31,11 @@ func LaunchModes() []LaunchMode { return []LaunchMode{{}} }
 func WhyNotMounts() error { return nil }
 
 // A Backend makes sandboxes.
-type Backend struct{ *seatbelt.Backend }
+type Backend struct {
+	*seatbelt.Backend
+	probe   sync.Once
+	canKill bool
+}
 
 // A Handle stands for a running sandbox. A profile cannot be changed, and a saved file does not need it to be:
 // a rule is about a path, whichever file is there.
@@ -49,6 +54,18 @@ func (*Handle) Close() {}
 func OpenBackend(_ bool, agents []*agent.Profile) (*Backend, error) {
 	b, err := seatbelt.Open(agent.Enclosing(agents))
 	return &Backend{Backend: b}, err
+}
+
+// Capabilities says what the back end can do. On a new version of the system it runs a probe,
+// so its first call has to come before any command starts.
+func (b *Backend) Capabilities() sandbox.Capabilities {
+	c := b.Backend.Capabilities()
+	b.probe.Do(func() {
+		dirs, err := policy.FindDirs(os.Getenv)
+		b.canKill = err == nil && b.CanKill(filepath.Join(dirs.State, "cache"))
+	})
+	c.KillsOpeners = b.canKill
+	return c
 }
 
 // Enter calls start with the launcher that applies plan. The calling thread is not confined.

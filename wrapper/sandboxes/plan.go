@@ -18,6 +18,7 @@ func (s *Set) planFor(sb *Sandbox) *sandbox.Plan {
 		plan.Gate = func(open sandbox.Open) sandbox.Answer { return s.Gate(sb, open) }
 	}
 	s.protectSecrets(plan, sb)
+	s.markFatal(plan, sb)
 	s.protectProjects(plan, sb)
 	s.sealSnapshots(plan, sb)
 	s.freezeTools(plan, sb)
@@ -59,6 +60,21 @@ func (s *Set) protectSecrets(plan *sandbox.Plan, sb *Sandbox) {
 			plan.Show(m.Path, content, m.Kind != policy.Project)
 		} else if !installNeedsRealFile {
 			plan.Protect(m)
+		}
+	}
+}
+
+// markFatal has a program killed as it opens one of the env files that the call may load, where the back end can.
+func (s *Set) markFatal(plan *sandbox.Plan, sb *Sandbox) {
+	goesOn := sb.Grant.Masked || sb.Grant.WithoutSecrets || sb.isOwn
+	if !s.call.Capabilities().KillsOpeners || goesOn {
+		return
+	}
+	const most = 24 // A profile has little room.
+	for _, m := range s.secrets {
+		if m.Class == policy.Dotenv && !sb.Opens(m) && len(plan.Fatal) < most {
+			real, _ := fsys.Resolve(m.Path)
+			plan.Fatal = append(plan.Fatal, real)
 		}
 	}
 }

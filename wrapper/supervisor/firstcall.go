@@ -103,7 +103,7 @@ func (s *supervisor) awaitFirst(p *process.Process, filter *output.Filter) int {
 	for _, note := range s.gate.Notes() {
 		s.first.Tell(&protocol.Notice{Text: note})
 	}
-	if hint := s.hints.Hint(tail, status); hint != "" && !wasStopped {
+	if hint := cmp.Or(s.gate.ExplainKill(tail, status), s.hints.Hint(tail, status)); hint != "" && !wasStopped {
 		s.first.Tell(&protocol.Notice{Text: hint})
 	}
 	for _, line := range s.keeper.callReturns(s.family) {
