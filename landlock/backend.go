@@ -88,10 +88,10 @@ func (b *Backend) Name() string { return string(b.kind) }
 
 // Detail tells the user how the back end works on this machine.
 func (b *Backend) Detail() string {
-	switch {
-	case b.kind == kindLandlock:
+	switch b.kind {
+	case kindLandlock:
 		return fmt.Sprintf("Landlock ABI %d alone, with no seccomp listener (%v)", b.abi, b.brokerErr)
-	case b.kind == kindBroker:
+	case kindBroker:
 		return fmt.Sprintf("a seccomp listener opens files for the command, behind Landlock ABI %d", b.abi)
 	}
 	detail := "masks in a mount namespace, without Landlock"

@@ -12,11 +12,11 @@ func TestASharedListsID(t *testing.T) {
 		t.Fatalf("got %+v, %v", want, err)
 	}
 	for text, same := range map[string]bool{
-		"\ufeff" + strings.ReplaceAll(plain, "\n", " \r\n"):                 true,
-		"# ours\nFinding 0123456789AB\n\n  env\tpnpm dev\nENV make dev":     true,
-		plain + "env sh\n":                                                  false,
-		plain + "finding 0123456789ac\n":                                    false,
-		"env make dev\nenv pnpm dev\nenv 0123456789ab\n":                    false,
+		"\ufeff" + strings.ReplaceAll(plain, "\n", " \r\n"):             true,
+		"# ours\nFinding 0123456789AB\n\n  env\tpnpm dev\nENV make dev": true,
+		plain + "env sh\n":                                             false,
+		plain + "finding 0123456789ac\n":                               false,
+		"env make dev\nenv pnpm dev\nenv 0123456789ab\n":               false,
 		"env make dev env pnpm dev\nfinding 0123456789ab a test key\n": false,
 	} {
 		if got, err := parseShared(text); err != nil || (got.ID == want.ID) != same {

@@ -96,7 +96,7 @@ func (a Finished) Pending(dirs policy.Dirs) bool {
 	return undo.NewStore(dirs.State, undo.Settings{}).HasPending(a.Owner)
 }
 
-func (a Finished) decide(e *Engine, d *Decision) error {
+func (a Finished) decide(e *Engine, d *Decision) error { //nolint:unparam // The signature is that of Action.
 	d.Notices = e.UndoStore().Settle(a.Owner, e.UndoOptions(""))
 	return nil
 }

@@ -47,6 +47,9 @@ func (p *Planner) stoppedBeyond(g Grant, c *shell.Command) bool {
 // trustCommand returns the command with which the user lets a program load its env files, and paths, for good.
 // Its paths start where the session began, since that is where the user will type it.
 func (p *Planner) trustCommand(u use, paths []string) string {
+	if !slices.ContainsFunc(paths, p.hasNoMaskedView) && p.awaitsAcceptance(u) {
+		return consent.AcceptHint
+	}
 	dir := u.project.Top
 	if start, _ := fsys.Resolve(cmp.Or(p.SessionDir, dir)); fsys.Within(start, dir) {
 		dir = start

@@ -36,7 +36,7 @@ func (s *Store) Forecast(o Options, script *shell.Script, observed bool) *Foreca
 	f.scope, f.author = newScope(o.Policy.Dirs, o.Project, o.TempDir), s.authorship(o.Session)
 	if !observed {
 		files, trees := namedPaths(script)
-		f.named = append(trees, slices.DeleteFunc(files, fsys.IsDir)...)
+		f.named = slices.Concat(trees, slices.DeleteFunc(files, fsys.IsDir))
 	}
 	return f
 }

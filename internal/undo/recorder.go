@@ -277,11 +277,13 @@ func (r *Recorder) keepFile(e *entry, path string, unlinks bool) error {
 
 	// A file that has another name could change after it was linked, and a link cannot cross file systems.
 	held := e.size
-	if unlinks && e.links == 1 && r.link(e, path) == nil {
+	canLink := unlinks && e.links == 1
+	switch {
+	case canLink && r.link(e, path) == nil:
 		e.flags |= linked
-	} else if e.size > r.store.MaxCopy() {
+	case e.size > r.store.MaxCopy():
 		return fmt.Errorf("it is larger than %s", FormatSize(r.store.MaxCopy()))
-	} else {
+	default:
 		var err error
 		if held, err = r.copy(e, path); err != nil {
 			return err

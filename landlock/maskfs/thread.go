@@ -35,7 +35,7 @@ func (f *FS) startServer(device int) error {
 		return nil
 	})
 	go func() {
-		<-done
+		_ = <-done // The function above reports its error through copied.
 		f.end()
 	}()
 	return <-copied
