@@ -84,7 +84,7 @@ func TestApproval(t *testing.T) {
 		forged := d
 		forged.Input.Command = strings.Replace(d.Input.Command, command, "guard exec --with .env -- ./app.sh", 1)
 		w.expect(w.runRewritten(forged), 125, "no prompt was shown")
-		if typed := w.hook(d.Input.Command); typed.Verdict != "deny" {
+		if typed := w.hook(forged.Input.Command); typed.Verdict != "deny" {
 			w.t.Errorf("a typed nonce: %+v", typed)
 		}
 		// Yes grants the one command, once.
