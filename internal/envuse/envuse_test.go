@@ -58,13 +58,13 @@ func TestRoles(t *testing.T) {
 			"node plain.js", "node --check server.js", "node missing.js", "node plain.js server.js",
 			"python3 tool.py app.py", "python3 -m py_compile app.py", "go run ./cmd/gen", "go build ./cmd/server",
 			"npm run gen", "npm run pack", "npm run loop", "make all", "make test", "make loop", "make",
-			"flask --help", "tsc", "vite optimize", "npm run dev",
+			"flask --help", "tsc", "vite optimize", "npm run dev", "just migrate",
 		},
 		programs.Checks: {
 			"node api.test.js", "node --no-warnings node_modules/jest/bin/jest.js", "python3 tests/test_app.py",
 			"npm --loglevel error test", "npm test", "npm run ci", "make unit", "make -C svc test",
 			"make -C svc clean", "python3 manage.py makemigrations", "flask --app app routes",
-			"php artisan make:model A", "tsc --noEmit", "node --test", "yarn vitest",
+			"php artisan make:model A", "tsc --noEmit", "node --test", "yarn vitest", "just test", "task lint",
 		},
 		programs.Loads: {
 			"node server.js", "node generate-spec.js", "tsx watch server", "node -r dotenv/config plain.js",

@@ -41,7 +41,7 @@ func (o Open) commands() (list []*shell.Command) {
 	for _, process := range o.Chain {
 		argv := slices.DeleteFunc(slices.Clone(process.Argv), func(arg string) bool { return arg == "" })
 		if len(argv) == 1 && !strings.Contains(argv[0], "/") {
-			argv = strings.Fields(argv[0]) // npm and others replace their arguments by a title: "npm run dev".
+			argv = argsOfTitle(argv[0])
 		}
 		if len(argv) == 0 || !filepath.IsAbs(process.Dir) {
 			continue
@@ -51,6 +51,16 @@ func (o Open) commands() (list []*shell.Command) {
 		list = append(list, commands[:min(1, len(commands))]...)
 	}
 	return list
+}
+
+// argsOfTitle returns the command that a process stands for if it has replaced its arguments by a title.
+// npm's is "npm run dev". Vitest names the interpreter first, and itself in parentheses: "node (vitest 1)".
+func argsOfTitle(title string) []string {
+	interpreter, rest, _ := strings.Cut(title, " (")
+	if program, isClosed := strings.CutSuffix(rest, ")"); isClosed && programs.FindInterpreter(interpreter) != nil {
+		title = program
+	}
+	return strings.Fields(title)
 }
 
 // Entitled says what an open may see. A process has what its ancestors have.

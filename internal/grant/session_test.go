@@ -275,3 +275,15 @@ func TestReferenced(t *testing.T) {
 		}
 	}
 }
+
+func TestATestRunnerIsKnownByItsTitle(t *testing.T) {
+	s := newSession(t)
+	for title, want := range map[string]Entitlement{
+		"node (vitest)": ToMaskedView, "node (vitest 1)": ToMaskedView,
+		"node (worker 1)": NotEntitled, "next-server (vitest)": NotEntitled,
+	} {
+		o := s.open(".env")
+		o.Chain = []Process{{Argv: []string{title, ""}, Dir: s.project}}
+		s.entitled(want, o)
+	}
+}

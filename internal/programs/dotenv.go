@@ -96,7 +96,7 @@ var envUsers = [...]envUser{
 	{
 		Role: Checks,
 		Names: "go cargo dotnet mix swift dart flutter deno bun mvn mvnw gradle gradlew rake rails artisan " +
-			"manage.py django-admin next nuxt nuxi astro ng react-scripts composer",
+			"manage.py django-admin next nuxt nuxi astro ng react-scripts composer just task poe invoke",
 		Verbs: CheckVerbs + " nextest clippy spec",
 	},
 
