@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"guard/internal/programs"
+	"guard/internal/shell"
 )
 
 // writeProject makes a directory with a small Node, Python and Go program each, and scripts that run them.
@@ -84,6 +85,20 @@ func TestRoles(t *testing.T) {
 			if got, _ := scriptRole(command, dir, 0); got != want {
 				t.Errorf("%s has role %d, want %d", command, got, want)
 			}
+		}
+	}
+}
+
+func TestEachJavaProgramHasItsOwnName(t *testing.T) {
+	for command, want := range map[string]string{
+		"java -cp build/classes App pay": "java App",
+		"java -Xmx1g -jar svc.jar -p 80": "java svc.jar",
+		"java App":                       "java App",
+		"java -version":                  "",
+	} {
+		c := shell.Analyze(command, shell.Options{Dir: t.TempDir()}).Commands[0]
+		if got := Identify(c).Name; got != want {
+			t.Errorf("%s is %q, want %q", command, got, want)
 		}
 	}
 }

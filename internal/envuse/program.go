@@ -52,6 +52,8 @@ func identify(c *shell.Command, depth int) Program {
 		return identifyArgs(shell.Texts(c.Args[c.Inner:]), c.Dir, depth)
 	case programs.NodeManagers.Has(c.Name), programs.TaskRunners.Has(c.Name):
 		return task(c, operands)
+	case c.Name == "java":
+		return javaProgram(c)
 	case programs.Shells.Has(c.Name), programs.FindInterpreter(c.Name) != nil, programs.NodeRunners.Has(c.Name):
 		return interpreted(c, depth)
 	case launcher != nil, programs.FindFileUser(c.Name) != nil, programs.GeneralTools.Has(c.Name):
@@ -95,6 +97,16 @@ func task(c *shell.Command, operands []string) Program {
 		return Program{Name: c.Name, Command: command}
 	}
 	return Program{Name: c.Name + " " + operands[0], Command: append(command, operands[0])}
+}
+
+// javaProgram identifies a call of java by the class, the archive or the module that it runs.
+func javaProgram(c *shell.Command) Program {
+	syntax := shell.Syntax{Values: programs.JavaValues, Whole: true, Stop: true}
+	main := syntax.Parse(c.Own()).Operand(0)
+	if main == "" {
+		return Program{}
+	}
+	return Program{Name: "java " + main, Command: []string{"java", main}}
 }
 
 // interpreted identifies the script or the module that an interpreter or a shell runs.

@@ -64,6 +64,9 @@ const (
 	InlineShell words.List = "-c -s"
 	// InterpreterValues are flags that take a value, besides those of an [Interpreter]'s row.
 	InterpreterValues words.List = "--env-file --env-file-if-exists --watch-path --tsconfig"
+	// JavaValues are the flags of java that take the next word as their value.
+	JavaValues words.List = "-cp -classpath --class-path -p --module-path --upgrade-module-path --add-modules " +
+		"--add-opens --add-exports --add-reads --patch-module --limit-modules --enable-native-access --source"
 	// GeneralTools do whatever their arguments say, as each [FileUser] does.
 	// So a Yes for one call says nothing of the next.
 	GeneralTools words.List = "printenv xargs parallel eval trap tr nc ncat netcat socat openssl"
