@@ -90,7 +90,7 @@ $(CACHE)/e2e-$(CLIENT_VERSION):
 	npm install --prefix "$@.new" --ignore-scripts --no-audit --no-fund --loglevel=error \
 		@anthropic-ai/claude-code@$(CLIENT_VERSION) \
 		old-client@npm:@anthropic-ai/claude-code-$(NPM_PLATFORM)@$(OLD_CLIENT_VERSION) \
-		vite@7 vitest@3 dotenv@18
+		vite@7 vitest@3 dotenv@18 pnpm@9
 	mv "$@.new" "$@"
 
 $(AGENTS):
