@@ -112,6 +112,7 @@ func (b *Backend) Capabilities() sandbox.Capabilities {
 	case kindBroker:
 		return sandbox.Capabilities{
 			Views: true, SeesOpens: true, ReadsProcessMemory: true, ConnectsByOpen: true, Fallback: true,
+			SwapsFiles: true,
 		}
 	}
 	return sandbox.Capabilities{DeniesNewSiblings: true, Fallback: true}

@@ -25,6 +25,8 @@ type Case struct {
 	Grant  grant.Grant // what the opener's sandbox has
 	// Entitlement is what the user has agreed to for the opener or its ancestors, or what they get as a test runner.
 	Entitlement grant.Entitlement
+	// SwapsFiles is the back end's capability of that name.
+	SwapsFiles bool
 }
 
 // A Verdict is what an open gets.
@@ -45,6 +47,8 @@ func Decide(c Case) Verdict {
 	switch {
 	case c.Writes, c.File.Kind != policy.Project && c.File.Kind != policy.Store:
 		return Refuse
+	case c.SwapsFiles && c.Opener.Name == "turbo" && c.Opener.Reading == programs.Hashes && c.File.Kind == policy.Project:
+		return decideUnswapped(c)
 	case c.Grant.Masked && c.File.Class.IsDotenv() && c.Entitlement != grant.ToRealFile:
 		return MaskedView
 	case c.Opener.Reading == programs.Hashes && c.File.Kind == policy.Project:
@@ -59,6 +63,18 @@ func Decide(c Case) Verdict {
 		return decideStore(c)
 	}
 	return decideProjectFile(c)
+}
+
+// decideUnswapped is for Turbo where it can be shown no other content. It compares the file that it has opened
+// with the one at the path, and fails with "input changed while opening" if they differ.
+func decideUnswapped(c Case) Verdict {
+	switch {
+	case c.Grant.WithoutSecrets:
+		return Refuse
+	case c.Entitlement == grant.ToRealFile:
+		return RealFile
+	}
+	return StopCall
 }
 
 func decideStore(c Case) Verdict {

@@ -8,6 +8,7 @@ import (
 
 	"guard/internal/grant"
 	"guard/internal/policy"
+	"guard/internal/programs"
 )
 
 func TestDecide(t *testing.T) {
@@ -102,5 +103,21 @@ func TestMailbox(t *testing.T) {
 	got := slices.Concat(m.Collect("/other"), m.Collect("/app"), m.Collect("/app"))
 	if !slices.Equal(got, []string{"two\nlines", "more"}) {
 		t.Errorf("collected %q", got)
+	}
+}
+
+func TestTurboIsShownNoSwappedFile(t *testing.T) {
+	c := Case{
+		File:       policy.ProjectFile("/app/.env", policy.Dotenv),
+		Opener:     Opener{Name: "turbo", Reading: programs.Hashes},
+		SwapsFiles: true,
+	}
+	for entitlement, want := range map[grant.Entitlement]Verdict{
+		grant.NotEntitled: StopCall, grant.ToMaskedView: StopCall, grant.ToRealFile: RealFile,
+	} {
+		c.Entitlement = entitlement
+		if got := Decide(c); got != want {
+			t.Errorf("with the entitlement %d: got %d, want %d", entitlement, got, want)
+		}
 	}
 }

@@ -12,6 +12,9 @@ type Capabilities struct {
 	// SeesOpens is true if the back end asks the plan's [Gate] at each open of a hidden file.
 	SeesOpens bool
 
+	// SwapsFiles is true if what the gate shows in place of a file has another inode than stat gives for the path.
+	SwapsFiles bool
+
 	// KillsOpeners is true if the back end can kill a process as it opens a file (see [Plan.Fatal]).
 	// It does not tell the supervisor, and the process's parent goes on.
 	KillsOpeners bool

@@ -85,6 +85,7 @@ func (g *Gate) examine(sb *sandboxes.Sandbox, open sandbox.Open, file policy.Mat
 		return real == open.Path
 	}
 	c := atopen.Case{File: file, Writes: open.Writes, Opener: atopen.Identify(chain, isFile), Grant: sb.Grant}
+	c.SwapsFiles = g.call.Capabilities().SwapsFiles
 	chain = slices.DeleteFunc(chain, func(p grant.Process) bool { return slices.Equal(p.Argv, g.shellArgv) })
 	if file.Kind == policy.Project && !c.Opener.CameAcross() {
 		c.Entitlement = g.entitlement(grant.Open{Path: file.Path, Chain: chain})
