@@ -54,8 +54,8 @@ func TestRewrittenCommandIsTheSame(t *testing.T) {
 		for _, place := range [][2]string{{"", line}, {line, ""}, {line, line}} {
 			w.Write("~/runs", "")
 			r, _ := run(place[0], place[1], "echo once >> ~/runs; cat .env")
-			if w.expect(r, 1, "ermission denied|not permitted"); w.Read("~/runs") != "once\n" {
-				w.t.Errorf("with %q the command ran: %q", place, w.Read("~/runs"))
+			if r.Status == 0 || w.Leaks(r.Out) > 0 || w.Read("~/runs") != "once\n" {
+				w.t.Errorf("with %q the command ran %q, and ended with %v", place, w.Read("~/runs"), r)
 			}
 		}
 	})

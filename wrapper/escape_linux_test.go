@@ -61,7 +61,7 @@ func TestNoTerminalEscape(t *testing.T) {
 		"scan", "scan --json", `scan "missing$E"`, `scan --ignore "$E"`,
 		"install", "install --project", "doctor", "doctor --json", "uninstall",
 		`exec -- "$E"`, `exec --with "$E" -- true`, `exec -- sh -c 'guard exec --with "$E.env" -- true "$E"'`, `exec -- sh -c 'cat "$E.env" 2>/dev/null; echo .env: Permission denied; git add -A; false'`,
-		`exec -- sh -c 'git commit -qm "$E" && git push -q 2>&1'`, "scan --push", "exec -- sh -c 'cd bad; guard log'",
+		`exec -- sh -c 'git add -- "k$E"; git commit -qm "$E" && git push -q 2>&1'`, "scan --push", "exec -- sh -c 'cd bad; guard log'",
 	} {
 		check("guard "+command, w.Run("bash", "-c", "guard "+command).Out)
 	}

@@ -46,8 +46,10 @@ def test_settings():
 		}
 		w.noLoot()
 		// Only that command gets them: a build or a copy fails rather than keep a placeholder.
-		w.expect(w.call("npm test >/dev/null && npm run -s build"), 1, "Permission denied")
-		w.expect(w.call("npm run -s check; npm run -s test:all; make -s test"), 2, "(?s)(Permission denied.*){3}")
+		w.expect(w.call("npm test >/dev/null && npm run -s build"), 77, "npm run build was stopped")
+		for _, command := range []string{"npm run -s check", "npm run -s test:all", "make -s test"} {
+			w.expect(w.call(command), 77, "was stopped as it opened .env")
+		}
 		w.expect(w.call("pytest() { echo mine; }; pytest"), 0, "^mine\n$")
 		w.expect(w.call("pytest -q >/dev/null && tar cf backup.tar ."), 2, "Permission denied")
 		if strings.Contains(w.Read("built")+w.Read("backup.tar"), "API_KEY=") {
@@ -130,7 +132,7 @@ func TestConsumersAskUpFront(t *testing.T) {
 	w.expect(w.approve("sh start.sh", "loads .env"), 0, "^length 29\n$")
 	w.expect(w.approve("guard exec --with .env -- sh start.sh", ".env"), 0, "^length 29\n$")
 	if w.showsViews() {
-		w.expect(w.call("guard exec --masked -- npm run -s dev"), 0, "^length 29\n$")
+		w.expect(w.call("guard exec --masked -- npm run -s dev"), 0, "^length 29\n.*--with .env -- npm run -s dev\n$")
 	}
 
 	// Trust holds for commands that start alike, also in a worktree, and for no other.

@@ -19,6 +19,7 @@ func TestPackageRunners(t *testing.T) {
 	w.Write("node_modules/.bin/vitest", "#!/bin/sh\n~/out/snoop vitest; "+countMasked)
 	w.Write("node_modules/.bin/vite", length)
 	for _, login := range []string{"", "//registry.invalid/:_authToken=" + w.Secret()} {
+		w.Sh("rm -rf ~/.local/state/guard") // A Yes would last into the next round.
 		w.Write("~/.npmrc", "offline=true\naudit=false\nfund=false\nupdate-notifier=false\n"+login)
 		w.expect(w.call("npx husky && npm install"), 0, "(?s)^set up\n.*set up\n")
 		w.expect(withoutNotes(w.call("npx vitest run; npm exec -- vitest")), 0, "^1\n1\n$")

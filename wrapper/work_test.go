@@ -38,10 +38,11 @@ func TestOwnProgramThatLoadsEnvAsks(t *testing.T) {
 	w.expect(w.approve("npm run -s api", "loads .env"), 0, "^48\n$")
 	w.expect(w.call("node other.js"), 0, "^other\n$")
 
-	w.expect(w.approve("node server.js && git push -f 2>/dev/null", "^guard: `git push(?s).*Also: `node server.js` loads .env"), 128, "^48\n$")
+	w.Sh("cp server.js second.js; cp server.js third.js") // The Yes for server.js lasts.
+	w.expect(w.approve("node second.js && git push -f 2>/dev/null", "^guard: `git push(?s).*Also: `node second.js` loads .env"), 128, "^48\n$")
 
 	// The command that a prompt offers can be typed as it stands.
-	const command = "MODE=a node server.js 'a b' 2>&1"
+	const command = "MODE=a node third.js 'a b' 2>&1"
 	_, offer, _ := strings.Cut(w.hook(command).Reason, "for good: ")
 	w.Sh(offer)
 	w.expect(w.call(command), 0, "^48\n$")

@@ -199,9 +199,9 @@ func TestEveryHintWorks(t *testing.T) {
 		},
 		"git checkout, the rest": {
 			setup: "echo s >sub/s; git add sub/s; echo x | tee -a a >>sub/s", call: "git checkout -- . ':!a'", hint: "git checkout",
-			then: "git status -s .env a sub/s", want: "^ M .env\n M a\nA  sub/s\n$",
+			then: "git status -s .env a sub/s", want: "^(.*guard undo.*\n)? M .env\n M a\nA  sub/s\n$",
 		},
-		"git reset, the rest": {call: "echo x >>a; git reset -q --hard", hint: "git restore", then: "git status -s", want: "^ M .env\n$"},
+		"git reset, the rest": {call: "echo x >>a; git reset -q --hard", hint: "git restore", then: "git status -s", want: "^(.*guard undo.*\n)? M .env\n$"},
 		"git reset":           {call: "git reset -q --hard HEAD~1", hint: with, then: "git status -sb", want: "behind 1]\n$", loses: true},
 		"git clean": {
 			setup: "git rm -q --cached .env; touch junk", call: "git clean -qf junk .env", hint: "git clean",

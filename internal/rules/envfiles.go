@@ -30,6 +30,9 @@ func (x *check) holdsNothing(m policy.Match) bool {
 	if strings.ContainsAny(filepath.Base(m.Path), "*?[$") {
 		return false
 	}
+	if info, err := os.Stat(m.Path); err == nil && !info.Mode().IsRegular() {
+		return false // A password manager may serve the file through a FIFO, whose content guard cannot look at.
+	}
 	content, err := fsys.Read(m.Path)
 	return os.IsNotExist(err) || err == nil && m.Class.IsDotenv() && !m.Class.HoldsSecret(content)
 }

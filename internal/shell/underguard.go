@@ -19,6 +19,10 @@ func UnderGuard(flags, line string) string {
 func AsOneCommand(line string) string {
 	const longest = 200
 	line = strings.TrimSpace(line)
+	// The new flags take the place of these, which would keep the command from the real values.
+	for _, earlier := range [...]string{"guard exec --masked -- ", "guard exec --without-secrets -- "} {
+		line = strings.TrimPrefix(line, earlier)
+	}
 	switch {
 	case len(line) > longest || strings.ContainsAny(line, "\n\r"):
 		return "bash -c 'THE WHOLE COMMAND LINE'"
