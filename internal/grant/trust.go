@@ -109,7 +109,7 @@ func (p *Planner) trustedScriptNeed(c *shell.Command) (n Need, found bool) {
 	switch {
 	case !found:
 	case checked == nil:
-		n.Note = fmt.Sprintf("%s has changed since it was trusted, so it runs without its secrets\n"+
+		n.Note = fmt.Sprintf("%s has changed since it was trusted, so it is not given its secrets\n"+
 			"to trust it as it is now: guard trust %s%s", script.Text, shell.Quote(script.Text), entry.Flags())
 	default:
 		n.Grant, n.Err = p.trustedGrant(entry, checked.Top, checked.Top)
