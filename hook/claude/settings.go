@@ -9,6 +9,7 @@ import (
 	"guard/internal/install"
 	"guard/internal/jsonedit"
 	"guard/internal/policy"
+	"guard/internal/shell"
 )
 
 // Settings is the part of one settings file that guard reads.
@@ -90,13 +91,16 @@ func decode(path string, data []byte) (s Settings, err error) {
 
 // matchesWholeCommands reports whether the settings in a file may match on a command's whole text,
 // which any rewrite would stop them from doing.
-func matchesWholeCommands(path string) bool {
+func matchesWholeCommands(path, guard string) bool {
 	text, _ := fsys.Read(path)
 	if !strings.Contains(text, `"excludedCommands"`) && !hasCompoundRule(text) {
 		return false // nearly always, and without decoding
 	}
 	s, _ := decode(path, []byte(text))
 	rules := slices.Concat(s.Permissions.Allow, s.Permissions.Ask, s.Permissions.Deny)
+	// The rules for guard itself only look compound, if its path has a bracket or an ampersand in it.
+	own := "Bash(" + escapeRule(shell.Quote(guard)) + " "
+	rules = slices.DeleteFunc(rules, func(rule string) bool { return strings.HasPrefix(rule, own) })
 	return len(s.Sandbox.ExcludedCommands) > 0 || slices.ContainsFunc(rules, hasCompoundRule)
 }
 

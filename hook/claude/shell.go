@@ -135,7 +135,8 @@ func (c *handler) leftToBackstop() bool { return c.rewriteBreaksRules() && c.has
 
 // rewriteBreaksRules reports whether the user has a rule that matches a command's whole text.
 func (c *handler) rewriteBreaksRules() bool {
-	if slices.ContainsFunc(Files(c.Dirs, c.project), matchesWholeCommands) {
+	hasSuchRule := func(file string) bool { return matchesWholeCommands(file, c.Dirs.Self) }
+	if slices.ContainsFunc(Files(c.Dirs, c.project), hasSuchRule) {
 		return true
 	}
 	return slices.ContainsFunc(parentArgs(), func(arg string) bool {

@@ -121,7 +121,10 @@ func TestADayOfWork(t *testing.T) {
 			day := r.run(append([]string{"--allowedTools", "Grep,Glob"}, bypass...), script...)
 			for i, s := range steps {
 				got := day.Results[i]
-				if got.IsError != s.stops || !regexp.MustCompile(s.want).MatchString(got.Text) || !s.stops && strings.Contains(got.Text, "guard: ") {
+				// guard has nothing to say about ordinary work, but for which variables a test saw as placeholders.
+				text, _, _ := strings.Cut(got.Text, "guard: these were placeholders")
+				speaksUp := !s.stops && strings.Contains(text, "guard: ")
+				if got.IsError != s.stops || !regexp.MustCompile(s.want).MatchString(text) || speaksUp {
 					t.Errorf("%s %s: want %q, got %+v", s.Tool, s.Input.Command, s.want, got)
 				}
 			}

@@ -68,7 +68,7 @@ func (r *rig) doesItsJob(version string, more ...call) session {
 func TestInstallFromAnArchive(t *testing.T) {
 	r := newStranger(t)
 	platform := runtime.GOOS + "-" + runtime.GOARCH
-	r.build(`make -C origin dist PLATFORMS=` + platform + `; cp origin/dist/* ~; rm -rf origin`)
+	r.build(`make -C origin dist PLATFORMS=` + platform + `; cp origin/dist/{*.tar.gz,SHA256SUMS} ~; rm -rf origin`)
 	r.Sh(`set -e; cd; shasum -c SHA256SUMS; tar xzf guard-*.tar.gz; cd guard-` + platform + `; test -s LICENSE -a -s docs/rules.md
 		mkdir -p ~/.local/bin; mv guard ~/.local/bin/; cd; rm -r guard-*; guard install`)
 	r.doesItsJob("v0.1.0")
