@@ -92,6 +92,12 @@ func editSettings(verb string, args []string) error {
 	if err != nil {
 		return err
 	}
+	// The self-test is slow, so it runs before the lock is taken, for which other installs wait.
+	if !in.Remove && !in.StaticOnly && !in.DryRun {
+		if err := selfTest(running, chosen); err != nil {
+			return err
+		}
+	}
 	if !in.DryRun { // Every project's receipt is in one file.
 		_ = os.MkdirAll(dirs.State, 0o700) // If it is needed, the write says what is wrong.
 		unlock, err := fsys.Lock(dirs.State)
@@ -117,11 +123,6 @@ func editSettings(verb string, args []string) error {
 	}
 	if in.DryRun {
 		return printPlan(plan)
-	}
-	if !in.Remove && !in.StaticOnly {
-		if err := selfTest(running, chosen); err != nil {
-			return err
-		}
 	}
 	if !in.Remove && running != dirs.Self {
 		if err := copyProgram(running, dirs); err != nil {
