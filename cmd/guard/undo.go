@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"guard/internal/agent"
 	"guard/internal/announce"
 	"guard/internal/cmdline"
 	"guard/internal/config"
@@ -106,6 +107,10 @@ func (u *undoRun) load() error {
 		if !fsys.IsDir(filepath.Join(u.options.Project, ".git")) {
 			u.options.Project = u.dir
 		}
+	}
+	// An agent whose project has been removed moves its shell elsewhere, and the project is what has to come back.
+	if dirs := agent.SessionDirs(os.Getenv); len(dirs) > 0 && filepath.IsAbs(dirs[0]) && !fsys.IsDir(dirs[0]) {
+		u.options.Project, _ = fsys.Resolve(dirs[0])
 	}
 	return nil
 }
