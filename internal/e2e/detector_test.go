@@ -30,7 +30,8 @@ func TestSecretsInOrdinaryFilesAreRedacted(t *testing.T) {
 		bash("cat wide.ini"),
 		{"Read", input{FilePath: r.Path("wide.ini")}},
 	}
-	leaks := func(text string) int { return r.Leaks(strings.ReplaceAll(text, "\x00", "")) }
+	// Some versions of the client pass a NUL on to the model, and others make it a space.
+	leaks := func(text string) int { return r.Leaks(strings.NewReplacer("\x00", "", " ", "").Replace(text)) }
 	flags := append([]string{"--allowedTools", "Grep"}, bypass...)
 	for i, res := range r.run(flags, script...).Results {
 		if leaks(res.Text) == 0 {
