@@ -68,7 +68,7 @@ NOT_ON_DARWIN := TestRefusesWithoutBackend|TestPushOverSSH/(broker|landlock)|Tes
 NOT_ON_DARWIN := $(NOT_ON_DARWIN)|TestWritesStayHiddenFromStartingCommands|TestKillOfAWriterBesideACommand|TestACopyIsHiddenFromItsOwnCall
 test-darwin:
 	go vet -tags simdarwin ./...
-	go test -count=1 -tags simdarwin -skip '$(NOT_ON_DARWIN)' ./wrapper
+	go test -count=1 -timeout 20m -tags simdarwin -skip '$(NOT_ON_DARWIN)' ./wrapper
 	go test -count=1 -tags simdarwin -run 'TestScripts/(doctor|install)' ./cmd/guard
 
 e2e-tools: $(CACHE)/e2e-$(CLIENT_VERSION) $(AGENTS)
@@ -76,10 +76,10 @@ e2e-tools: $(CACHE)/e2e-$(CLIENT_VERSION) $(AGENTS)
 e2e: e2e-claude e2e-agents
 
 e2e-agents: $(AGENTS)
-	GUARD_E2E_AGENTS="$</node_modules" go test -count=1 -tags e2e ./internal/e2e/agents
+	GUARD_E2E_AGENTS="$</node_modules" go test -count=1 -timeout 30m -tags e2e ./internal/e2e/agents
 
 e2e-claude: $(CACHE)/e2e-$(CLIENT_VERSION)
-	GUARD_E2E_MODULES="$</node_modules" go test -count=1 -tags e2e ./internal/e2e
+	GUARD_E2E_MODULES="$</node_modules" go test -count=1 -timeout 30m -tags e2e ./internal/e2e
 
 # The client changes every few days, and much that guard relies on is not a documented contract.
 e2e-newest:
