@@ -35,7 +35,7 @@ func (f *FS) startServer(device int) error {
 		return nil
 	})
 	go func() {
-		_ = <-done // The function above reports its error through copied.
+		<-done //nolint:errcheck // The function above reports its error through copied.
 		f.end()
 	}()
 	return <-copied
