@@ -53,7 +53,7 @@ uninstall:
 # The tests build guard themselves, which Go's cache of results cannot see.
 # Those that compare with Node's dotenv find it among the end-to-end tools, if make e2e-tools has fetched them.
 test:
-	NODE_PATH="$(CACHE)/e2e-$(CLIENT_VERSION)/node_modules" go test -count=1 ./...
+	NODE_PATH="$(CACHE)/e2e-$(CLIENT_VERSION)/node_modules" go test -count=1 -timeout 20m ./...
 
 # The conformance suite under every back end as both users, with a kill at every step.
 test-full:
