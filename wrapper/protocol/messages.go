@@ -135,6 +135,8 @@ func (m *Description) code(c *codec) {
 	c.string(&m.Detail)
 	c.bool(&m.Capabilities.Views)
 	c.bool(&m.Capabilities.SeesOpens)
+	c.bool(&m.Capabilities.SwapsFiles)
+	c.bool(&m.Capabilities.KillsOpeners)
 	c.bool(&m.Capabilities.DeniesNewSiblings)
 	c.bool(&m.Capabilities.ReadsProcessMemory)
 	c.bool(&m.Capabilities.UnmapsRoot)
