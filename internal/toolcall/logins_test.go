@@ -28,7 +28,6 @@ func write(t *testing.T, path, content string) {
 }
 
 func TestOwners(t *testing.T) {
-	const given, needless, refused = "given", "needless", "refused"
 	v := newVetter(t)
 	if err := os.MkdirAll(v.Policy.Home+"/.config/rclone", 0o700); err != nil {
 		t.Fatal(err)
@@ -87,13 +86,7 @@ func TestOwners(t *testing.T) {
 	} {
 		args := split(&v, test.command)
 		access, err := v.Args(args)
-		got := needless
-		if err != nil {
-			got = refused
-		} else if access.Credential {
-			got = given
-		}
-		if got != test.want {
+		if got := outcome(access, err); got != test.want {
 			t.Errorf("%s: the credential is %s (%v), want %s", test.command, got, err, test.want)
 		}
 	}

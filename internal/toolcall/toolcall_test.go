@@ -34,8 +34,20 @@ func newVetter(t *testing.T) Vetter {
 	return Vetter{Dir: home + "/proj", Policy: policy.New(dirs, policy.Extra{}), LookupEnv: lookup}
 }
 
+const given, needless, refused = "given", "needless", "refused"
+
+// outcome says what became of a call's credential.
+func outcome(access Access, err error) string {
+	switch {
+	case err != nil:
+		return refused
+	case access.Credential:
+		return given
+	}
+	return needless
+}
+
 func TestArgs(t *testing.T) {
-	const given, needless, refused = "given", "needless", "refused"
 	v := newVetter(t)
 	mycli := programs.Tool{Name: "mycli", Uses: "mycli"}
 	mycli.Unsafe.Add("--format raw")
@@ -86,13 +98,7 @@ func TestArgs(t *testing.T) {
 		argv := strings.Fields(test.command)
 		v.Tool = programs.FindTool(argv[0], []programs.Tool{mycli})
 		access, err := v.Args(argv[1:])
-		got := needless
-		if err != nil {
-			got = refused
-		} else if access.Credential {
-			got = given
-		}
-		if got != test.want {
+		if got := outcome(access, err); got != test.want {
 			t.Errorf("%s: the credential is %s (%v), want %s", test.command, got, err, test.want)
 		}
 	}
