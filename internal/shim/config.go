@@ -16,17 +16,19 @@ import (
 // by writing the file, or by replacing it, a symlink on the way, or a directory above either.
 func UserCanChange(path string) bool {
 	real, links := fsys.Resolve(path)
-	starts := []string{real}
-	for _, link := range links {
-		starts = append(starts, filepath.Dir(link))
-	}
-	for _, at := range starts {
-		for ; at != "/"; at = filepath.Dir(at) {
-			var st unix.Stat_t
-			owned := unix.Stat(at, &st) == nil && int(st.Uid) == os.Geteuid()
-			if owned || unix.Access(at, unix.W_OK) == nil {
-				return true
-			}
+	return canChangeOrReplace(real) || slices.ContainsFunc(links, func(link string) bool {
+		return canChangeOrReplace(filepath.Dir(link))
+	})
+}
+
+// canChangeOrReplace reports whether this user may write a path or a directory above it.
+// Owning one counts too, since an owner can change the mode.
+func canChangeOrReplace(path string) bool {
+	for ; path != "/"; path = filepath.Dir(path) {
+		var st unix.Stat_t
+		isOwner := unix.Stat(path, &st) == nil && int(st.Uid) == os.Geteuid()
+		if isOwner || unix.Access(path, unix.W_OK) == nil {
+			return true
 		}
 	}
 	return false
@@ -53,16 +55,20 @@ func appendConfig(paths []string, path, home string) []string {
 
 // filesNamed returns the existing files that one line of a git or ssh config, in dir, runs or includes.
 func filesNamed(line, dir, home string) (files []string) {
-	const keys words.List = "helper askpass path include proxycommand"
-	fields := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n=!\"'", r) })
-	// The argument of "helper = store --file" holds passwords, not commands.
-	if len(fields) < 2 || !keys.Has(strings.ToLower(fields[0])) || strings.Contains(line, "--file") {
+	const keysThatNameFiles words.List = "helper askpass path include proxycommand"
+	const separators = " \t\r\n=!\"'"
+	fields := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(separators, r) })
+	if len(fields) < 2 || !keysThatNameFiles.Has(strings.ToLower(fields[0])) {
 		return nil
 	}
+	if strings.Contains(line, "--file") { // The argument of "helper = store --file" holds passwords, not commands.
+		return nil
+	}
+	isGitInclude := strings.EqualFold(fields[0], "path") // git resolves its value from the config's directory.
 	for _, file := range fields[1:] {
 		if rest, inHome := strings.CutPrefix(file, "~/"); inHome {
 			file = filepath.Join(home, rest)
-		} else if fields[0] == "path" && !filepath.IsAbs(file) {
+		} else if isGitInclude && !filepath.IsAbs(file) {
 			file = filepath.Join(dir, file)
 		}
 		if kind, _ := fsys.TypeOf(file); kind == unix.S_IFREG && filepath.IsAbs(file) {

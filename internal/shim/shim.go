@@ -1,18 +1,17 @@
 // Package shim keeps the shims that send a tool's calls to the supervisor,
 // and remembers which program each tool was when a session began.
 // A program that a command puts on the PATH later is never given a credential.
+//
+// A shim is a symlink to guard that has the tool's name. A directory of shims holds:
+//
+//	guard, ssh, gh, ...   one shim for each tool that is installed; this comes first on a command's PATH
+//	back/                 the few shims that come first on the PATH of a tool that holds a credential
+//	git-core/             a stand-in for git's directory of programs; see [GitPrograms]
 package shim
 
 import (
-	"errors"
-	"fmt"
-	"hash/fnv"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -25,6 +24,9 @@ import (
 // ConfinedShell is the shim that a package manager runs scripts with, to keep its token from them.
 const ConfinedShell = "confined-sh"
 
+// forToolsDir is the name of [Installed.ShimsForTools] below [Installed.Shims].
+const forToolsDir = "back"
+
 // Installed describes the tools that were on the PATH when a session began.
 type Installed struct {
 	// Shims is the directory that goes first on a command's PATH, or "" if it could not be made.
@@ -35,16 +37,18 @@ type Installed struct {
 	Configs map[string][]string
 }
 
+func newInstalled() *Installed {
+	return &Installed{Programs: map[string]string{}, Configs: map[string][]string{}}
+}
+
+// ShimsForTools returns the directory that goes first on the PATH of a tool that holds a credential.
+// Its shims send the programs that such a tool starts, like gh's git, to a sandbox without that credential.
+func (tools *Installed) ShimsForTools() string { return filepath.Join(tools.Shims, forToolsDir) }
+
 // Open returns the session's tools. The session's first command looks for them and makes their shims,
-// and later ones read the result from a cache. Programs in the projects are left out, since commands write there.
+// and later ones read the result from a cache. An empty session stands for the user's own terminal.
 func Open(p *grant.Planner, session string, scope discover.Scope) *Installed {
-	search, _ := p.Env("PATH")
-	var dirs []string
-	for _, dir := range filepath.SplitList(search) {
-		if filepath.IsAbs(dir) && !scope.InProject(dir, p.Policy.Home) && !fsys.Within(dir, p.Policy.Data) {
-			dirs = append(dirs, dir)
-		}
-	}
+	dirs := searchDirs(p, scope)
 	cache := filepath.Join(p.Policy.State, "tools", cacheKey(p, session, dirs))
 	if tools := load(cache); tools != nil {
 		return tools
@@ -54,60 +58,47 @@ func Open(p *grant.Planner, session string, scope discover.Scope) *Installed {
 	return tools
 }
 
-// cacheKey changes when the tools have to be looked for again.
-func cacheKey(p *grant.Planner, session string, dirs []string) string {
-	key := slices.Concat([]string{session, p.Policy.Self, changeTime(p.Policy.Self)}, dirs)
-	for _, t := range p.Tools {
-		key = append(key, t.Name)
-	}
-	if session == "" { // In the user's own terminal, a tool counts as soon as it is installed or set up.
-		home := p.Policy.Home
-		for _, path := range append(dirs, home+"/.gitconfig", home+"/.ssh", home+"/.ssh/config") {
-			key = append(key, changeTime(path))
+// searchDirs returns the directories of the PATH in which a tool may be installed.
+// It leaves out those in the projects, where commands can write, and guard's own shims.
+func searchDirs(p *grant.Planner, scope discover.Scope) (dirs []string) {
+	path, _ := p.Env("PATH")
+	for _, dir := range filepath.SplitList(path) {
+		if filepath.IsAbs(dir) && !scope.InProject(dir, p.Policy.Home) && !fsys.Within(dir, p.Policy.Data) {
+			dirs = append(dirs, dir)
 		}
 	}
-	return digest(key)
-}
-
-func changeTime(path string) string {
-	var st unix.Stat_t
-	_ = unix.Stat(path, &st) // A missing path has the time zero.
-	return strconv.FormatInt(st.Ctim.Nano(), 16)
-}
-
-func digest(parts []string) string {
-	h := fnv.New64a()
-	h.Write([]byte(strings.Join(parts, "\x00")))
-	return strconv.FormatUint(h.Sum64(), 16)
+	return dirs
 }
 
 // find looks for the tools in dirs, and makes a shim for each.
 func find(p *grant.Planner, dirs []string) *Installed {
-	tools := &Installed{Programs: map[string]string{}, Configs: map[string][]string{}}
-	self, home := p.Policy.Self, p.Policy.Home
+	tools := newInstalled()
+	guard, home := p.Policy.Self, p.Policy.Home
 	names := append(programs.Shimmed.Slice(), programs.ToolCallers.Slice()...)
 	for _, t := range p.Proxied() {
 		names = append(names, t.Name)
-		if t.PartOf == "" { // The names of a helper are not on the PATH.
+		if t.PartOf == "" { // A part of another tool, such as git's transport, has no aliases on the PATH.
 			names = append(names, t.Aliases.Slice()...)
 		}
 		for _, config := range t.Config {
 			tools.Configs[t.Name] = appendConfig(tools.Configs[t.Name], filepath.Join(home, config), home)
 		}
 	}
-	links := map[string]string{"guard": self, "back/" + ConfinedShell: self}
+
+	links := symlinks{"guard": guard, forToolsDir + "/" + ConfinedShell: guard}
 	for _, name := range names {
 		program := lookUp(p, name, dirs)
 		if program == "" {
 			continue
 		}
-		tools.Programs[name], links[name] = program, self
+		tools.Programs[name] = program
+		links[name] = guard
 		if programs.CalledByTools.Has(name) {
-			links["back/"+name] = self
+			links[forToolsDir+"/"+name] = guard
 		}
 	}
 	tools.addGit(p, links)
-	if dir, err := makeLinks(p.Policy.Data, links); err == nil {
+	if dir, err := links.create(p.Policy.Data); err == nil {
 		tools.Shims = dir
 	}
 	return tools
@@ -116,97 +107,20 @@ func find(p *grant.Planner, dirs []string) *Installed {
 // lookUp returns the first program of that name in dirs, or "".
 func lookUp(p *grant.Planner, name string, dirs []string) string {
 	tool := p.Tool(name)
+	// A tool that runs outside every sandbox, such as sudo, has to be the system's own.
+	systemOnly := tool != nil && tool.Outside
 	for _, dir := range dirs {
-		// A tool that runs outside every sandbox has to be the system's own.
-		if tool != nil && tool.Outside && fsys.Within(dir, p.Policy.Home) {
+		if systemOnly && fsys.Within(dir, p.Policy.Home) {
 			continue
 		}
-		if path := filepath.Join(dir, name); executable(path) {
+		if path := filepath.Join(dir, name); isExecutable(path) {
 			return path
 		}
 	}
 	return ""
 }
 
-// Back is the directory of shims that a tool with a credential gets, so that the git it runs has none.
-func (tools *Installed) Back() string { return filepath.Join(tools.Shims, "back") }
-
-func executable(path string) bool {
+func isExecutable(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil
-}
-
-// makeLinks makes a directory of symlinks, named for its content. It is never removed:
-// build tools remember where they found a program, and outside a sandbox a shim just runs it.
-func makeLinks(parent string, links map[string]string) (string, error) {
-	var content []string
-	for name, target := range links {
-		content = append(content, name+"\x00"+target)
-	}
-	slices.Sort(content)
-	dir := filepath.Join(parent, digest(content))
-	if _, err := os.Stat(dir); err == nil {
-		return dir, nil
-	}
-	if err := os.MkdirAll(parent, 0o755); err != nil {
-		return "", err
-	}
-	const unfinished = "new"
-	entries, _ := os.ReadDir(parent)
-	for _, e := range entries { // what a supervisor that was killed has left
-		if info, err := e.Info(); err == nil && strings.HasPrefix(e.Name(), unfinished) && time.Since(info.ModTime()) > time.Hour {
-			os.RemoveAll(filepath.Join(parent, e.Name()))
-		}
-	}
-	temp, err := os.MkdirTemp(parent, unfinished)
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(temp)
-	err = errors.Join(os.Chmod(temp, 0o755), os.Mkdir(temp+"/back", 0o755), os.Mkdir(temp+"/"+GitPrograms, 0o755))
-	for name, target := range links {
-		err = errors.Join(err, os.Symlink(target, filepath.Join(temp, name)))
-	}
-	if err == nil {
-		if err = os.Rename(temp, dir); errors.Is(err, os.ErrExist) {
-			err = nil // Another command was first.
-		}
-	}
-	return dir, err
-}
-
-// load returns the tools in a cache file, or nil if it is damaged or their shims have gone.
-// The file holds Shims, and then a kind, a name and a path for each entry. Each field ends in a NUL.
-func load(file string) *Installed {
-	data, _ := fsys.Read(file)
-	fields := strings.Split(data, "\x00")
-	if _, err := os.Stat(fields[0]); err != nil || len(fields)%3 != 2 {
-		return nil
-	}
-	tools := &Installed{Shims: fields[0], Programs: map[string]string{}, Configs: map[string][]string{}}
-	for entry := range slices.Chunk(fields[1:len(fields)-1], 3) {
-		if kind, name, path := entry[0], entry[1], entry[2]; kind == "program" {
-			tools.Programs[name] = path
-		} else {
-			tools.Configs[name] = append(tools.Configs[name], path)
-		}
-	}
-	return tools
-}
-
-// save is best effort, like every write to a cache.
-func (tools *Installed) save(file string) {
-	const keep = 30 * 24 * time.Hour
-	data := []byte(tools.Shims + "\x00")
-	for name, path := range tools.Programs {
-		data = fmt.Appendf(data, "program\x00%s\x00%s\x00", name, path)
-	}
-	for name, paths := range tools.Configs {
-		for _, path := range paths {
-			data = fmt.Appendf(data, "config\x00%s\x00%s\x00", name, path)
-		}
-	}
-	if fsys.Prune(filepath.Dir(file), keep) == nil {
-		_ = fsys.WriteCache(file, data)
-	}
 }

@@ -3,6 +3,7 @@ package shim
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -52,12 +53,13 @@ func TestHomebrewsGitConfigIsListed(t *testing.T) {
 	write(t, home+"/brew/Cellar/git/libexec/git-core/"+GitTransport, "")
 	write(t, home+"/brew/bin/keep", "")
 	_ = os.Symlink("../Cellar/git/bin/git", home+"/brew/bin/git")
-	write(t, home+"/brew/etc/gitconfig", "[credential]\r\n\thelper = ~/helper\r\n[include]\n\tpath = more\n")
+	write(t, home+"/brew/etc/gitconfig", "[credential]\r\n\thelper = ~/helper\r\n[include]\n\tPath = more\n")
 	write(t, home+"/brew/etc/more", "helper = store --file ~/passwords\n")
 	write(t, home+"/helper", "")
 	write(t, home+"/passwords", "")
 	configs := open(t, home, "one").Configs[GitTransport]
-	for name, want := range map[string]bool{"brew/etc/gitconfig": true, "brew/etc/more": true, "helper": true, "passwords": false} {
+	listed := map[string]bool{"brew/etc/gitconfig": true, "brew/etc/more": true, "helper": true, "passwords": false}
+	for name, want := range listed {
 		if slices.Contains(configs, home+"/"+name) != want {
 			t.Errorf("%s: got %q", name, configs)
 		}
@@ -75,6 +77,26 @@ func TestFindsTheGitOfXcode(t *testing.T) {
 		prefix, _ := findGitPrograms(root+"/usr/bin/git", applePrefixes(chosen, root+"/selection"))
 		if prefix != root+"/"+app+"/Contents/Developer/usr" {
 			t.Errorf("with DEVELOPER_DIR=%s, got %s", chosen, prefix)
+		}
+	}
+}
+
+func TestDamagedCacheIsNotBelieved(t *testing.T) {
+	shims := t.TempDir()
+	file := filepath.Join(t.TempDir(), "cache")
+	tools := &Installed{
+		Shims:    shims,
+		Programs: map[string]string{"gh": "/usr/bin/gh"},
+		Configs:  map[string][]string{"ssh": {"/a\nb", "/c"}},
+	}
+	tools.save(file)
+	if got := load(file); !reflect.DeepEqual(got, tools) {
+		t.Errorf("saved %v, and loaded %v", tools, got)
+	}
+	for _, damaged := range []string{"", shims, shims + "\x00program\x00gh\x00/usr/bi", shims + "/gone\x00"} {
+		write(t, file, damaged)
+		if got := load(file); got != nil {
+			t.Errorf("%q loads as %v", damaged, got)
 		}
 	}
 }

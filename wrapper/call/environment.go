@@ -78,5 +78,5 @@ func (c *Info) ToolPath() string {
 	if c.Tools.Shims == "" {
 		return c.TrustedPath()
 	}
-	return c.Tools.Back() + ":" + c.TrustedPath()
+	return c.Tools.ShimsForTools() + ":" + c.TrustedPath()
 }

@@ -56,7 +56,7 @@ func interceptPack(program string) error {
 		return nil
 	}
 	for link := range process.OnPath(shim.Git, os.Environ()) {
-		fewShims := (&shim.Installed{Shims: filepath.Dir(link)}).Back()
+		fewShims := (&shim.Installed{Shims: filepath.Dir(link)}).ShimsForTools()
 		if !gitIsGuard(fewShims) {
 			continue
 		}

@@ -76,7 +76,7 @@ func (j *job) startInstall(sb *sandboxes.Sandbox) (*process.Process, error) {
 	r := j.request
 	sb.Inheritable, sb.CallerPath = j.inherited, environ.Get(r.Env, "PATH")
 	if !environ.Has(r.Env, scriptShell) && j.call.Tools.Shims != "" {
-		r.Env = environ.With(r.Env, scriptShell+"="+filepath.Join(j.call.Tools.Back(), shim.ConfinedShell))
+		r.Env = environ.With(r.Env, scriptShell+"="+filepath.Join(j.call.Tools.ShimsForTools(), shim.ConfinedShell))
 	}
 	return j.sandboxes.Start(r, sb)
 }

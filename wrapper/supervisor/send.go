@@ -34,7 +34,7 @@ func (j *job) checkSends(c *shell.Command, sb *sandboxes.Sandbox) (err error) {
 	// The package's scripts may build it only now. They come back to the supervisor, which then scans again.
 	if publish.RunsScripts() && !environ.Has(env, scriptShell) && j.call.Tools.Shims != "" {
 		sb.CheckPackage = check
-		r.Env = environ.With(env, scriptShell+"="+filepath.Join(j.call.Tools.Back(), shim.ConfinedShell))
+		r.Env = environ.With(env, scriptShell+"="+filepath.Join(j.call.Tools.ShimsForTools(), shim.ConfinedShell))
 	}
 	return check()
 }
