@@ -31,6 +31,19 @@ type toolInput struct {
 	Path       string `json:"path"`
 	Glob       string `json:"glob"`
 	Skill      string `json:"skill"`
+	// Edits are those of MultiEdit.
+	Edits []struct {
+		NewString string `json:"new_string"`
+	} `json:"edits"`
+}
+
+// newText returns all the text that a write puts into its file.
+func (in toolInput) newText() string {
+	text := in.Content + in.NewString + in.NewSource
+	for _, edit := range in.Edits {
+		text += "\n" + edit.NewString
+	}
+	return text
 }
 
 // The client's own tools, by what guard does about them. Any other tool's arguments are checked by their names.
@@ -151,7 +164,7 @@ func (c *handler) write() (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := in.Content + in.NewString + in.NewSource
+	text := in.newText()
 	write := engine.Write{Path: path, Text: text, Blind: c.event.Tool == "Write" || c.event.Tool == "NotebookEdit"}
 	d, err := c.decide(slices.Concat([]engine.Action{write}, c.newImports(path, text), c.awaitsSecret(path, text))...)
 	if err != nil {

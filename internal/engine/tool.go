@@ -31,13 +31,15 @@ const (
 	textWords        words.List = "content text body message description title comment pattern query prompt exclude ignore"
 	scriptWords      words.List = "query queries statement statements script command code"
 	commandWords     words.List = "command cmd"
+	codeWords        words.List = "code script source patch diff edits replacement"
 	destinationWords words.List = "destination dest"
 )
 
 // Words in the names of tools.
 const (
-	writeWords words.List = "write edit create append save update replace insert patch put move rename delete remove"
-	listWords  words.List = "list ls stat info exists tree"
+	writeWords  words.List = "write edit create append save update replace insert patch put move rename delete remove"
+	listWords   words.List = "list ls stat info exists tree"
+	searchWords words.List = "search find grep read"
 
 	databaseWords words.List = "sql db database postgres postgresql pg mysql mariadb sqlite mssql duckdb supabase neon " +
 		"planetscale bigquery snowflake clickhouse d1 turso prisma mongo mongodb redis"
@@ -76,7 +78,32 @@ func (a ToolCall) decide(e *Engine, d *Decision) error {
 			d.Tighten(e.Checker.Read(path, dir))
 		}
 	}
+	if !searchWords.HasAny(verbs) || writeWords.HasAny(verbs) {
+		a.checkMarks(e, d, args)
+	}
 	return nil
+}
+
+// checkMarks objects to a redaction mark that the tool may write into a file. A tool that is given neither a path
+// nor code, such as one that files a ticket, may quote a mark.
+func (a ToolCall) checkMarks(e *Engine, d *Decision, args []argument) {
+	var text string
+	var paths []string
+	isCode := false
+	for _, arg := range args {
+		if path, isPath := arg.path(); isPath {
+			paths = append(paths, e.Abs(path))
+		} else if secret.HasStandIn(arg.text) && !commandWords.HasAny(arg.key) { // A command has had its own check.
+			text += arg.text
+			isCode = isCode || codeWords.HasAny(arg.key)
+		}
+	}
+	for _, path := range paths {
+		d.Tighten(e.Checker.Marks(path, text, false))
+	}
+	if isCode && len(paths) == 0 {
+		d.Tighten(e.Checker.MarksAnywhere(a.Name, text))
+	}
 }
 
 // byName checks a database tool whose name alone says what it destroys.

@@ -80,7 +80,8 @@ func IsUTF16(text string) bool {
 	return zeros > 0 && (hasBOM || zeros*3 > len(text)) && !strings.Contains(text, "\x00\x00\x00")
 }
 
-// RedactionMarks returns the whole marks in text, such as [guard-redacted:API_KEY].
+// RedactionMarks returns the whole marks in text, such as [guard-redacted:API_KEY], also where a backslash
+// escapes their brackets. A pattern that stands for any mark is none.
 func RedactionMarks(text string) (marks []string) {
 	for {
 		_, rest, found := strings.Cut(text, RedactionTag+":")
@@ -88,8 +89,9 @@ func RedactionMarks(text string) (marks []string) {
 			return marks
 		}
 		text = rest
-		if name, _, closed := strings.Cut(rest[:min(len(rest), 2*longestName)], "]"); closed && !strings.Contains(name, "\n") {
-			marks = append(marks, RedactionTag+":"+name+"]")
+		name, _, closed := strings.Cut(rest[:min(len(rest), 2*longestName)], "]")
+		if closed && !strings.ContainsAny(name, "\n[*+") {
+			marks = append(marks, RedactionTag+":"+strings.TrimRight(name, `\`)+"]")
 		}
 	}
 }
