@@ -26,10 +26,7 @@ type Sandbox struct {
 // Enter calls start on a new thread that plan confines, and returns when start has.
 // Processes that start makes stay confined. If the plan cannot be enforced, start is not called.
 func (b *Backend) Enter(plan *sandbox.Plan, start func() error) (*Sandbox, error) {
-	t := b.firstThread.Swap(nil)
-	if t == nil {
-		t = b.startThread()
-	}
+	t := b.threadFor(plan)
 	s := new(Sandbox)
 	if b.kind == kindBroker {
 		s.broker = broker.New(plan)
@@ -92,10 +89,23 @@ type sandboxThread struct {
 
 	namespace *mounts.Namespace // for kindMounts
 	listener  *seccomp.Listener // for kindBroker
+	// hiddenPrograms are for kindBroker. The broker does not see execve open a file, so Landlock denies those.
+	hiddenPrograms []string
 }
 
-func (b *Backend) startThread() *sandboxThread {
-	t := &sandboxThread{prepared: make(chan error, 1), job: make(chan func() error, 1)}
+// threadFor returns the thread that was started early, if it is still there and suits the plan, or else a new one.
+func (b *Backend) threadFor(plan *sandbox.Plan) *sandboxThread {
+	if b.kind == kindBroker && len(plan.Programs) > 0 {
+		return b.startThread(plan.Programs...)
+	}
+	if t := b.firstThread.Swap(nil); t != nil {
+		return t
+	}
+	return b.startThread()
+}
+
+func (b *Backend) startThread(hiddenPrograms ...string) *sandboxThread {
+	t := &sandboxThread{hiddenPrograms: hiddenPrograms, prepared: make(chan error, 1), job: make(chan func() error, 1)}
 	t.done = thread.Go(func() error {
 		err := b.prepare(t)
 		t.prepared <- err
@@ -121,6 +131,11 @@ func (b *Backend) prepare(t *sandboxThread) error {
 		// The domain comes first, because the broker's filter refuses Landlock's calls.
 		if err := enterMinimalDomain(b.abi); err != nil {
 			return err
+		}
+		if len(t.hiddenPrograms) > 0 {
+			if err := enterPlanDomain(&sandbox.Plan{Files: t.hiddenPrograms}, b.abi); err != nil {
+				return err
+			}
 		}
 		t.listener, err = broker.Listen(b.features)
 	}

@@ -22,6 +22,9 @@ type Plan struct {
 	Writable []string // files that stay writable in a read-only directory
 	Pins     []string // directories and symlinks that cannot be moved or removed
 
+	// Programs lists those of Files that are hidden so that they cannot be started.
+	Programs []string
+
 	// Fatal lists those of Files whose opener is killed, unless it is a walker.
 	// It is only for a back end that has [Capabilities.KillsOpeners].
 	Fatal []string

@@ -25,6 +25,7 @@ func (s *Set) planFor(sb *Sandbox) *sandbox.Plan {
 	if sb.NoShell {
 		shell, _ := fsys.Resolve("/bin/sh")
 		plan.Hide(shell, false)
+		plan.Programs = append(plan.Programs, shell)
 	}
 	if s.call.SpareShims != "" {
 		plan.Freeze(s.call.SpareShims)
