@@ -45,6 +45,7 @@ func TestPredictSandboxFailure(t *testing.T) {
 		{"tree", "git commit -m x", Predictor{MacOS: true}, on, true},
 		{"app", "git add -A; git commit -m x", Predictor{MacOS: true}, on, false},
 		{"app", "git commit -m x", Predictor{Sandbox: config.Sandbox{AllGitWrites: true}}, on, true},
+		{"app", "git push", Predictor{Sandbox: config.Sandbox{AllGitWrites: true}}, on, true},
 		{"app", readOnly, Predictor{Sandbox: config.Sandbox{AllGitWrites: true}}, on, false},
 		{"app", "make install", Predictor{Sandbox: config.Sandbox{Commands: []string{"make install"}}}, on, true},
 		{"app", "make installer", Predictor{Sandbox: config.Sandbox{Commands: []string{"make install"}}}, on, false},

@@ -43,7 +43,7 @@ func (c *Command) parseGlobal() {
 			return
 		}
 		name, value, attached := strings.Cut(c.Args[i], "=")
-		if !attached && GlobalValues.Has(name) && i+1 < len(c.Args) {
+		if !attached && globalValues.Has(name) && i+1 < len(c.Args) {
 			i++
 			value = c.Args[i]
 		}

@@ -6,9 +6,9 @@ import (
 	"guard/internal/words"
 )
 
-// GlobalValues are git's own options that can take the next argument as their value.
+// globalValues are git's own options that can take the next argument as their value.
 // git(1) lists them all but --shallow-file; see handle_options in git.c.
-const GlobalValues words.List = "-C -c --git-dir --work-tree --namespace --config-env --attr-source " +
+const globalValues words.List = "-C -c --git-dir --work-tree --namespace --config-env --attr-source " +
 	"--super-prefix --shallow-file"
 
 // A syntax says how a subcommand reads its options. TestSyntaxAgainstGit checks each against the installed git.
@@ -52,6 +52,11 @@ var syntaxes = [...]syntax{
 		flags:    "--quiet",
 		values:   "-C -p --whitespace --directory --exclude --include --patch-format --quoted-cr --resolvemsg --empty",
 		attached: "-S",
+	},
+	{
+		name:   "apply",
+		flags:  "--reverse --cached --index --check --stat --numstat --summary --apply",
+		values: "-p -C --exclude --include --directory --whitespace --build-fake-ancestor",
 	},
 	{
 		name:     "branch",
@@ -106,6 +111,12 @@ var syntaxes = [...]syntax{
 	},
 	{name: "filter-repo", flags: "--dry-run --analyze --version --help"},
 	{name: "gc", flags: "--prune", values: "--expire-to --max-cruft-size"},
+	{
+		name:     "grep",
+		flags:    "--cached --no-index --quiet --count --name-only --files-with-matches --files-without-match",
+		values:   "-e -f -A -B -C -m --after-context --before-context --context --max-count --max-depth --threads",
+		attached: "-O",
+	},
 	{
 		name:     "merge",
 		values:   strategyValues + " -s -m --message -F --file --into-name --cleanup",

@@ -115,7 +115,7 @@ func TestGlobalOptionsAgainstGit(t *testing.T) {
 	options := regexp.MustCompile(`-[-\w]+`).FindAllString(synopsis, -1)
 	values := map[string]string{"-c": "a.b=c", "--config-env": "a.b=HOME", "--attr-source": "HEAD"}
 	accepted := 0
-	for _, option := range append(options, strings.Fields(string(GlobalValues))...) {
+	for _, option := range append(options, strings.Fields(string(globalValues))...) {
 		value, ok := values[option]
 		if !ok {
 			value = "."

@@ -46,7 +46,7 @@ func WritesOf(command Invocation) Writes {
 // Writes returns what the command may change.
 func (c *Command) Writes() Writes {
 	w := Writes{Dir: c.Dir}
-	shortDryRun := c.Has("-n") && words.List("add clean rm").Has(c.Sub)
+	shortDryRun := c.Has("-n") && words.List("add clean rm mv prune push").Has(c.Sub)
 	if c.Help() || c.Has("--dry-run") || shortDryRun {
 		return w
 	}
@@ -61,8 +61,9 @@ func (c *Command) Writes() Writes {
 }
 
 // alwaysWrite are the subcommands that write to the repository whatever their arguments.
-const alwaysWrite words.List = "add am checkout cherry-pick clean commit fetch gc merge mv pull rebase reset restore " +
-	"revert rm switch update-index update-ref"
+// A push does because it updates the remote-tracking branches.
+const alwaysWrite words.List = "add am checkout cherry-pick clean commit fetch gc merge mv pull push rebase reset " +
+	"restore revert rm stage switch update-index update-ref checkout-index read-tree filter-branch pack-refs prune repack"
 
 func (c *Command) writeScope() WriteScope {
 	verb := c.Operand(0)

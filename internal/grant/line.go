@@ -157,7 +157,7 @@ func hookKey(c *shell.Command) string {
 	if c.Name != "git" || c.Remote || c.Dir == "" {
 		return ""
 	}
-	if verb := shell.GitSyntax().Parse(c.Own()).Operand(0); programs.GitHookVerbs.Has(verb) {
+	if verb := c.Git().Sub; programs.GitHookVerbs.Has(verb) {
 		return "git " + verb
 	}
 	return ""

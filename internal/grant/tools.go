@@ -156,7 +156,8 @@ func (p *Planner) Steers(path string) string {
 	if base == "known_hosts" {
 		return ""
 	}
-	holdsPath := func(config string) bool { return fsys.Within(path, p.Policy.Home+"/"+config) }
+	belowHome, inHome := strings.CutPrefix(path, p.Policy.Home+"/")
+	holdsPath := func(config string) bool { return inHome && fsys.Within(belowHome, config) }
 	for _, t := range p.Proxied() {
 		name := cmp.Or(t.PartOf, t.Name)
 		if slices.ContainsFunc(t.Config, holdsPath) {

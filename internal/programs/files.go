@@ -76,9 +76,6 @@ const (
 	// RipgrepText are the flags of rg and its peers whose value is no file.
 	RipgrepText words.List = "-e --regexp -A -B -C -m -M -j -g --glob --iglob -t --type -T --type-not -r " +
 		"--replace --max-count --max-depth --context --ignore --ignore-dir -G"
-
-	// GitFileVerbs are the subcommands of git that may read the files that they name.
-	GitFileVerbs words.List = "add diff blame hash-object apply config grep"
 )
 
 const (
@@ -154,7 +151,7 @@ var fileUsers = [...]FileUser{
 		InPlace:      "-i --inplace",
 	},
 	{Access: MayLoad, Names: "perl ruby", Text: "-e -E", InPlace: "-i", Prints: "-n -p"},
-	{Access: MayLoad, Names: "git", Grammar: GitArgs, Text: "-e"},
+	{Access: MayLoad, Names: "git", Grammar: GitArgs},
 
 	// Programs that change files.
 	{Access: Writes, Names: "tee sponge ed ex vi vim nvim nano emacs dos2unix unix2dos patch"},
@@ -205,4 +202,15 @@ func FindFileUser(name string) *FileUser {
 		}
 	}
 	return nil
+}
+
+// IsFileTool reports whether a program only works on local files and text, as cp and echo do.
+// Such a program reaches no service, and runs no code that it is given.
+func IsFileTool(name string) bool {
+	p := FindFileUser(name)
+	if p == nil {
+		return false
+	}
+	reachesOut := p.Grammar == WebArgs || p.Grammar == ContainerArgs || p.RemotePaths
+	return !reachesOut && p.Access != MayLoad && p.Access != Sources
 }

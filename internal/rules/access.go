@@ -85,7 +85,7 @@ func argumentUses(c *shell.Command) []use {
 	case programs.ContainerArgs:
 		return containerUses(p, args)
 	case programs.GitArgs:
-		return gitUses(p, args)
+		return gitUses(c)
 	}
 	return operandUses(p, args)
 }
@@ -221,12 +221,30 @@ func zipUses(p *programs.FileUser, args []shell.Word) []use {
 	return each(syntaxOf(p).Parse(args).Operands, p.Access)
 }
 
-func gitUses(p *programs.FileUser, args []shell.Word) []use {
-	f := shell.GitSyntax().Parse(args)
-	if !programs.GitFileVerbs.Has(f.Operand(0)) || f.Has("-C") { // With -C, the paths start elsewhere.
+// gitUses lists the files of the work tree whose content git would print or record.
+func gitUses(c *shell.Command) (list []use) {
+	g := c.Git()
+	moved := g.Global.Has("-C")
+	if moved && g.Dir == "" {
 		return nil
 	}
-	return each(syntaxOf(p).Parse(f.Operands[1:]).Operands, p.Access)
+	locate := func(w shell.Word) shell.Word {
+		if moved && w.Known && w.Text != "" && !filepath.IsAbs(w.Text) {
+			return shell.Literal(filepath.Join(g.Dir, w.Text))
+		}
+		return w
+	}
+	isOnDisk := func(operand string) bool {
+		path, known := c.Path(locate(shell.Literal(operand)))
+		return !known || exists(path)
+	}
+	for _, i := range g.FilesRead(isOnDisk) {
+		list = append(list, use{path: locate(c.Args[1+i]), how: mayLoad})
+	}
+	for _, o := range g.Named("-F --file -f --contents") {
+		list = append(list, use{path: locate(c.GitValue(o)), how: mayLoad})
+	}
+	return list
 }
 
 func webUses(p *programs.FileUser, args []shell.Word) []use {

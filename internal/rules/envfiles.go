@@ -72,13 +72,12 @@ func mayFetchSecrets(c *shell.Command) bool {
 		return false
 	}
 	if c.Name == "git" {
-		return !programs.GitReadVerbs.Has(shell.GitSyntax().Parse(c.Own()).Operand(0))
+		return !programs.GitReadVerbs.Has(c.Git().Sub)
 	}
-	p := programs.FindFileUser(c.Name)
-	if p == nil || c.Name == "guard" || programs.FindTool(c.Name, nil) != nil {
-		return c.Name != "pwd"
+	if c.Name == "guard" || programs.FindTool(c.Name, nil) != nil {
+		return true
 	}
-	return p.Grammar == programs.WebArgs || p.RemotePaths || p.Access == mayLoad || p.Access == sources
+	return c.Name != "pwd" && !programs.IsFileTool(c.Name)
 }
 
 // underGuard returns the whole line under guard exec with flags, in backquotes.

@@ -10,6 +10,7 @@ import (
 
 	"guard/internal/git"
 	"guard/internal/policy"
+	"guard/internal/programs"
 	"guard/internal/secret"
 	"guard/internal/shell"
 )
@@ -96,6 +97,9 @@ func (x *check) command() {
 		x.standIns()
 	}
 	x.files()
+	if programs.IsFileTool(x.cmd.Name) {
+		return // Most commands end here, which saves a search of the long tables below.
+	}
 	x.git()
 	before := len(x.found)
 	x.database()

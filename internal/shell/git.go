@@ -94,6 +94,3 @@ func (a *analyzer) gitAlias(c *Command, g *git.Command, sc scope) {
 		a.script(line, sc)
 	}
 }
-
-// GitSyntax reads the options that come before git's subcommand. [Command.Git] reads the whole command.
-func GitSyntax() Syntax { return Syntax{Values: git.GlobalValues, Stop: true} }
