@@ -37,11 +37,15 @@ func runCheck(args []string) error {
 		return err
 	}
 	line := flags.Arg(0)
-	if (flags.NArg() == 0) != *list {
+	hasCommand := flags.NArg() > 0
+	if hasCommand == *list {
 		return usageError("give a command to check, or --rules alone")
 	}
-	if flags.NArg() > 1 && parseFlags(flags, flags.Args()[1:], 0) != nil {
-		return usageError("put the whole command in quotes, as in guard check 'rm -rf build'")
+	if hasCommand {
+		err := parseFlags(flags, flags.Args()[1:], 0) // Only flags may follow the command.
+		if err != nil {
+			return usageError("put the whole command in quotes, as in guard check 'rm -rf build'")
+		}
 	}
 	e, err := loadEngine()
 	if err != nil {
@@ -61,30 +65,32 @@ func runCheck(args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := printResult(d.Result, *asJSON); err != nil || d.Verdict == rules.None {
-		return err
+	err = printResult(d.Result, *asJSON)
+	if err == nil && d.Verdict != rules.None {
+		return exitStatus(1)
 	}
-	return exitStatus(1)
+	return err
 }
 
 func printResult(r rules.Result, asJSON bool) error {
-	switch {
-	case asJSON:
-		return term.JSON(os.Stdout, struct {
-			Verdict string   `json:"verdict"`
-			Rule    rules.ID `json:"rule,omitempty"`
-			Match   string   `json:"match,omitempty"`
-			Message string   `json:"message,omitempty"`
-		}{r.Verdict.String(), r.Rule, r.Match, r.Message}, "")
-	case r.Verdict == rules.None:
-		fmt.Println("verdict:", painted(r.Verdict.String()))
-	default:
-		fmt.Println("verdict:", painted(r.Verdict.String()))
+	type result struct {
+		Verdict string   `json:"verdict"`
+		Rule    rules.ID `json:"rule,omitempty"`
+		Match   string   `json:"match,omitempty"`
+		Message string   `json:"message,omitempty"`
+	}
+	verdict := r.Verdict.String()
+	if asJSON {
+		return term.JSON(os.Stdout, result{Verdict: verdict, Rule: r.Rule, Match: r.Match, Message: r.Message}, "")
+	}
+	fmt.Println("verdict:", painted(verdict))
+	if r.Verdict != rules.None {
 		fmt.Printf("rule:    %s\nmatched: %s\n\n%s\n", r.Rule, r.Match, r.Message)
 	}
 	return nil
 }
 
+// printRules lists every rule, with its verdict under the user's settings.
 func printRules(cfg *config.Config, asJSON bool) error {
 	type row struct {
 		Rule    rules.ID `json:"rule"`
@@ -97,7 +103,7 @@ func printRules(cfg *config.Config, asJSON bool) error {
 		if !set {
 			verdict = rule.Verdict
 		}
-		rows = append(rows, row{rule.ID, verdict.String(), rule.Verdict.String()})
+		rows = append(rows, row{Rule: rule.ID, Verdict: verdict.String(), Default: rule.Verdict.String()})
 	}
 	if len(cfg.Ignored) > 0 {
 		printError(errors.New(cfg.DescribeIgnored()))

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/audit"
+	"guard/internal/config"
 	"guard/internal/term"
 )
 
@@ -34,16 +35,24 @@ Examples:
     guard log --json | jq -r .rule
 `
 
+// followEvery is how often -f looks for new entries.
 const followEvery = 200 * time.Millisecond
 
 // statusStopped is for --exit-code. It differs from 1 and 2, which say that the log could not be shown.
 const statusStopped exitStatus = 3
 
+// logOptions say which entries to print, and how.
+type logOptions struct {
+	since  time.Time
+	asJSON bool
+	follow bool
+}
+
 func runLog(args []string) error {
+	var options logOptions
 	flags := flag.NewFlagSet("log", flag.ContinueOnError)
-	var since time.Time
 	flags.Func("since", "", func(s string) (err error) {
-		since, err = parseSince(s)
+		options.since, err = parseSince(s)
 		return err
 	})
 	asJSON := flags.Bool("json", false, "")
@@ -52,6 +61,7 @@ func runLog(args []string) error {
 	if err := parseFlags(flags, args, 0); err != nil {
 		return err
 	}
+	options.asJSON, options.follow = *asJSON, *follow
 	user, err := loadUserEngine()
 	if err != nil {
 		return err
@@ -65,50 +75,60 @@ func runLog(args []string) error {
 			return fmt.Errorf("the log cannot be written, so it may lack what was stopped: %w", err)
 		}
 	}
-	reader := audit.NewReader(cfg.Log, since)
-	defer reader.Close()
-	out := bufio.NewWriter(os.Stdout)
-	shown := 0
-	show := func(e audit.Entry) error {
-		shown++
-		if *asJSON {
-			return audit.Encode(out, e)
-		}
-		return printEntry(out, e, cfg.Dirs.Short(e.Cwd))
-	}
-	for {
-		err := cmp.Or(reader.Read(show), out.Flush())
-		if errors.Is(err, fs.ErrPermission) {
-			return fmt.Errorf("%w\nthe log is unreadable inside guard's sandbox: run guard log in another terminal", err)
-		} else if err != nil {
-			return err
-		}
-		if !*follow || readerLeaves(followEvery) {
-			break
-		}
-	}
-	if reader.Damaged > 0 {
-		printError(fmt.Errorf("damaged lines skipped in %s: %d", cfg.Log, reader.Damaged))
-	}
-	if shown == 0 && !*asJSON {
+	shown, err := printLog(cfg, options)
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("%w\nthe log is unreadable inside guard's sandbox: run guard log in another terminal", err)
+	case err != nil:
+		return err
+	case shown == 0 && !options.asJSON:
 		fmt.Println("Nothing was stopped.")
-	}
-	if shown > 0 && *exitCode {
+	case shown > 0 && *exitCode:
 		return statusStopped
 	}
 	return nil
 }
 
-// readerLeaves waits, and reports whether the output has been closed, as head does.
-func readerLeaves(wait time.Duration) bool {
-	fds := []unix.PollFd{{Fd: int32(unix.Stdout)}}
-	_, _ = unix.Poll(fds, int(wait.Milliseconds())) // A signal only cuts the wait short.
-	if fds[0].Revents&unix.POLLNVAL != 0 {          // macOS cannot poll a terminal.
-		time.Sleep(wait)
+// printLog prints the log's entries, and returns how many there were.
+// When it follows the log, it returns only once nobody reads its output.
+func printLog(cfg *config.Config, options logOptions) (shown int, err error) {
+	reader := audit.NewReader(cfg.Log, options.since)
+	defer reader.Close()
+	out := bufio.NewWriter(os.Stdout)
+	show := func(e audit.Entry) error {
+		shown++
+		if options.asJSON {
+			return audit.Encode(out, e)
+		}
+		return printEntry(out, e, cfg.Dirs.Short(e.Cwd))
 	}
-	return fds[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
+	for more := true; more; {
+		readErr := reader.Read(show)
+		if err := cmp.Or(readErr, out.Flush()); err != nil {
+			return shown, err
+		}
+		more = options.follow && outputStaysOpen(followEvery)
+	}
+	if reader.Damaged > 0 {
+		printError(fmt.Errorf("damaged lines skipped in %s: %d", cfg.Log, reader.Damaged))
+	}
+	return shown, nil
 }
 
+// outputStaysOpen waits for a while. It returns false at once if the program that reads standard output
+// closes it, as head does.
+func outputStaysOpen(wait time.Duration) bool {
+	// Even with no event asked for, poll(2) reports an error or a hang-up. A signal only cuts the wait short.
+	fds := []unix.PollFd{{Fd: int32(unix.Stdout)}}
+	_, _ = unix.Poll(fds, int(wait.Milliseconds()))
+	events := fds[0].Revents
+	if events&unix.POLLNVAL != 0 { // macOS cannot poll a terminal, and says so without waiting.
+		time.Sleep(wait)
+	}
+	return events&(unix.POLLERR|unix.POLLHUP) == 0
+}
+
+// parseSince reads the value of --since: a number of days, a duration or a date.
 func parseSince(s string) (time.Time, error) {
 	const day = 24 * time.Hour
 	number, inDays := strings.CutSuffix(s, "d")
@@ -126,8 +146,9 @@ func parseSince(s string) (time.Time, error) {
 	return time.Time{}, errors.New("write 30m, 12h, 7d or a date such as 2026-03-01")
 }
 
+// printEntry prints an entry for a person to read. dir is its working directory, as it should be shown.
 func printEntry(w io.Writer, e audit.Entry, dir string) error {
-	const sessionPrefix = 8
+	const sessionPrefix = 8 // how many characters of a session's ID are shown
 	verdict := colourOf(e.Verdict).paint(fmt.Sprintf("%-4s", term.Safe(e.Verdict)))
 	call := fmt.Sprintf("%-16s  %s in %s, session %.*s", e.Rule, e.Tool, dir, sessionPrefix, e.Session)
 	heading := e.Time.Local().Format(time.DateTime) + "  " + verdict + "  " + term.Safe(call)

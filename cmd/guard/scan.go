@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"guard/internal/consent"
@@ -74,21 +75,17 @@ func runScan(args []string) error {
 	if err != nil {
 		return err
 	}
-	var found []scan.Finding
-	unit, repo := "file", scan.Local(cwd)
+	unit := "file"
 	if *push {
 		unit = "commit"
 	}
 	stopProgress := showProgress(scanner, unit)
+	var found []scan.Finding
 	switch {
 	case *staged:
-		found, err = scanner.Staged(repo)
+		found, err = scanner.Staged(scan.Local(cwd))
 	case *push:
-		var p scan.Push
-		p, err = pushOf(repo, operands)
-		if err == nil {
-			found, err = scanner.Commits(repo, p)
-		}
+		found, err = scanPush(scanner, scan.Local(cwd), operands)
 	case len(operands) == 0:
 		found, err = scanner.Paths([]string{"."})
 	default:
@@ -98,11 +95,21 @@ func runScan(args []string) error {
 	if err != nil && len(found) == 0 {
 		return err
 	}
+	// What was found before an error is still printed.
 	err = errors.Join(err, printFindings(found, *asJSON))
 	if err != nil || len(found) == 0 {
 		return err
 	}
 	return exitStatus(1)
+}
+
+// scanPush scans the commits that a push would send. operands are the arguments after --push.
+func scanPush(scanner *scan.Scanner, repo scan.Repository, operands []string) ([]scan.Finding, error) {
+	push, err := pushOf(repo, operands)
+	if err != nil {
+		return nil, err
+	}
+	return scanner.Commits(repo, push)
 }
 
 // parseMixed parses flags that may stand before, between or after the operands.
@@ -137,13 +144,9 @@ func newScanner(cwd string, paths []string, ignoreFile string) (*scan.Scanner, e
 		return nil, err
 	}
 	if ignoreFile != "" {
-		text, err := os.ReadFile(ignoreFile)
+		ignored, err := readIgnored(ignoreFile)
 		if err != nil {
 			return nil, err
-		}
-		ignored, err := consent.ParseFindings(string(text))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", ignoreFile, err)
 		}
 		maps.Copy(ignored, options.Allowed)
 		options.Allowed = ignored
@@ -156,8 +159,22 @@ func newScanner(cwd string, paths []string, ignoreFile string) (*scan.Scanner, e
 	}
 	// If the search fails there are no values from files, but the known formats are still looked for.
 	files, _ := discover.Secrets(options.Policy, discover.ScopeOf(cwd, projects, nil), where.Git)
-	options.Known = redact.New(redact.Known(append(options.Policy.Existing(), files...), os.Environ()))
+	protected := append(options.Policy.Existing(), files...)
+	options.Known = redact.New(redact.Known(protected, os.Environ()))
 	return scan.New(options), nil
+}
+
+// readIgnored reads the file that --ignore names.
+func readIgnored(file string) (consent.Findings, error) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	ignored, err := consent.ParseFindings(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return ignored, nil
 }
 
 // pushOf works out what would be pushed. git gives a pre-push hook two arguments, and a line for each ref.
@@ -184,7 +201,8 @@ func pushOf(repo scan.Repository, operands []string) (push scan.Push, err error)
 		}
 		localID, remoteID := fields[n-3], fields[n-1]
 		theirs = append(theirs, remoteID)
-		if deletes := strings.Trim(localID, "0") == ""; !deletes {
+		isDeletion := strings.Trim(localID, "0") == ""
+		if !isDeletion {
 			push.Sends = append(push.Sends, localID)
 		}
 	}
@@ -193,28 +211,36 @@ func pushOf(repo scan.Repository, operands []string) (push scan.Push, err error)
 }
 
 // showProgress keeps a count on the terminal once a scan has taken a while.
+// The function that it returns erases the count, and has to be called before anything else is printed.
 func showProgress(s *scan.Scanner, unit string) (stop func()) {
 	if !takesEscapes(os.Stderr) {
 		return func() {}
 	}
-	const patience, refresh, clearLine = 500 * time.Millisecond, 100 * time.Millisecond, "\r\x1b[K"
+	const (
+		firstAfter = 500 * time.Millisecond
+		thenEvery  = 100 * time.Millisecond
+		eraseLine  = "\r\x1b[K"
+	)
 	done := make(chan struct{})
-	go func() {
-		for wait := patience; ; wait = refresh {
+	var printer sync.WaitGroup
+	printer.Go(func() {
+		for wait := firstAfter; ; wait = thenEvery {
 			select {
 			case <-time.After(wait):
 				count := scan.Count(int(s.Done.Load()), unit)
-				fmt.Fprintf(os.Stderr, "%sguard: scanned %s, %d MB", clearLine, count, s.Bytes.Load()>>20)
+				fmt.Fprintf(os.Stderr, "%sguard: scanned %s, %d MB", eraseLine, count, s.Bytes.Load()>>20)
 			case <-done:
-				if wait != patience {
-					fmt.Fprint(os.Stderr, clearLine)
+				if hasPrinted := wait == thenEvery; hasPrinted {
+					fmt.Fprint(os.Stderr, eraseLine)
 				}
-				done <- struct{}{}
 				return
 			}
 		}
-	}()
-	return func() { done <- struct{}{}; <-done }
+	})
+	return func() {
+		close(done)
+		printer.Wait()
+	}
 }
 
 // printFindings lists findings on standard output. Unless it prints JSON, it adds advice on standard error.
@@ -239,7 +265,8 @@ func printFindings(found []scan.Finding, asJSON bool) error {
 // allowFindings records findings as false alarms.
 // In a sandbox only the supervisor can do that, and only if the user has agreed.
 func allowFindings(args []string) error {
-	if status, asked, err := caller.Ask(append([]string{"guard", "scan"}, args...), nil); asked {
+	status, inSandbox, err := caller.Ask(append([]string{"guard", "scan"}, args...), nil)
+	if inSandbox {
 		return ended(status, err)
 	}
 	dirs, err := policy.FindDirs(os.Getenv)

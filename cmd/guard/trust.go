@@ -1,23 +1,17 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"guard/internal/cmdline"
 	"guard/internal/consent"
 	"guard/internal/engine"
-	"guard/internal/envuse"
-	"guard/internal/fsys"
 	"guard/internal/policy"
-	"guard/internal/programs"
-	"guard/internal/shell"
 	"guard/internal/term"
 )
 
@@ -48,38 +42,40 @@ Examples:
 `
 
 func runTrust(args []string) error {
-	t, err := cmdline.ParseTrust(args)
-	if err != nil {
+	request, err := cmdline.ParseTrust(args)
+	switch {
+	case err != nil:
 		return usageError(err.Error())
-	} else if t.Help {
+	case request.Help:
 		return flag.ErrHelp
-	}
-	if t.List {
-		return listTrust(t.JSON)
+	case request.List:
+		return listTrust(request.JSON)
 	}
 	user, err := loadEngine()
 	if err != nil {
 		return err
 	}
-	if user.Config.NoTrust && !t.Remove {
+	if user.Config.NoTrust && !request.Remove {
 		printError(fmt.Errorf("%s denies grant.secret, so trust gives no command a secret", user.Config.OwnerFile()))
 	}
-	if t.IsShared() {
-		return trustShared(user, t)
+	if request.IsShared() {
+		return trustShared(user, request)
 	}
-	entry, err := trustEntry(user, t)
+	entry, err := trustEntry(user, request)
 	if err != nil {
 		return err
 	}
-	replaced, err := consent.UpdateTrust(user.Policy.State, entry)
-	switch subject := term.Safe(entry.Subject()); {
-	case err != nil:
+	wasTrusted, err := consent.UpdateTrust(user.Policy.State, entry)
+	if err != nil {
 		return err
-	case !t.Remove:
+	}
+	subject := term.Safe(entry.Subject())
+	switch {
+	case !request.Remove:
 		where := term.Safe(user.Policy.Short(entry.Repository))
 		fmt.Printf("%s may use %s in %s.\n", subject, term.Safe(describeTrusted(user, entry)), where)
 		fmt.Println("So may any code that it runs or loads, and the agent can change that code.")
-	case replaced:
+	case wasTrusted:
 		fmt.Printf("%s is no longer trusted.\n", subject)
 	default:
 		return fmt.Errorf("%s is not trusted here\nguard trust --list shows what is", subject)
@@ -87,10 +83,10 @@ func runTrust(args []string) error {
 	return nil
 }
 
-// describeTrusted names what an entry gives now.
-func describeTrusted(user *engine.Engine, e consent.TrustEntry) string {
-	if !e.EnvFiles {
-		return strings.Join(e.With, ", ")
+// describeTrusted names the secrets that an entry gives now.
+func describeTrusted(user *engine.Engine, entry consent.TrustEntry) string {
+	if !entry.EnvFiles {
+		return strings.Join(entry.With, ", ")
 	}
 	dir := realDir(user)
 	var names []string
@@ -103,88 +99,6 @@ func describeTrusted(user *engine.Engine, e consent.TrustEntry) string {
 	return "the env files (now " + strings.Join(names, ", ") + ")"
 }
 
-// trustEntry returns the entry that the arguments ask for. For --remove it gives nothing.
-func trustEntry(user *engine.Engine, t cmdline.Trust) (e consent.TrustEntry, err error) {
-	dir := realDir(user)
-	project := user.Planner.ProjectOf(dir)
-	e.Project = t.Project
-	if !t.Project {
-		e, err = trustSubject(user, t)
-	}
-	e.Repository = project.Repository
-	switch {
-	case err != nil || t.Remove:
-		return e, err
-	case t.Project && fsys.Within(user.Policy.Home, project.Top):
-		return e, errors.New("this directory holds all of your projects\nrun guard trust --project in one of them")
-	case len(t.With) == 0 && e.Script != "" && fsys.IsFile(dir+"/.env"):
-		t.With = []string{".env"}
-	}
-	e.EnvFiles = len(t.With) == 0
-	for _, with := range t.With {
-		g, err := user.Planner.With([]string{with}, dir)
-		if err != nil {
-			return e, err
-		}
-		if len(g.Paths) > 0 {
-			if _, err := os.Stat(g.Paths[0]); err != nil {
-				return e, fmt.Errorf("there is no file %s\nwithout --with, it gets the project's env files", with)
-			}
-			// The path starts at the top, so that each worktree's own file is meant.
-			with = user.Planner.Name(g.Paths[0], project.Top)
-		}
-		e.With = append(e.With, with)
-	}
-	return e, nil
-}
-
-// trustSubject returns an entry with the script, or else the command, that the arguments name.
-func trustSubject(user *engine.Engine, t cmdline.Trust) (e consent.TrustEntry, err error) {
-	dir := realDir(user)
-	project := user.Planner.ProjectOf(dir)
-	path, _ := fsys.Resolve(fsys.Abs(t.Subject, user.Policy.Home, dir))
-	content, _ := fsys.Read(path)
-	looksLikePath := strings.Contains(t.Subject, "/") && !strings.Contains(t.Subject, " ")
-	// Pinning would say nothing of a framework's launcher, and an executable changes with each build.
-	isProgram := programs.FrameworkLaunchers.Has(filepath.Base(path)) || strings.Contains(content, "\x00")
-	switch {
-	case content != "" && isProgram:
-		e.Command, e.Program = []string{t.Subject}, project.Key(envuse.Program{File: path})
-		return e, nil
-	case content != "" && (len(content) > fsys.MaxFile || !fsys.Within(path, project.Top)):
-		return e, fmt.Errorf("%s is not a script in %s", t.Subject, user.Policy.Short(project.Top))
-	case content != "", looksLikePath && t.Remove:
-		e.Script, _ = filepath.Rel(project.Top, path)
-		e.SHA256 = consent.ScriptSum(content)
-		if content == "" { // It may have been an executable.
-			e.Program = project.Key(envuse.Program{File: path})
-		}
-		return e, nil
-	case looksLikePath:
-		return e, fmt.Errorf("there is no script %s", t.Subject)
-	}
-
-	commands := shell.Analyze(t.Subject, shell.Options{Dir: dir}).Commands
-	if len(commands) == 0 || !isPlain(commands[0], t.Subject) {
-		return e, errors.New("only one plain command can be trusted\nput anything more into a script, and trust that")
-	}
-	e.Command = shell.Texts(commands[0].Args)
-	program := envuse.Identify(commands[0])
-	if _, err := os.Stat(program.File); program.File != "" && err != nil && !t.Remove {
-		return e, fmt.Errorf("there is no file %s", user.Planner.Name(program.File, dir))
-	}
-	if slices.Equal(program.Command, e.Command) {
-		e.Program = project.Key(program)
-	}
-	return e, nil
-}
-
-// isPlain reports whether c is the whole of text, with nothing for a shell to expand, set or redirect.
-func isPlain(c *shell.Command, text string) bool {
-	isWhole := c.Source == strings.TrimSpace(text)
-	return isWhole && len(c.Env)+len(c.Redirects) == 0 && !strings.ContainsAny(text, "$`*?")
-}
-
 func listTrust(asJSON bool) error {
 	dirs, err := policy.FindDirs(os.Getenv)
 	if err != nil {
@@ -195,25 +109,26 @@ func listTrust(asJSON bool) error {
 		return err
 	}
 	if asJSON {
-		return term.JSON(os.Stdout, append([]consent.TrustEntry{}, list.Entries...), "")
+		entries := append([]consent.TrustEntry{}, list.Entries...) // An empty list prints as [], not as null.
+		return term.JSON(os.Stdout, entries, "")
 	}
 	if len(list.Entries) == 0 {
 		fmt.Println("Nothing is trusted.")
 	}
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	for _, e := range list.Entries {
-		state := ""
-		if _, script, found := list.Script(filepath.Join(e.Repository, e.Script)); found && script == nil {
-			state = " (changed since, so not trusted)"
-		}
-		if e.List != "" {
-			state += fmt.Sprintf(" (while %s is %.8s)", consent.SharedFile, e.List)
-		}
-		secrets := term.Safe(strings.TrimSpace(e.Flags()))
-		if e.EnvFiles {
+	for _, entry := range list.Entries {
+		secrets := term.Safe(strings.TrimSpace(entry.Flags()))
+		if entry.EnvFiles {
 			secrets = "all env files"
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s%s\n", term.Safe(dirs.Short(e.Repository)), term.Safe(e.Subject()), secrets, state)
+		_, unchanged, isScript := list.Script(filepath.Join(entry.Repository, entry.Script))
+		if isScript && unchanged == nil {
+			secrets += " (changed since, so not trusted)"
+		}
+		if entry.List != "" {
+			secrets += fmt.Sprintf(" (while %s is %.8s)", consent.SharedFile, entry.List)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\n", term.Safe(dirs.Short(entry.Repository)), term.Safe(entry.Subject()), secrets)
 	}
 	return w.Flush()
 }
