@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
 )
 
 const bom = "\ufeff"
@@ -46,59 +45,6 @@ func (d *Document) Bytes() []byte { return []byte(d.bom + d.text) }
 // Err returns the error of the first edit that failed.
 func (d *Document) Err() error { return d.err }
 
-// A span is a part of the text.
-type span struct{ start, end int }
-
-func spanOf(n *unstable.Node) span { return span{int(n.Raw.Offset), int(n.Raw.Offset + n.Raw.Length)} }
-
-// An entry is a table's header, or a key with its value.
-type entry struct {
-	span
-	path     []string // from the top of the file
-	table    int      // how many elements of path the header above a key gives
-	isHeader bool
-	lastKey  span
-	value    int      // where the value starts
-	items    []span   // the strings in an array
-	texts    []string // their values
-}
-
-func (d *Document) entries() (all []entry) {
-	var p unstable.Parser
-	var table []string
-	for p.Reset([]byte(d.text)); p.NextExpression(); {
-		node := p.Expression()
-		e := entry{isHeader: node.Kind != unstable.KeyValue}
-		if !e.isHeader {
-			e.path, e.table = slices.Clone(table), len(table)
-		}
-		for keys := node.Key(); keys.Next(); {
-			e.path, e.lastKey = append(e.path, string(keys.Node().Data)), spanOf(keys.Node())
-		}
-		if e.isHeader {
-			table, e.span = e.path, e.lastKey
-		} else {
-			e.span = spanOf(node)
-			e.value = e.end - len(strings.TrimLeft(d.text[e.lastKey.end:e.end], " \t="))
-			for items := node.Value().Children(); node.Value().Kind == unstable.Array && items.Next(); {
-				if item := items.Node(); item.Kind == unstable.String {
-					e.items, e.texts = append(e.items, spanOf(item)), append(e.texts, string(item.Data))
-				}
-			}
-		}
-		all = append(all, e)
-	}
-	return all
-}
-
-func (d *Document) find(path []string) (entry, bool) {
-	all := d.entries()
-	if i := slices.IndexFunc(all, func(e entry) bool { return slices.Equal(e.path, path) }); i >= 0 {
-		return all[i], true
-	}
-	return entry{}, false
-}
-
 // Has reports whether the file has a key, or a table's header, at a path.
 func (d *Document) Has(path ...string) bool {
 	_, found := d.find(path)
@@ -106,17 +52,26 @@ func (d *Document) Has(path ...string) bool {
 }
 
 // replace changes a part of the text, unless that makes the file invalid, as adding to an inline table would.
+// path is what the error then names.
 func (d *Document) replace(s span, with string, path []string) {
 	text := d.text[:s.start] + with + d.text[s.end:]
-	var valid map[string]any
-	if toml.Unmarshal([]byte(text), &valid) == nil {
-		d.text = text
-	} else if d.err == nil {
+	var content map[string]any
+	if err := toml.Unmarshal([]byte(text), &content); err != nil {
+		d.refuse(path)
+		return
+	}
+	d.text = text
+}
+
+// refuse records that what is at a path cannot be changed.
+func (d *Document) refuse(path []string) {
+	if d.err == nil {
 		const advice = "write it as a table with a [header] of its own"
 		d.err = fmt.Errorf("guard cannot change %s in the form that it has there\n%s", keyText(path), advice)
 	}
 }
 
+// newline returns the line ending that the file uses.
 func (d *Document) newline() string {
 	if strings.Contains(d.text, "\r\n") {
 		return "\r\n"
@@ -130,49 +85,51 @@ func (d *Document) lineEnd(pos int) int {
 	return pos + len(strings.TrimSuffix(line, "\r"))
 }
 
-// Set gives a key a value, which is in TOML.
+// Set gives a key a value, which is in TOML. The path names a table and then the key.
+// A new key goes below its table's header or beside another key of that table, or else into a new table at the end.
 func (d *Document) Set(path []string, value string) {
 	if e, found := d.find(path); found && !e.isHeader {
-		d.replace(span{e.value, e.end}, value, path)
+		d.replace(e.value, value, path)
 		return
 	}
 	parent := path[:len(path)-1]
+	// line returns the key's line, for a place that is below the header of table.
+	line := func(table []string) string { return d.newline() + keyText(path[len(table):]) + " = " + value }
 	for _, e := range d.entries() {
-		isHeader := e.isHeader && slices.Equal(e.path, parent)
+		isParent := e.isHeader && slices.Equal(e.path, parent)
 		isSibling := !e.isHeader && slices.Equal(e.path[:len(e.path)-1], parent)
-		if isHeader {
-			e.table = len(parent)
-		}
-		if isHeader || isSibling {
-			end := d.lineEnd(e.end)
-			d.replace(span{end, end}, d.newline()+keyText(path[e.table:])+" = "+value, path)
+		if isParent || isSibling {
+			d.replace(at(d.lineEnd(e.end)), line(e.table), path)
 			return
 		}
 	}
-	end := len(strings.TrimSuffix(d.text, d.newline()))
-	lines := []string{"", "", "[" + keyText(parent) + "]", keyText(path[len(parent):]) + " = " + value}
-	d.replace(span{end, end}, strings.Join(lines, d.newline()), path)
+	header := d.newline() + d.newline() + "[" + keyText(parent) + "]"
+	d.replace(at(len(trimLineBreak(d.text))), header+line(parent), path)
 }
 
-// Remove drops a key's line. It also drops a table's header, with one blank line above it, if the table has no keys.
+// Remove drops a key's line. Given a table's path, it drops the header and one blank line above it,
+// but only if the table has no keys.
 func (d *Document) Remove(path ...string) {
 	e, found := d.find(path)
-	hasKeys := func(other entry) bool {
-		return !other.isHeader && other.table == len(path) && slices.Equal(other.path[:other.table], path)
-	}
-	if !found || e.isHeader && slices.ContainsFunc(d.entries(), hasKeys) {
+	if !found || e.isHeader && d.hasKeysIn(path) {
 		return
 	}
-	above := d.text[:strings.LastIndexByte(d.text[:e.start], '\n')+1]
+	lineStart := strings.LastIndexByte(d.text[:e.start], '\n') + 1
 	end := d.lineEnd(e.end)
-	if above == "" {
-		end = len(d.text) - len(strings.TrimPrefix(d.text[end:], d.newline()))
+	if lineStart == 0 { // The first line goes with the line break after it, and any other with the one before it.
+		rest := strings.TrimPrefix(strings.TrimPrefix(d.text[end:], "\r"), "\n")
+		end = len(d.text) - len(rest)
 	}
-	above = trimLineBreak(above)
+	above := trimLineBreak(d.text[:lineStart])
 	if e.isHeader {
 		above = trimLineBreak(above)
 	}
-	d.replace(span{len(above), end}, "", path)
+	d.replace(span{start: len(above), end: end}, "", path)
+}
+
+// hasKeysIn reports whether a key stands below the header of a table.
+func (d *Document) hasKeysIn(table []string) bool {
+	return slices.ContainsFunc(d.entries(), func(e entry) bool { return !e.isHeader && slices.Equal(e.table, table) })
 }
 
 func trimLineBreak(text string) string {
@@ -185,53 +142,59 @@ func trimLineBreak(text string) string {
 // Rename changes the last element in a table's header.
 func (d *Document) Rename(path []string, name string) {
 	if e, found := d.find(path); found && e.isHeader {
-		d.replace(e.lastKey, keyText([]string{name}), path)
+		d.replace(e.span, keyText([]string{name}), path)
 	}
 }
 
 // Items returns the strings in the array at a path.
-func (d *Document) Items(path ...string) []string {
+func (d *Document) Items(path ...string) (texts []string) {
 	e, _ := d.find(path)
-	return e.texts
+	for _, it := range e.items {
+		texts = append(texts, it.text)
+	}
+	return texts
 }
 
-// AddItem puts a string first into the array at a path, which it makes if there is none.
-func (d *Document) AddItem(path []string, item string) {
+// AddItem puts a string first into the array of strings at a path, which it makes if there is none.
+func (d *Document) AddItem(path []string, text string) {
 	e, found := d.find(path)
-	if !found {
-		d.Set(path, "["+Quote(item)+"]")
-		return
+	switch {
+	case !found:
+		d.Set(path, "["+Quote(text)+"]")
+	case !strings.HasPrefix(d.text[e.value.start:e.value.end], "["):
+		d.refuse(path)
+	case len(e.items) == 0:
+		d.replace(at(e.value.start+len("[")), Quote(text), path)
+	default:
+		d.replace(at(e.value.start+len("[")), Quote(text)+", ", path)
 	}
-	text := Quote(item)
-	if len(e.items) > 0 {
-		text += ", "
-	}
-	d.replace(span{e.value + len("["), e.value + len("[")}, text, path)
 }
 
-// RemoveItem takes a string out of the array at a path.
-func (d *Document) RemoveItem(path []string, item string) {
+// RemoveItem takes a string out of the array at a path, with the comma after it.
+func (d *Document) RemoveItem(path []string, text string) {
 	e, _ := d.find(path)
-	i := slices.Index(e.texts, item)
+	i := slices.IndexFunc(e.items, func(it item) bool { return it.text == text })
 	if i < 0 {
 		return
 	}
-	s := e.items[i]
-	if rest, hasComma := strings.CutPrefix(strings.TrimLeft(d.text[s.end:], " \t\r\n"), ","); hasComma {
-		s.end = len(d.text) - len(strings.TrimPrefix(rest, " "))
+	removed := e.items[i].span
+	following := strings.TrimLeft(d.text[removed.end:], " \t\r\n")
+	if rest, hasComma := strings.CutPrefix(following, ","); hasComma {
+		removed.end = len(d.text) - len(strings.TrimPrefix(rest, " "))
 	}
-	d.replace(s, "", path)
+	d.replace(removed, "", path)
 }
 
-// Quote returns a string in TOML, whose escapes take in those of JSON.
+// Quote returns a string in TOML. TOML has JSON's escapes, and unlike JSON it needs one for DEL.
 func Quote(s string) string {
 	var quoted strings.Builder
 	enc := json.NewEncoder(&quoted)
 	enc.SetEscapeHTML(false)
 	_ = enc.Encode(s) // A string always encodes.
-	return strings.TrimSpace(quoted.String())
+	return strings.ReplaceAll(strings.TrimSpace(quoted.String()), "\x7f", `\u007f`)
 }
 
+// keyText returns a path as a dotted key, with quotes only where a part needs them.
 func keyText(path []string) string {
 	const bare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	parts := slices.Clone(path)
