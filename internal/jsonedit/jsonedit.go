@@ -51,7 +51,7 @@ type Document struct {
 	root    hujson.Value
 	bom     string
 	newline string // "" if the file is all on one line
-	indent  string
+	indent  string // for one level
 }
 
 // Parse reads a file. A blank one counts as an empty object.
@@ -68,16 +68,24 @@ func Parse(data []byte) (*Document, error) {
 	}
 	var err error
 	d.root, err = hujson.Parse(data)
-	if top, ok := d.root.Value.(*hujson.Object); ok && len(top.Members) > 0 {
-		lead := string(top.Members[0].Name.BeforeExtra)
-		if n := strings.LastIndexByte(lead, '\n'); n >= 0 {
-			indentation := lead[n+1:]
-			d.indent = indentation[:len(indentation)-len(strings.TrimLeft(indentation, " \t"))]
-		} else {
-			d.newline, d.indent = "", ""
-		}
-	}
+	d.adoptLayout()
 	return d, err
+}
+
+// adoptLayout makes new values look like the first member of the file, if it has one.
+func (d *Document) adoptLayout() {
+	top, isObject := d.root.Value.(*hujson.Object)
+	if !isObject || len(top.Members) == 0 {
+		return
+	}
+	before := string(top.Members[0].Name.BeforeExtra)
+	lineBreak := strings.LastIndexByte(before, '\n')
+	if lineBreak < 0 {
+		d.newline, d.indent = "", ""
+		return
+	}
+	line := before[lineBreak+1:]
+	d.indent = strings.TrimSuffix(line, strings.TrimLeft(line, " \t"))
 }
 
 // Bytes returns the file's text.
@@ -86,6 +94,15 @@ func (d *Document) Bytes() []byte { return append([]byte(d.bom), d.root.Pack()..
 // lineAt is the white space before a value at a depth.
 func (d *Document) lineAt(depth int) hujson.Extra {
 	return hujson.Extra(d.newline + strings.Repeat(d.indent, depth))
+}
+
+// beforeClosing returns what goes before the closing bracket of an empty array or object that gets its first value.
+// inside is what stands between its brackets now. It stays if it holds a comment.
+func (d *Document) beforeClosing(inside hujson.Extra, depth int) hujson.Extra {
+	if IsBlank(inside) {
+		return d.lineAt(depth)
+	}
+	return inside
 }
 
 // Get returns the value at a path of keys, or nil. The empty path is the whole document.
@@ -111,7 +128,8 @@ func Member(v *hujson.Value, key string) *hujson.Value {
 	return nil
 }
 
-// Make returns the value at a path of keys. It makes the objects on the way, and a null at the end, if they are missing.
+// Make returns the value at a path of keys.
+// It makes the objects on the way, and a null at the end, if they are missing.
 func (d *Document) Make(path ...string) *hujson.Value {
 	v := &d.root
 	for depth, name := range path {
@@ -122,7 +140,7 @@ func (d *Document) Make(path ...string) *hujson.Value {
 		}
 		if Member(v, name) == nil {
 			if len(object.Members) == 0 {
-				object.AfterExtra = d.lineAt(depth)
+				object.AfterExtra = d.beforeClosing(object.AfterExtra, depth)
 			}
 			object.Members = append(object.Members, hujson.ObjectMember{
 				Name:  hujson.Value{BeforeExtra: d.lineAt(depth + 1), Value: hujson.String(name)},
@@ -156,7 +174,7 @@ func Append[T any](d *Document, path []string, item T) error {
 	}
 	v.BeforeExtra = d.lineAt(depth)
 	if len(list.Elements) == 0 {
-		list.AfterExtra = d.lineAt(depth - 1)
+		list.AfterExtra = d.beforeClosing(list.AfterExtra, depth-1)
 	} else if last := list.Elements[len(list.Elements)-1]; !bytes.Contains(last.BeforeExtra, []byte("\n")) {
 		v.BeforeExtra = hujson.Extra(" ") // an array on one line
 	}
