@@ -1,8 +1,14 @@
 package undo
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"guard/internal/fsys"
 	"guard/internal/generated"
@@ -42,17 +48,72 @@ func databaseFiles(database string) []string {
 	return paths
 }
 
-// inServerData reports whether dir is part of the data directory of PostgreSQL, MySQL or MongoDB.
-// Such a server removes files of its own on every start.
-func inServerData(dir string) bool {
+// serverData returns the data directory of PostgreSQL, MySQL or MongoDB that dir is part of, or "".
+func serverData(dir string) (top string) {
 	const deepest = 2
 	for range deepest + 1 {
 		for _, marker := range [...]string{"PG_VERSION", "ibdata1", "WiredTiger"} {
 			if exists(filepath.Join(dir, marker)) {
-				return true
+				top = dir // PostgreSQL has a PG_VERSION for each database too.
 			}
 		}
 		dir = filepath.Dir(dir)
 	}
-	return false
+	return top
+}
+
+// serverOf returns the process ID of the server that is running on a data directory, or 0.
+func serverOf(data string) int {
+	text, _ := fsys.Read(data + "/postmaster.pid")
+	firstLine, _, _ := strings.Cut(text, "\n")
+	if pid, _ := strconv.Atoi(firstLine); pid > 0 && unix.Kill(pid, 0) == nil {
+		return pid
+	}
+	return cmp.Or(lockHolder(data+"/ibdata1"), lockHolder(data+"/WiredTiger.lock"))
+}
+
+// lockHolder returns the ID of a process that has an fcntl lock on the file at path, or 0.
+// If the process is not known, as in another container, it returns -1.
+func lockHolder(path string) int {
+	if !fsys.IsFile(path) {
+		return 0
+	}
+	fd, err := fsys.Open(path, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK)
+	if err != nil {
+		return 0
+	}
+	defer unix.Close(fd)
+	lock := unix.Flock_t{Type: unix.F_WRLCK}
+	if unix.FcntlFlock(uintptr(fd), unix.F_GETLK, &lock) != nil || lock.Type == unix.F_UNLCK {
+		return 0
+	}
+	return cmp.Or(int(lock.Pid), -1)
+}
+
+// openDatabases finds the databases that a program is using. Its memory and its journal fit only the present files,
+// so bringing back earlier ones under it would corrupt the database.
+//
+// It has the server of each directory that has been asked about, or 0, as it was before the restore changed anything.
+type openDatabases map[string]int
+
+// check returns an error if the file at path is part of a database that is in use.
+func (servers openDatabases) check(path string) error {
+	dir, _ := split(path)
+	pid, known := servers[dir]
+	if !known {
+		if data := serverData(dir); data != "" {
+			pid = serverOf(data)
+		}
+		servers[dir] = pid
+	}
+	if pid == 0 {
+		pid = lockHolder(cmp.Or(databaseOf(path), path))
+	}
+	switch {
+	case pid > 0:
+		return fmt.Errorf("process %d is using this database: stop it first, or use --to", pid)
+	case pid < 0:
+		return errors.New("a process is using this database: stop it first, or use --to")
+	}
+	return nil
 }

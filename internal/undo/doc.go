@@ -10,13 +10,15 @@
 // # The store
 //
 //	ID/journal    what the call was, then a line for each entry (journal.go); the first line has the format's version
-//	ID/BLOB       an entry's content: a file, or a directory of numbered chunks (blob.go)
+//	ID/BLOB       an entry's content (blob.go)
+//	ID/BLOB.z     the same once it has been compacted: a directory of numbered, compressed chunks (chunk.go)
 //	ID/summary    totals, written when the call has ended (settle.go)
-//	chunks/       the latest copy of each large file, with which the next copy shares what is unchanged
+//	chunks/       a hard link to each chunk, named by its hash, so that blobs share what they have in common
+//	to-compact/   the IDs of the records whose large blobs are still plain (compact.go)
 //	by-session/   when each session's calls ran, which tells its files from the user's (session.go)
 //	usage         the store's size as last counted, and when (tidy.go)
 //
-// Only one process writes to a record. It completes a blob before it appends the entry, and appends the entry before
+// Only one process adds to a record. It completes a blob before it appends the entry, and appends the entry before
 // the command goes on. A line that was cut short does not parse, and an entry whose blob is missing does not count.
 // So a kill or a full disk leaves a record that is shorter, but never wrong. A shared flock on the journal says
 // that the record is in use.

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -42,6 +43,7 @@ func (r *Restorer) Preview(c *Call, yield func(Change)) {
 		} else if change.From == "" {
 			continue
 		}
+		change.Err = cmp.Or(x.inUse[it], change.Err)
 		yield(change)
 	}
 }

@@ -38,6 +38,8 @@ type Recorder struct {
 	store   *Store
 	options Options
 
+	compacting sync.Mutex // held by [Recorder.Compact], which commands do not wait for
+
 	mu        sync.Mutex
 	call      Call
 	scope     *scope     // nil until it is first needed
@@ -48,6 +50,7 @@ type Recorder struct {
 
 	dirFD, journalFD int // open once call.ID is set
 	line             []byte
+	queued           bool // the record is in the queue for compaction
 
 	copied     map[fileID]version // the files whose first content is safe in a copy
 	origins    map[fileID]string  // where each file and directory that has moved was when the call began
@@ -76,7 +79,7 @@ const maxMissed = 1000
 
 // Record returns a recorder for a call.
 func (s *Store) Record(o Options) *Recorder {
-	call := Call{Project: o.Project, Dir: o.Dir, Session: o.Session, started: o.Started.UnixNano()}
+	call := Call{Project: o.Project, Dir: o.Dir, Session: o.Session, started: o.Started.UnixNano(), store: s}
 	return &Recorder{store: s, options: o, call: call, copied: map[fileID]version{}, origins: map[fileID]string{}}
 }
 
@@ -276,7 +279,6 @@ func (r *Recorder) keepFile(e *entry, path string, unlinks bool) error {
 	}
 
 	// A file that has another name could change after it was linked, and a link cannot cross file systems.
-	held := e.size
 	canLink := unlinks && e.links == 1
 	switch {
 	case canLink && r.link(e, path) == nil:
@@ -284,19 +286,22 @@ func (r *Recorder) keepFile(e *entry, path string, unlinks bool) error {
 	case e.size > r.store.MaxCopy():
 		return fmt.Errorf("it is larger than %s", FormatSize(r.store.MaxCopy()))
 	default:
-		var err error
-		if held, err = r.copy(e, path); err != nil {
+		if err := r.copy(e, path); err != nil {
 			return err
 		}
 	}
 	if err := r.append(e); err != nil {
-		_ = os.RemoveAll(r.call.file(e.blob()))
+		r.call.removeBlob(e)
 		return err
 	}
 	if !e.has(linked) && (!unlinks || e.links > 1) {
 		r.copied[e.id] = version{size: e.size, mtime: e.mtime, ctime: e.ctime, secret: e.has(secret)}
 	}
-	r.held += onDisk(held)
+	r.held += onDisk(e.size)
+	if e.isCompactable() && !r.queued {
+		r.queued = true
+		appendLine(r.store.queueFile(r.call.ID), nil)
+	}
 	return nil
 }
 

@@ -63,17 +63,28 @@ type restore struct {
 	result    Result
 
 	pending map[fileID]*item // the moved items that have not gone back yet
+	inUse   map[*item]error  // the items that are part of a database which a program is using
 	dirs    []*entry         // the directories whose mode and time are set at the end
 }
 
 func (r *Restorer) start(c *Call) *restore {
-	return &restore{
+	x := &restore{
 		Restorer:  r,
 		history:   readHistory(c, r.Paths),
 		call:      c,
 		protected: NewProtected(r.Options.Policy, r.Options.Protected()),
 		pending:   map[fileID]*item{},
+		inUse:     map[*item]error{},
 	}
+	if r.To == "" {
+		databases := openDatabases{}
+		for _, it := range x.items {
+			if err := databases.check(it.path); err != nil {
+				x.inUse[it] = err
+			}
+		}
+	}
+	return x
 }
 
 // Restore brings back what a call destroyed. If it is killed, running it again completes it.
@@ -147,7 +158,7 @@ func (x *restore) followMoves(earlier []*entry) {
 	x.followEdits(earlier)
 	x.moves = append(x.moves, earlier...)
 	for _, it := range x.items {
-		if it.move != nil {
+		if it.move != nil && x.inUse[it] == nil {
 			x.pending[it.id] = it
 		}
 	}
@@ -203,6 +214,9 @@ func exists(path string) bool {
 }
 
 func (x *restore) restoreItem(it *item) (err error) {
+	if err := x.inUse[it]; err != nil {
+		return err
+	}
 	changed := false
 	if it.move != nil && x.To == "" {
 		if changed, err = x.moveBack(it); err != nil {

@@ -1,7 +1,6 @@
 package undo
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,8 +31,9 @@ type review struct {
 	discarded int64 // the disk space that was freed
 	hashed    int64 // how much content has been compared with git's
 
-	counted       map[string]bool // the paths that can have further entries, and whether their content is counted
-	repositories  map[string]bool // whether each work tree still has its history
+	counted       map[string]bool   // the paths that can have further entries, and whether their content is counted
+	repositories  map[string]bool   // whether each work tree still has its history
+	repacks       map[string]repack // by the top of the work tree
 	lastDir       string
 	lastDirIsData bool
 }
@@ -48,6 +48,8 @@ type loss struct {
 func (v *review) run() Summary {
 	v.summary = Summary{Routine: true, Unique: v.scope == nil}
 	v.counted, v.repositories = map[string]bool{}, map[string]bool{}
+	v.repacks = map[string]repack{}
+	defer v.closeRepacks()
 	var unchanged []entry // only those that have a blob
 	needed := map[string]bool{}
 	for e := range v.call.entries {
@@ -57,7 +59,7 @@ func (v *review) run() Summary {
 		now, err := lstat(e.path)
 		exists := err == nil
 		switch {
-		case exists && v.isUnchanged(&e, now):
+		case exists && v.isUnchanged(&e, now), v.isRepacked(&e):
 			if e.hasBlob() && v.discard {
 				unchanged = append(unchanged, e)
 			}
@@ -84,11 +86,7 @@ func (v *review) discardBlob(e *entry, needed map[string]bool) {
 	if needed[e.blob()] || len(needed) >= maxShared && !e.has(linked) {
 		return
 	}
-	path := v.call.file(e.blob())
-	if st, err := lstat(path); err == nil && !st.isDir() {
-		v.discarded += onDisk(st.size)
-	}
-	_ = os.RemoveAll(path)
+	v.discarded += v.call.removeBlob(e)
 }
 
 // isUnchanged reports whether the entry's path, which now describes, is as it was before the call.
@@ -170,7 +168,7 @@ func (v *review) count(e *entry, now fileStat) {
 	if !isLoss && s.Unique || !inGit && v.gitHas(e) {
 		return
 	}
-	s.Unique = s.Unique || isLoss || !inGit
+	s.Unique = true
 	if isLoss {
 		v.lost.files++
 		if len(v.lost.examples) < maxExamples && !inGit {
@@ -198,10 +196,11 @@ func (v *review) isLoss(e *entry, now fileStat, inGit bool) bool {
 	return isGone && !v.inServerData(dir)
 }
 
-// inServerData is [inServerData], remembering the last answer, since a directory's files come one after another.
+// inServerData reports whether dir is a database server's, which removes files of its own on every start.
+// It remembers the last answer, since a directory's files come one after another.
 func (v *review) inServerData(dir string) bool {
 	if dir != v.lastDir {
-		v.lastDir, v.lastDirIsData = dir, inServerData(dir)
+		v.lastDir, v.lastDirIsData = dir, serverData(dir) != ""
 	}
 	return v.lastDirIsData
 }
@@ -248,9 +247,9 @@ func (v *review) store(held int64) int64 {
 	c := v.call
 	if v.summary.Routine { // git status rewrites the index, which is large and is no loss.
 		for e := range c.entries {
-			if strings.Contains(e.path, "/.git/") && e.hasBlob() && os.RemoveAll(c.file(e.blob())) == nil {
+			if strings.Contains(e.path, "/.git/") && e.hasBlob() && c.hasContent(&e) {
 				v.summary.Files--
-				v.discarded += onDisk(e.size)
+				v.discarded += c.removeBlob(&e)
 			}
 		}
 	}
@@ -259,8 +258,7 @@ func (v *review) store(held int64) int64 {
 		return 0
 	}
 	v.summary.Held = max(held-v.discarded, recordOverhead)
-	text, _ := json.Marshal(v.summary)                 // It holds only numbers and strings.
-	_ = os.WriteFile(c.file(summaryName), text, 0o600) // A summary that is missing or cut short is worked out again.
+	c.writeSummary(v.summary)
 	return v.summary.Held
 }
 
@@ -291,7 +289,7 @@ func (r *Recorder) review(final bool) []string {
 		v.run()
 		lines = r.describeLoss(v.lost)
 		if final {
-			added = max(v.store(r.held), r.held-v.discarded-recordOverhead) // Chunks stay even if the record goes.
+			added = v.store(r.held)
 			r.detach()
 		}
 	}

@@ -55,6 +55,7 @@ type Call struct {
 
 	started int64 // files made since then are not kept
 	dir     string
+	store   *Store
 }
 
 // An ID is the time in milliseconds at which a record was begun, in base 36. IDs sort by age until the year 2059.
@@ -107,7 +108,7 @@ func (s *Store) Call(id string) (*Call, error) {
 	if !IsID(id) {
 		return nil, fs.ErrNotExist
 	}
-	c := &Call{ID: id, dir: filepath.Join(s.dir, id)}
+	c := &Call{ID: id, dir: filepath.Join(s.dir, id), store: s}
 	journal, err := os.Open(c.file(journalName))
 	if err != nil {
 		return nil, err
@@ -160,8 +161,9 @@ type Summary struct {
 	// Routine is set if the call changed only tools' own bookkeeping, as git commit does.
 	Routine bool `json:"routine"`
 
-	Held   int64 `json:"held"`   // the disk space that the record takes
-	Unique bool  `json:"unique"` // git has no copy of some of the files
+	Held    int64 `json:"held"`    // the disk space that the record takes, without the chunks in the pool
+	Chunked int64 `json:"chunked"` // the disk space of the chunks that it has added to the pool
+	Unique  bool  `json:"unique"`  // git has no copy of some of the files
 }
 
 // Empty reports whether the call turned out to destroy nothing.
@@ -181,6 +183,15 @@ func (c *Call) storedSummary() (s Summary, ok bool) {
 	text, err := fsys.Read(c.file(summaryName))
 	ok = err == nil && json.Unmarshal([]byte(text), &s) == nil
 	return s, ok
+}
+
+func (c *Call) writeSummary(s Summary) {
+	text, _ := json.Marshal(s) // It holds only numbers and strings.
+	// A summary that is missing is worked out again. A reader must not see half of one, or it would do that.
+	partial := c.file(summaryName + "." + partialName)
+	if os.WriteFile(partial, text, 0o600) == nil {
+		_ = os.Rename(partial, c.file(summaryName))
+	}
 }
 
 // Interrupted reports whether the call is a run of guard undo that has not come to its end.
@@ -203,29 +214,47 @@ func inUse(dir string) bool {
 		return false
 	}
 	defer unix.Close(fd)
+	return isLocked(fd)
+}
+
+// isLocked reports whether someone else has a lock on a file. Otherwise fd has an exclusive one until it is closed.
+func isLocked(fd int) bool {
 	return errors.Is(unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
 }
 
 // Drop removes the call's record. It needs no free space.
-func (c *Call) Drop() error { return dropRecord(c.dir) }
+func (c *Call) Drop() error {
+	_, err := c.store.drop(c.ID)
+	return err
+}
 
-func dropRecord(dir string) error {
+// drop removes a record, and returns the disk space that this has freed in the pool.
+func (s *Store) drop(id string) (freed int64, err error) {
+	dir := filepath.Join(s.dir, id)
 	// Without its journal a record is invisible, so a kill cannot leave one that has lost some of its files.
 	_ = os.Remove(filepath.Join(dir, journalName))
-	if os.RemoveAll(dir) == nil {
-		return nil
+	_ = os.Remove(s.queueFile(id))
+	blobs, _ := fsys.List(dir, -1)
+	for _, blob := range blobs {
+		if blob.IsDir() {
+			freed += removeChunks(filepath.Join(dir, blob.Name()), s.pool())
+		}
 	}
-	return os.RemoveAll(dir) // A call that was still running may have added a file meanwhile.
+	if os.RemoveAll(dir) == nil {
+		return freed, nil
+	}
+	return freed, os.RemoveAll(dir) // A call that was still running may have added a file meanwhile.
 }
 
 // DropAll removes every record, and returns how many there were.
 func (s *Store) DropAll() (int, error) {
 	ids, err := s.ids()
 	for _, id := range ids {
-		err = errors.Join(err, dropRecord(filepath.Join(s.dir, id)))
+		_, dropErr := s.drop(id)
+		err = errors.Join(err, dropErr)
 	}
 	_ = os.Remove(filepath.Join(s.dir, usageName))
-	return len(ids), errors.Join(err, os.RemoveAll(filepath.Join(s.dir, chunksName)))
+	return len(ids), errors.Join(err, os.RemoveAll(s.pool()))
 }
 
 // FormatSize writes a number of bytes for a person.

@@ -105,57 +105,87 @@ func (r *Recorder) detach() {
 	unix.Close(r.journalFD)
 }
 
+// A usage is what the store last knew of its size. It spares most calls from reading every record.
+type usage struct {
+	used      int64
+	tidied    time.Time // the zero value if nothing is known
+	afterTidy int64     // what was used then
+}
+
+func (s *Store) usage() usage {
+	text, _ := fsys.Read(filepath.Join(s.dir, usageName))
+	var fields [3]int64
+	if !parseFields(text, fields[:]) {
+		return usage{}
+	}
+	return usage{used: fields[0], tidied: time.Unix(fields[1], 0), afterTidy: fields[2]}
+}
+
+func (s *Store) setUsage(u usage) {
+	text := appendFields(nil, []int64{u.used, u.tidied.Unix(), u.afterTidy})
+	_ = os.WriteFile(filepath.Join(s.dir, usageName), text, 0o600) // Without the file, the next call counts again.
+}
+
 // account adds to the store's known size, and tidies the store if it is too large or has not been tidied for a while.
-// That spares most calls from reading every record.
 func (s *Store) account(added int64) {
-	used, tidied := s.usage()
-	if tidied.IsZero() && !fsys.IsDir(s.dir) {
+	u := s.usage()
+	if u.tidied.IsZero() && !fsys.IsDir(s.dir) {
 		return
 	}
-	if used+added > s.MaxSize || time.Since(tidied).Abs() > tidyEvery {
+	u.used += added
+	if u.used > s.MaxSize || time.Since(u.tidied).Abs() > tidyEvery {
 		s.tidy()
 		return
 	}
 	if added != 0 { // If two calls do this at once, one addition is lost until the next tidy.
-		s.setUsage(used+added, tidied)
+		u.afterTidy = min(u.afterTidy, u.used)
+		s.setUsage(u)
 	}
 }
 
-func (s *Store) usage() (used int64, tidied time.Time) {
-	text, _ := fsys.Read(filepath.Join(s.dir, usageName))
-	var fields [2]int64
-	if !parseFields(text, fields[:]) {
-		return 0, time.Time{}
-	}
-	return fields[0], time.Unix(fields[1], 0)
-}
-
-func (s *Store) setUsage(used int64, tidied time.Time) {
-	// Without the file, the next call counts again.
-	_ = os.WriteFile(filepath.Join(s.dir, usageName), appendFields(nil, []int64{used, tidied.Unix()}), 0o600)
-}
-
-// A candidate is something that tidy can remove.
+// A candidate is a record that tidy can remove.
 type candidate struct {
-	dir    string
-	time   time.Time
-	held   int64
-	unique bool // it holds the only copy of something
+	id      string
+	held    int64
+	chunked int64
+	unique  bool // it holds the only copy of something
+	surplus bool // it has to go, whatever the store's size
 }
 
-// tidy removes what is too old, and then as much as it takes to fit the size limit and the disk.
-// What git or the file system also has goes first, and otherwise the oldest.
+// spareCopies returns the space for large records of which git has everything. Each switch of branches leaves one.
+func (s Settings) spareCopies() int64 { return max(s.MaxSize/128, 16<<20) }
+
+// markSurplus marks the records that are too old, and the spare copies that do not fit. The list has the newest first.
+func (s *Store) markSurplus(list []candidate) {
+	const smallRecord = 256 << 10 // Removing these would gain little.
+	var spare int64
+	for i := range list {
+		c := &list[i]
+		c.surplus = time.Since(timeOfID(c.id)) > s.MaxAge
+		if size := c.held + c.chunked; !c.unique && size > smallRecord {
+			isLatest := spare == 0
+			spare += size
+			c.surplus = c.surplus || !isLatest && spare > s.spareCopies()
+		}
+	}
+}
+
+// tidy removes what is surplus, and then as much as it takes to fit the size limit and the disk.
+// What git also has goes first, and otherwise the oldest.
 func (s *Store) tidy() {
 	candidates, used := s.candidates()
-	slices.SortStableFunc(candidates, func(a, b candidate) int {
-		if a.unique != b.unique {
-			if a.unique {
-				return 1
-			}
-			return -1
+	used += s.sweepPool()
+	s.markSurplus(candidates)
+	rank := func(c candidate) int {
+		switch {
+		case c.surplus:
+			return 0
+		case !c.unique:
+			return 1
 		}
-		return a.time.Compare(b.time)
-	})
+		return 2
+	}
+	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.id, b.id)) })
 	target := s.MaxSize
 	if used > target {
 		target -= target / 10 // This leaves room, so that the next call does not have to tidy again.
@@ -163,64 +193,59 @@ func (s *Store) tidy() {
 	for i, c := range candidates {
 		// The latest record is the one that is most likely to be wanted, so it may use all of the limit.
 		tooLarge := used > target && (i < len(candidates)-1 || used > s.MaxSize)
-		if time.Since(c.time) > s.MaxAge || tooLarge || s.spare() < 0 {
-			_ = dropRecord(c.dir)
-			used -= c.held
+		if !c.surplus && !tooLarge && s.spare() >= 0 {
+			break
 		}
+		freed, _ := s.drop(c.id) // What could not be removed is counted again by the next tidy.
+		used -= c.held + freed
 	}
 	if fsys.IsDir(s.dir) {
 		_ = fsys.Prune(filepath.Join(s.dir, sessionsName), s.MaxAge)
-		s.setUsage(used, time.Now())
+		s.setUsage(usage{used: used, tidied: time.Now(), afterTidy: used})
 	}
 }
 
-// candidates lists the records that are not in use, and the chunks. It also returns the size of the whole store.
+// candidates lists the records that are not in use, newest first. It also returns the size of all records.
 func (s *Store) candidates() (list []candidate, used int64) {
 	ids, _ := s.ids()
 	for _, id := range ids {
-		c := candidate{dir: filepath.Join(s.dir, id), time: timeOfID(id), unique: true}
+		dir, age := filepath.Join(s.dir, id), time.Since(timeOfID(id))
 		call, err := s.Call(id)
-		busy := inUse(c.dir)
-		switch {
-		case err == nil:
-			summary, settled := call.storedSummary()
-			if !settled && !busy && call.Undoes == "" && time.Since(c.time) > tidyEvery {
-				summary, settled = call.settleLate(), true
-			}
-			c.held, c.unique = summary.Held, summary.Unique || !settled
-			if !settled {
-				c.held = sizeOfTree(c.dir)
-			}
-		case errors.Is(err, errNewer):
-			c.held = sizeOfTree(c.dir)
-		case errors.Is(err, fs.ErrNotExist), errors.Is(err, errNoHeader):
-			if time.Since(c.time) > time.Minute { // It is not being begun, so it was left by a kill.
-				_ = dropRecord(c.dir)
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoHeader) {
+			if age > time.Minute { // It is not being begun, so it was left by a kill.
+				_, _ = s.drop(id)
 			}
 			continue
 		}
-		used += c.held
-		if !busy {
-			list = append(list, c)
+		busy := inUse(dir)
+		var summary Summary
+		settled := false
+		if err == nil {
+			summary, settled = call.storedSummary()
+			isAbandoned := !busy && call.Undoes == "" && age > tidyEvery
+			if !settled && isAbandoned {
+				summary, settled = call.settleLate(), true
+			}
 		}
-	}
-	files, _ := fsys.List(filepath.Join(s.dir, chunksName), -1)
-	for _, file := range files {
-		dir := filepath.Join(s.dir, chunksName, file.Name())
-		if st, err := lstat(dir); err == nil {
-			c := candidate{dir: dir, time: time.Unix(0, st.mtime), held: sizeOfTree(dir)}
-			list, used = append(list, c), used+c.held
+		if !settled {
+			summary = Summary{Held: sizeOfTree(dir), Unique: true}
+		}
+		used += summary.Held
+		if !busy {
+			list = append(list, candidate{id: id, held: summary.Held, chunked: summary.Chunked, unique: summary.Unique})
 		}
 	}
 	return list, used
 }
 
-// sizeOfTree returns the disk space below dir. A chunk that is shared counts in part.
-func sizeOfTree(dir string) (size int64) {
-	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-		st, _ := lstat(path)
-		size += onDisk(st.size) / int64(cmp.Or(st.links, 1))
-		return nil
-	})
+// sizeOfTree returns the disk space of a record, without its chunks, which count as the pool's.
+func sizeOfTree(dir string) int64 {
+	st, _ := lstat(dir)
+	size := onDisk(st.size)
+	files, _ := fsys.List(dir, -1)
+	for _, file := range files {
+		st, _ := lstat(dir + "/" + file.Name())
+		size += onDisk(st.size)
+	}
 	return size
 }

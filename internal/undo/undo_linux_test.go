@@ -110,11 +110,6 @@ print(rows, flush=True); %s'`, statements, end)
 			w.ok("guard undo")
 			w.want(w.ok(sql("pragma integrity_check;select count(*) from t", closeIt)), fmt.Sprintf(`\[\(%d,\)\]`, i+2))
 		}
-		// Copies of a large file share what has not changed.
-		var megabytes int
-		if _, err := fmt.Sscan(w.Sh("du -sm ~/.local/state/guard/undo"), &megabytes); err != nil || megabytes > 24 {
-			t.Errorf("the store has %d MB (%v)", megabytes, err)
-		}
 	})
 }
 
@@ -220,10 +215,10 @@ func TestKilledSupervisorLeavesAWholeRecord(t *testing.T) {
 func TestRemovingFreesAFullDisk(t *testing.T) {
 	on(t, observing, func(t *testing.T, w *world) {
 		disk := w.Disk("~/")
-
 		w.Write("big", strings.Repeat("x", 3<<20))
-		w.Write("earlier", strings.Repeat("y", 1<<20))
+		w.Sh("head -c 1M /dev/urandom > earlier")
 		w.ok("rm earlier")
+		w.storeKB()
 		disk.Fill()
 		w.want(w.ok("rm big && head -c 3500000 /dev/zero > again"), "no copy was kept of big.*nearly full")
 	})

@@ -90,7 +90,7 @@ func (s *supervisor) outlastCommands() {
 }
 
 func (s *supervisor) cleanUp() {
-	s.keeper.close()
+	defer s.keeper.close() // It is slow, and nobody should find the socket meanwhile.
 	if s.call == nil {
 		return
 	}

@@ -66,15 +66,27 @@ func (k *keeper) callReturns(family *process.Family) []string {
 	}
 	k.recorder.NoteCall(k.observed)
 	if orphans, err := family.Orphans(); err != nil || len(orphans) > 0 {
+		k.compactLater()
 		return k.recorder.Report()
 	}
 	return k.recorder.Close()
 }
 
-// close ends the record, once no process of the call is left.
+// compactLater compacts the store from time to time, while a process in the background keeps the record open.
+// A database server may do that all day.
+func (k *keeper) compactLater() {
+	const interval = 30 * time.Second
+	time.AfterFunc(interval, func() {
+		k.recorder.Compact()
+		k.compactLater()
+	})
+}
+
+// close ends the record and compacts the store, once no process of the call is left. That can take seconds.
 func (k *keeper) close() {
 	if k != nil {
 		k.recorder.Close()
+		k.recorder.Compact()
 	}
 }
 
