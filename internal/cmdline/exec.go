@@ -11,6 +11,7 @@ import (
 // Exec is the arguments of guard exec.
 type Exec struct {
 	Caller         bool     // run the calling shell's script; the form that the hook writes
+	OwnGit         bool     // Argv is a question of guard's own to git; the form that the static check uses
 	Masked         bool     // show placeholders for secrets
 	WithoutSecrets bool     // let a secret file fail to open, in place of stopping the command or asking
 	Unconfined     bool     // run outside the sandbox
@@ -26,6 +27,7 @@ func ParseExec(args []string) (Exec, error) {
 	flags := flag.NewFlagSet("exec", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.BoolVar(&e.Caller, "caller", false, "")
+	flags.BoolVar(&e.OwnGit, "own-git", false, "")
 	flags.BoolVar(&e.Masked, "masked", false, "")
 	flags.BoolVar(&e.WithoutSecrets, "without-secrets", false, "")
 	flags.BoolVar(&e.Unconfined, "unconfined", false, "")
@@ -41,6 +43,8 @@ func ParseExec(args []string) (Exec, error) {
 		return e, errors.New("--caller is the form that the hook writes, and takes no command")
 	case !e.Caller && len(e.Argv) == 0:
 		return e, errors.New("no command to run")
+	case e.OwnGit && (flags.NFlag() > 1 || e.Argv[0] != "git"):
+		return e, errors.New("--own-git is the form in which guard runs git, and takes no other flag or program")
 	case e.WithoutSecrets && (e.Masked || e.Unconfined):
 		return e, errors.New("--without-secrets goes with neither --masked nor --unconfined")
 	case e.Unconfined && (e.Masked || len(e.With) > 0):

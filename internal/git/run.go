@@ -73,7 +73,7 @@ func Plain(env []string, command ...string) Runner {
 
 // Confined returns a Runner for checks that starts git through "guard exec", where self is guard's path.
 // All of its runs share one time limit, and must not overlap.
-func Confined(self string) Runner { return limited(checkTime, self, "exec", "--", "git") }
+func Confined(self string) Runner { return limited(checkTime, self, "exec", "--own-git", "--", "git") }
 
 // Unconfined is like [Confined] without the sandbox, for when the agent's own commands have none either.
 func Unconfined() Runner { return limited(checkTime, "git") }

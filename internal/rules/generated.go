@@ -47,9 +47,6 @@ func (x *check) tracks(top, path string) bool {
 	if tracked, asked := x.tracked[path]; asked {
 		return tracked
 	}
-	if x.tracked == nil {
-		x.tracked = map[string]bool{}
-	}
-	x.tracked[path] = x.repo(top).Tracks(":(literal)" + path)
+	remember(&x.tracked, path, x.repo(top).Tracks(":(literal)"+path))
 	return x.tracked[path]
 }

@@ -111,19 +111,20 @@ func (x *check) command() {
 // A check is one run of the rules.
 type check struct {
 	*Checker
-	project string
-	dir     string // where the call starts, if it has a directory
-	script  []*shell.Command
-	source  string // the command line, for hints
-	index   int
-	cmd     *shell.Command // the command being checked, if any
-	subject string         // what is being checked if it is no command
-	content string         // what a tool is about to write
-	found   []Result
-	losses  []loss // those that a finding describes
-	judged  map[string]policy.Match
-	tracked map[string]bool
-	readers map[*shell.Command][]*shell.Command
+	project  string
+	dir      string // where the call starts, if it has a directory
+	script   []*shell.Command
+	source   string // the command line, for hints
+	index    int
+	cmd      *shell.Command // the command being checked, if any
+	subject  string         // what is being checked if it is no command
+	content  string         // what a tool is about to write
+	found    []Result
+	losses   []loss // those that a finding describes
+	judged   map[string]policy.Match
+	tracked  map[string]bool
+	ordinary map[string]bool // whether a written path is no start-up file
+	readers  map[*shell.Command][]*shell.Command
 
 	plainUpTo int // no command before this index can fetch a secret
 }
@@ -162,4 +163,12 @@ func (x *check) getenv(name string) string {
 	}
 	value, _ := x.Env(name)
 	return value
+}
+
+// remember adds to one of a check's caches, which are made only when they are needed.
+func remember[K comparable, V any](cache *map[K]V, key K, value V) {
+	if *cache == nil {
+		*cache = map[K]V{}
+	}
+	(*cache)[key] = value
 }

@@ -122,10 +122,7 @@ func (x *check) judge(path string) policy.Match {
 	if m, asked := x.judged[path]; asked {
 		return m
 	}
-	if x.judged == nil {
-		x.judged = map[string]policy.Match{}
-	}
 	m := x.Policy.Judge(path)
-	x.judged[path] = m
+	remember(&x.judged, path, m)
 	return m
 }

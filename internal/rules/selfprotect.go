@@ -91,7 +91,11 @@ func (x *check) guardCommand() {
 				"Ask the user to run it in another terminal.")
 		}
 	case "exec":
-		if e, _ := cmdline.ParseExec(shell.Texts(args)); e.Caller && len(args) > 1 {
+		e, _ := cmdline.ParseExec(shell.Texts(args))
+		if e.OwnGit {
+			x.advise(GuardOff, "`guard exec --own-git` is the form that only guard itself may use", "Run git directly.")
+		}
+		if e.Caller && len(args) > 1 {
 			x.advise(GuardOff, "`guard exec --caller` with arguments is the form that only guard's hook may write",
 				"Leave that line out. guard adds it by itself.")
 		}
@@ -110,25 +114,38 @@ const systemStartup words.List = "/etc/profile /etc/bash.bashrc /etc/zsh /etc/cr
 
 // startupFile checks a write to a file whose content runs later, outside the sandbox.
 func (x *check) startupFile(path, verb string) {
+	if x.ordinary[path] { // A long script often writes to one file again and again.
+		return
+	}
+	isOrdinary := true
 	real, _ := fsys.Resolve(path)
 	for _, alias := range slices.Compact([]string{filepath.Clean(path), real}) {
-		lower := strings.ToLower(alias) // The file systems of macOS ignore letter case.
-		doing := func() string { return x.actor() + " would " + verb + " " + x.short(alias) }
-		switch a := x.agentWithSettings(lower); {
-		case filepath.Base(lower) == ProjectSettings:
-			x.report(GuardOff, doing()+" (guard's settings)")
-		case a != nil && x.setsToTrue(a.OffSwitch):
-			x.report(GuardOff, doing()+", switching off every hook")
-		case a != nil:
-			x.report(GuardStartup, doing()+" ("+a.Title+"'s project settings)")
-		case filepath.Base(lower) == ".mcp.json":
-			x.report(GuardStartup, doing()+" (the project's MCP servers)")
-		case x.runsAtStartup(lower):
-			x.report(GuardStartup, doing()+" (a start-up file)")
-		case x.Steers != nil && x.Steers(alias) != "":
-			x.report(GuardStartup, doing()+", which decides what "+x.Steers(alias)+" runs while it holds your credential")
+		if id, what := x.startupRule(alias); id != "" {
+			isOrdinary = false
+			x.report(id, x.actor()+" would "+verb+" "+x.short(alias)+what)
 		}
 	}
+	remember(&x.ordinary, path, isOrdinary)
+}
+
+// startupRule returns the rule against writing to path, or "", and the words that follow the path in its reason.
+func (x *check) startupRule(path string) (id ID, what string) {
+	lower := strings.ToLower(path) // The file systems of macOS ignore letter case.
+	switch a := x.agentWithSettings(lower); {
+	case filepath.Base(lower) == ProjectSettings:
+		return GuardOff, " (guard's settings)"
+	case a != nil && x.setsToTrue(a.OffSwitch):
+		return GuardOff, ", switching off every hook"
+	case a != nil:
+		return GuardStartup, " (" + a.Title + "'s project settings)"
+	case filepath.Base(lower) == ".mcp.json":
+		return GuardStartup, " (the project's MCP servers)"
+	case x.runsAtStartup(lower):
+		return GuardStartup, " (a start-up file)"
+	case x.Steers != nil && x.Steers(path) != "":
+		return GuardStartup, ", which decides what " + x.Steers(path) + " runs while it holds your credential"
+	}
+	return "", ""
 }
 
 // agentWithSettings returns the agent whose project settings are at a lower-case path, or nil.

@@ -25,6 +25,16 @@ func (s *Set) SnapshotGit() git.Runner {
 	return func(r git.Request) error { return s.runGit(r, s.call.Env, &Sandbox{SeesSnapshots: true}) }
 }
 
+// StartGit starts a request for git that the static check has made, in the sandbox that [Set.Git] uses.
+// That is quicker to make than a command's, since nothing waits to see what it opens or destroys.
+func (s *Set) StartGit(r *protocol.Request) (*process.Process, error) {
+	r.Program = s.call.Tools.Programs[shim.Git]
+	if r.Program == "" {
+		return nil, errors.New("git is not installed")
+	}
+	return s.Start(r, &Sandbox{isOwn: true, ownGit: true})
+}
+
 func (s *Set) runGit(g git.Request, env []string, sb *Sandbox) error {
 	sb.ownGit = true
 	sb.isOwn = true

@@ -47,7 +47,9 @@ func (s *supervisor) runCall(r *protocol.Request, o Options, started time.Time) 
 	if err != nil {
 		return err
 	}
-	s.startKeeping(started)
+	if !e.OwnGit {
+		s.startKeeping(started)
+	}
 
 	// This is settled before the command starts, so nothing that the command does to its variables changes it.
 	isAgent := e.Caller || agent.Started(o.Agents, func(name string) string { return environ.Get(r.Env, name) })
@@ -59,7 +61,7 @@ func (s *supervisor) runCall(r *protocol.Request, o Options, started time.Time) 
 		keeper := protocol.ConnOf(r.Terminal.Keeper)
 		s.busy.Go(func() { output.KeepTerminal(keeper) })
 	}
-	p, err := s.startFirst(r, shellScript)
+	p, err := s.startFirst(r, e, shellScript)
 	if err != nil {
 		r.CloseFiles()
 		return err
@@ -78,7 +80,9 @@ func (s *supervisor) runCall(r *protocol.Request, o Options, started time.Time) 
 }
 
 // startFirst starts the first caller's command. shellScript is nil unless that is the calling shell's script.
-func (s *supervisor) startFirst(r *protocol.Request, shellScript *agent.Script) (*process.Process, error) {
+func (s *supervisor) startFirst(
+	r *protocol.Request, e cmdline.Exec, shellScript *agent.Script,
+) (*process.Process, error) {
 	r.Env = s.call.CommandEnv()
 	if shellScript != nil {
 		planner := s.sandboxes.Planner()
@@ -92,6 +96,10 @@ func (s *supervisor) startFirst(r *protocol.Request, shellScript *agent.Script) 
 		return s.sandboxes.Start(r, sb)
 	}
 	r.Env = environ.With(r.Env, "PATH="+s.call.WithShims(process.SearchPath(r.Env)))
+	if e.OwnGit {
+		r.Argv = e.Argv
+		return s.sandboxes.StartGit(r)
+	}
 	return s.newJob(s.first, r, nil).dispatch()
 }
 
