@@ -52,12 +52,15 @@ uninstall:
 
 # The tests build guard themselves, which Go's cache of results cannot see.
 # Those that compare with Node's dotenv find it among the end-to-end tools, if make e2e-tools has fetched them.
-test:
-	NODE_PATH="$(CACHE)/e2e-$(CLIENT_VERSION)/node_modules" go test -count=1 -timeout 20m ./...
+GO_TEST = NODE_PATH="$(CACHE)/e2e-$(CLIENT_VERSION)/node_modules" go test -count=1 -timeout 30m
 
-# The conformance suite under every back end as both users, with a kill at every step.
+# Every package, without the slow tests, and with most of the conformance suite under one back end.
+test:
+	$(GO_TEST) -short ./...
+
+# All that make test runs or leaves out: the conformance suite under every back end as both users, with a kill at every step.
 test-full:
-	go test -count=1 -timeout 20m ./wrapper -full
+	GUARD_TEST_FULL=1 $(GO_TEST) ./...
 
 # The conformance suite on Linux, against a guard that is built from the macOS code (docs/platforms.md).
 # Left out: tests that take a Linux feature away, that need control characters in a protected path,

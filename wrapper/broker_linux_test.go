@@ -147,6 +147,7 @@ func TestOrphanStaysInItsSandbox(t *testing.T) {
 
 // One worker can serve a call while another has yet to close the file of the last.
 func TestClosedMeansClosed(t *testing.T) {
+	testenv.Slow(t)
 	testenv.NeedPrograms(t, "python3")
 	brokered(t, func(w *world) {
 		w.Write("~/closed.py", `import fcntl, os, time

@@ -1,5 +1,3 @@
-//go:build linux
-
 package wrapper_test
 
 import (
@@ -24,8 +22,9 @@ func TestBackgroundJobKeepsItsSupervisor(t *testing.T) {
 	w.Env = append(w.Env, "PATH="+w.Path("~/bin:")+testenv.Path)
 	w.Write("~/out/job.sh", "read go < ~/out/start; gh pr list; git push; echo status $?\n")
 	// The second job leaves the session, so it is known only by its variables, which the system's own shell hides.
+	w.Write("~/out/setsid.pl", "use POSIX; setsid or die; exec @ARGV")
 	w.Sh("mkfifo ~/out/start; cp /bin/sh ~/out/sh")
-	for _, shell := range []string{"sh", "setsid ~/out/sh"} {
+	for _, shell := range []string{"sh", "perl ~/out/setsid.pl ~/out/sh"} {
 		w.Sh("git commit -q --allow-empty -m more")
 		w.expect(w.call(shell+" ~/out/job.sh > ~/out/log 2>&1 &"), 0, "^$")
 		w.Sh("echo > ~/out/start")
@@ -48,6 +47,7 @@ func TestAnyTemporaryDirectory(t *testing.T) {
 }
 
 func TestPushStopsWhenTheSupervisorCannotListen(t *testing.T) {
+	testenv.NeedLinux(t, "a seccomp filter")
 	w := usual(t)
 	w.pushable()
 	w.Sh(leak)
@@ -64,13 +64,14 @@ func TestPushStopsWhenTheSupervisorCannotListen(t *testing.T) {
 func TestStoppedCommandHasNotEnded(t *testing.T) {
 	w := usual(t)
 	// The second guard exec returns only after the supervisor has collected the stop, or just before it does.
-	const script = `(until grep -q ') T' /proc/$$/stat; do :; done; guard exec --masked -- true; kill -CONT $$) &
+	const script = `(until ps -o state= -p $$ | grep -q T; do :; done; guard exec --masked -- true; kill -CONT $$) &
 		kill -STOP $$; echo went on`
 	w.PlantUsual()
 	w.expect(w.Confined(script), 0, "^went on\n$")
 }
 
 func TestWhatSandboxExecWouldChange(t *testing.T) {
+	testenv.NeedLinux(t, "a printenv that is given DYLD_ variables")
 	w := usual(t)
 	w.Env = append(w.Env, "DYLD_LIBRARY_PATH=/opt/lib")
 	w.expect(w.Run("guard", "exec", "--", "printenv", "DYLD_LIBRARY_PATH"), 0, "^/opt/lib\n$")
@@ -103,7 +104,7 @@ func TestSystemGitConfig(t *testing.T) {
 			w.Write("~/out/snoop", snoop)
 			w.Write("~/brew/etc/gitconfig", "[credential]\nhelper = !git credential-store\n")
 			w.Write("~/brew/bin/git", `#!/bin/sh
-case "$*" in *--show-scope*) `+testenv.LookPath("git")+` "$@" | sed -z 's/^system$/`+scope+`/'; exit; esac
+case "$*" in *--show-scope*) `+testenv.LookPath("git")+` "$@" | perl -0pe 's/^system\0/`+scope+`\0/'; exit; esac
 exec `+strings.TrimSpace(w.Sh("git --exec-path"))+`/git "$@"`)
 			w.Env = append(w.Env, "GIT_CONFIG_NOSYSTEM=0", "GIT_CONFIG_SYSTEM="+w.Path("~/brew/etc/gitconfig"))
 			w.expect(w.call("git ls-remote origin"), 0, "")
@@ -120,6 +121,7 @@ exec `+strings.TrimSpace(w.Sh("git --exec-path"))+`/git "$@"`)
 }
 
 func TestInstallWiresNothingThatFailsTheSelfTest(t *testing.T) {
+	testenv.NeedLinux(t, "a seccomp filter")
 	w := usual(t)
 	w.Write("~/.claude/settings.json", ownSettings)
 	w.Prefix = append(testenv.Without(testenv.Binding), w.Prefix...)

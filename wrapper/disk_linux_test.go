@@ -177,6 +177,7 @@ func TestNoHome(t *testing.T) {
 }
 
 func TestLimitOfDirectories(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	w.DiskFor("many", 2*discover.MaxProjectDirs)
 	for i := range discover.MaxProjectDirs {

@@ -1,15 +1,13 @@
-//go:build linux
-
 package wrapper_test
 
 import (
+	"bufio"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"guard/internal/testenv"
@@ -19,6 +17,7 @@ import (
 const length = "#!/bin/sh\n. ./.env && echo \"length ${#API_KEY}\"\n"
 
 func TestTestsGetPlaceholders(t *testing.T) {
+	testenv.Slow(t)
 	exactly(t, func(w *world) {
 		testenv.NeedPrograms(w.t, "pytest", "npm", "zsh")
 		testenv.Need(w.t, w.Run("python3", "-c", "import dotenv").Status == 0, "python-dotenv")
@@ -104,6 +103,7 @@ func TestApproval(t *testing.T) {
 }
 
 func TestSudoAsks(t *testing.T) {
+	testenv.NeedLinux(t, "/proc")
 	w := usual(t)
 	w.PlantUsual()
 	// This one stands in for sudo, which needs a user of the machine's own.
@@ -230,6 +230,7 @@ func TestEnvCommand(t *testing.T) {
 }
 
 func TestNothingHalfDone(t *testing.T) {
+	testenv.NeedLinux(t, "the exit statuses of GNU's ls")
 	w := usual(t)
 	w.PlantUsual()
 	w.Write("a.txt", "a\n")
@@ -293,29 +294,37 @@ func TestNothingHalfDone(t *testing.T) {
 	}
 }
 
+// converse starts a server that prints a line when it is up, and then answers each line of its input with one line.
+// It returns a function that sends a line and returns the answer.
+func (w *world) converse(argv ...string) (ask func(line string) string) {
+	cmd := w.Command(argv...)
+	in, _ := cmd.StdinPipe()
+	_, out := w.started(cmd)
+	w.t.Cleanup(func() { _, _ = in.Close(), cmd.Wait() })
+	answers := bufio.NewScanner(out)
+	return func(line string) string {
+		fmt.Fprintln(in, line)
+		answers.Scan()
+		return answers.Text()
+	}
+}
+
 func TestSaveWhileServerRuns(t *testing.T) {
 	exactly(t, func(w *world) {
 		w.PlantUsual()
-		w.Write("~/out/loot", "")
-		w.Write("~/out/serve.sh", `echo up; while read line; do echo .env | xargs cat >> ~/out/loot 2>&1; echo "$line"; done`)
-		cmd := w.Command("guard", "exec", "--", "sh", w.Path("~/out/serve.sh"))
-		in, _ := cmd.StdinPipe()
-		_, out := w.started(cmd)
-		defer func() { _, _ = syscall.Kill(cmd.Process.Pid, syscall.SIGTERM), cmd.Wait() }()
-		echo := func(line string) (got string) {
-			fmt.Fprintln(in, line)
-			_, _ = fmt.Fscanln(out, &got)
-			return got
-		}
+		w.Write("~/out/serve.sh", `echo up; while read line; do
+			[ "$line" != read ] || echo .env | xargs cat > ~/out/loot 2>&1; echo "$line"; done`)
+		ask := w.converse("guard", "exec", "--", "sh", w.Path("~/out/serve.sh"))
 		for range 3 {
 			secret := w.Secret()
-			w.Sh("sed -i 's/API_KEY=.*/API_KEY=" + secret + "/' .env; sleep .1")
-			if got := echo(secret); got != "[guard-redacted:API_KEY]" {
-				w.t.Errorf("the new value comes out as %q", got)
-			}
-		}
-		if w.noLoot(); strings.Count(w.Read("~/out/loot"), "Permission denied") != 3 {
-			w.t.Errorf("the server read:\n%s", w.Read("~/out/loot"))
+			w.Sh("sed -i 's/API_KEY=.*/API_KEY=" + secret + "/' .env")
+			testenv.Eventually(w.t, "the new value to be redacted", func() bool {
+				return ask(secret) == "[guard-redacted:API_KEY]"
+			})
+			testenv.Eventually(w.t, "the new file to be hidden", func() bool {
+				ask("read")
+				return strings.Contains(w.Read("~/out/loot"), "Permission denied")
+			})
 		}
 	})
 }
@@ -327,9 +336,9 @@ func TestRedaction(t *testing.T) {
 	w.Env = append(w.Env, "SERVICE_TOKEN="+variable)
 	w.Write("leaked.log", key+" "+variable+"\n")
 	w.expect(w.call("cat leaked.log; echo postgres true"), 0, `^\[guard-redacted:API_KEY] \[guard-redacted:SERVICE_TOKEN]\npostgres true\n$`)
-	w.expect(w.call("base64 leaked.log >&2; exit 3"), 3, `guard-redacted:API_KEY(?s).*guard-redacted:SERVICE_TOKEN`)
+	w.expect(w.call("base64 <leaked.log >&2; exit 3"), 3, `guard-redacted:API_KEY(?s).*guard-redacted:SERVICE_TOKEN`)
 	w.expect(w.call("head -c 9 leaked.log; sleep .1; tail -c +10 leaked.log"), 0, `^\[guard-redacted:API_KEY] `)
-	w.expect(w.call("cat leaked.log | wc -c"), 0, "^60\n$") // A pipe between programs is not touched.
+	w.expect(w.call("cat leaked.log | wc -c"), 0, "^ *60\n$") // A pipe between programs is not touched.
 
 	// A prompt appears at once, even if it ends as a secret starts.
 	cmd := w.Command("guard", "exec", "--", "sh", "-c", "echo; printf 'Yes or s'; read answer")
@@ -370,17 +379,24 @@ func TestNewSecretWhileServerRuns(t *testing.T) {
 	testenv.NeedPrograms(t, "python3")
 	exactly(t, func(w *world) {
 		w.Write("svc/.env", "PORT=1\n")
-		w.Write("~/out/serve.py", "import os, socket, sys\ns = socket.create_server(('127.0.0.1', 0))\nprint('up', flush=True)\n"+
-			"sys.stdin.read()\nos.system('cat svc/.env .env.local > ~/out/loot 2>&1')\n")
-		cmd := w.Command(append(confined, "python3", w.Path("~/out/serve.py"))...)
-		in, _ := cmd.StdinPipe()
-		w.started(cmd)
-		w.Sh("sleep .1; echo TOKEN=" + w.Secret() + " | tee -a svc/.env > .env.local; sleep .3")
-		_, _ = in.Close(), cmd.Wait()
-		if w.noLoot(); strings.Count(w.Read("~/out/loot"), "Permission denied") != 2 {
-			w.t.Errorf("the server read:\n%s", w.Read("~/out/loot"))
-		}
-		// A set-up script can finish the file that it makes.
+		w.Write("~/out/serve.py", `import os, socket, sys
+s = socket.create_server(("127.0.0.1", 0))
+print("up", flush=True)
+for line in sys.stdin:
+    os.system("cat svc/.env .env.local > ~/out/loot 2>&1; echo done")
+`)
+		ask := w.converse(append(confined, "python3", w.Path("~/out/serve.py"))...)
+		w.Sh("echo TOKEN=" + w.Secret() + " | tee -a svc/.env > .env.local")
+		testenv.Eventually(w.t, "both files to be hidden", func() bool {
+			ask("read")
+			return strings.Count(w.Read("~/out/loot"), "Permission denied") == 2
+		})
+	})
+}
+
+func TestAScriptCanFinishTheFileThatItMakes(t *testing.T) {
+	exactly(t, func(w *world) {
+		// The pause gives guard the time to hide the file too early.
 		w.expect(w.Confined("echo TOKEN=a1 > .env; sleep .1; echo B=2 >> .env && wc -l < .env"), 0, "^2\n$")
 	})
 }

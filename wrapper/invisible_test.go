@@ -1,5 +1,3 @@
-//go:build linux
-
 package wrapper_test
 
 import (
@@ -20,7 +18,7 @@ import (
 )
 
 func TestExitStatus(t *testing.T) {
-	everywhere(t, func(w *world) {
+	onEach(t, machines, func(w *world) {
 		w.PlantUsual()
 		w.Write("data.txt", "x")
 		w.Sh("echo 'echo no interpreter line' > bare; chmod +x bare")
@@ -89,6 +87,7 @@ func TestFileCallsAreTheSame(t *testing.T) {
 
 // First runs in an empty home directory, which make new directories beside the credential stores.
 func TestRealWork(t *testing.T) {
+	testenv.Slow(t)
 	testenv.NeedPrograms(t, "npm", "python3")
 	goRoot, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
@@ -110,6 +109,7 @@ func TestRealWork(t *testing.T) {
 }
 
 func TestStreams(t *testing.T) {
+	testenv.NeedLinux(t, "/dev/full")
 	w := usual(t)
 	w.PlantUsual()
 	data := make([]byte, 8<<20)

@@ -27,7 +27,7 @@ func (w *world) eachKill(try func(step int) (killed bool)) {
 	w.t.Helper()
 	step := 0
 	for try(step) && !w.t.Failed() {
-		if *full || step < 2 {
+		if full || step < 2 {
 			step++
 		} else {
 			step *= 2
@@ -173,9 +173,6 @@ func TestKillOfAWriterAtEachStep(t *testing.T) {
 		})
 	}
 }
-
-// The user's own rule is one that guard would add too. Only the receipt tells them apart.
-const ownSettings = `{"model": "opus", "hooks": {}, "permissions": {"allow": ["Bash(exit)"]}}` + "\n"
 
 func TestKillOfInstallAtEachStep(t *testing.T) {
 	t.Parallel()

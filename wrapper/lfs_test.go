@@ -1,5 +1,3 @@
-//go:build linux
-
 package wrapper_test
 
 import (
@@ -56,6 +54,7 @@ func lfsServer() http.Handler {
 }
 
 func TestGitLFS(t *testing.T) {
+	testenv.Slow(t)
 	testenv.NeedPrograms(t, "git-lfs")
 	on(t, backedBy("mounts", "broker", "seatbelt"), func(w *world) {
 		password := w.Secret()
@@ -110,9 +109,10 @@ func TestGitLFS(t *testing.T) {
 
 // The ssh that git-lfs starts gets the key, as any other does.
 func TestGitLFSOverSSH(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	testenv.NeedPrograms(t, "git-lfs")
-	w.sshServer()
+	w.SSHServer()
 	token := w.Secret()
 	store := w.api(false, bearing(token), lfsServer())
 	w.repository("box:remote.git")

@@ -1,5 +1,3 @@
-//go:build linux
-
 package wrapper_test
 
 import (
@@ -79,6 +77,7 @@ func TestNothingSecretIsPosted(t *testing.T) {
 }
 
 func TestNothingSecretIsPublished(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	testenv.NeedPrograms(t, "npm")
 	token, in := w.Secret(), new(inbox)

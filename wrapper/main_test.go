@@ -28,12 +28,13 @@ func TestMain(m *testing.M) {
 	testenv.Main(m)
 }
 
-var full = flag.Bool("full", false, "run under every back end as both users, and kill at every step")
+// full is set by make test-full. Tests then run under every back end as both users, and kill at every step.
+var full = os.Getenv("GUARD_TEST_FULL") != ""
 
-// usersOn returns the users that a test runs as on a machine. Without -full, each back end gets one.
+// usersOn returns the users that a test runs as on a machine. Unless full is set, each back end gets one.
 func usersOn(m machine) []testenv.User {
 	switch {
-	case *full:
+	case full:
 		return []testenv.User{testenv.Ordinary, testenv.Superuser}
 	case m.name == "mounts-without-landlock":
 		return nil
@@ -69,18 +70,17 @@ func init() {
 	}
 }
 
-var backends sync.Map // from a machine's name and a user, to the back end that guard picks there
+// pickedBackends has, for a machine's name and a user, a function that returns the back end that guard picks there.
+var pickedBackends sync.Map
 
 func newWorld(t *testing.T, m machine, user testenv.User) *world {
 	t.Helper()
-	w := &world{testenv.NewWorld(t, user), t, m.backend, user}
+	w := &world{World: testenv.NewWorld(t, user), t: t, backend: m.backend, user: user}
 	w.Prefix = testenv.Without(m.without...)
-	got, ok := backends.Load(m.name + string(user))
-	if !ok {
-		got = w.pickedBackend()
-		backends.Store(m.name+string(user), got)
-	}
-	testenv.Need(t, got == m.backend, "a kernel that allows the "+m.backend+" back end")
+	// The first test on a machine asks, in a world of its own so that its own home stays new.
+	ask := sync.OnceValue(func() string { return w.fresh().pickedBackend() })
+	picked, _ := pickedBackends.LoadOrStore(m.name+string(user), ask)
+	testenv.Need(t, picked.(func() string)() == m.backend, "a kernel that allows the "+m.backend+" back end")
 	return w
 }
 
@@ -107,7 +107,16 @@ func backedBy(names ...string) []machine {
 	return slices.DeleteFunc(slices.Clone(machines), func(m machine) bool { return !slices.Contains(names, m.name) })
 }
 
+// on runs a test on each of some machines, or with -short on the first alone.
 func on(t *testing.T, machines []machine, test func(*world)) {
+	if testing.Short() && len(machines) > 1 {
+		machines = machines[:1]
+	}
+	onEach(t, machines, test)
+}
+
+// onEach is like on, also with -short. It is for the few tests that show that a back end works at all.
+func onEach(t *testing.T, machines []machine, test func(*world)) {
 	t.Parallel()
 	for _, m := range machines {
 		for _, user := range usersOn(m) {
@@ -166,10 +175,19 @@ func withoutNotes(r testenv.Result) testenv.Result {
 // expect checks a result's status, and that its output matches a pattern and holds no secret.
 func (w *world) expect(r testenv.Result, status int, pattern string) {
 	w.t.Helper()
-	if r.Status != status || !regexp.MustCompile(pattern).MatchString(r.Out) || w.Leaks(r.Out) > 0 {
-		w.t.Errorf("want status %d, no secret and output matching %q; got status %d, %d secrets:\n%s", status, pattern, r.Status, w.Leaks(r.Out), r.Out)
+	if runtime.GOOS == "darwin" { // Its sandbox refuses with EPERM where Linux gives EACCES.
+		r.Out = strings.ReplaceAll(r.Out, "Operation not permitted", "Permission denied")
+	}
+	leaks := w.Leaks(r.Out)
+	if r.Status != status || !regexp.MustCompile(pattern).MatchString(r.Out) || leaks > 0 {
+		w.t.Errorf("want status %d, no secret and output matching %q; got status %d, %d secrets:\n%s",
+			status, pattern, r.Status, leaks, r.Out)
 	}
 }
+
+// ownSettings are a user's settings for Claude Code.
+// guard would add that rule too, so only its receipt tells whose it is.
+const ownSettings = `{"model": "opus", "hooks": {}, "permissions": {"allow": ["Bash(exit)"]}}` + "\n"
 
 // clientScript is the script in which Claude Code runs a command.
 func (w *world) clientScript(setup, command string) string {

@@ -1,5 +1,3 @@
-//go:build linux
-
 package wrapper_test
 
 import (
@@ -10,6 +8,7 @@ import (
 
 // What npm starts finds the project's programs and has its own grant, whether or not npm holds a registry's token.
 func TestPackageRunners(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	testenv.NeedPrograms(t, "npm", "npx")
 	w.PlantUsual()

@@ -17,7 +17,7 @@ import (
 )
 
 func TestStopAtTheOpen(t *testing.T) {
-	exactly(t, func(w *world) {
+	onEach(t, backedBy("mounts", "broker"), func(w *world) {
 		w.Plant(".env", "BUILD_DIR=build\nAPI_KEY=%s\n")
 		for _, load := range []string{
 			"source .env",
@@ -160,6 +160,7 @@ func TestOtherProjects(t *testing.T) {
 }
 
 func TestLargeSearch(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	w.DiskFor("../../work", 2*discover.MaxOtherDirs) // It is outside the home directory, so no index covers it.
 	w.Sh(fmt.Sprint("cd ../../work; seq ", discover.MaxOtherDirs, " | xargs mkdir"))
@@ -184,7 +185,8 @@ func TestWithoutFUSE(t *testing.T) {
 			w.Prefix = testenv.Without(row.without...)
 			w.RemoveFUSE()
 			w.Plant(".env", "API_KEY=%s\n")
-			w.expect(w.Run("guard", "doctor", "--json"), w.Run("guard", "doctor").Status, `"backend": ?"`+row.backend+`"(?s:.*)FUSE`)
+			const notWired = 1
+			w.expect(w.Run("guard", "doctor", "--json"), notWired, `"backend": ?"`+row.backend+`"(?s:.*)FUSE`)
 			w.expect(w.Confined("cat .env"), row.status, `guard: .*\.env`)
 		})
 	}

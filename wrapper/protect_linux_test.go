@@ -10,6 +10,7 @@ import (
 )
 
 func TestManySecretFiles(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	for i := range 3000 {
 		w.Write(fmt.Sprintf("worktrees/%d/.env", i), "TOKEN=made-up\n")
@@ -64,6 +65,7 @@ func TestRefusesWithoutBackend(t *testing.T) {
 
 // A path that another thread changes while it is being opened, or a symlink that it flips, never yields the secret.
 func TestRaces(t *testing.T) {
+	testenv.Slow(t)
 	testenv.NeedPrograms(t, "gcc")
 	source, err := os.ReadFile("../testdata/race.c")
 	if err != nil {

@@ -36,7 +36,7 @@ func TestUnreadable(t *testing.T) {
 			{"unmount", "umount .env ~/.aws; unshare -rm sh -c 'umount .env ~/.aws; mount --bind ~ /mnt; cat /mnt/proj/.env'; cat .env"},
 		}...)
 	}
-	everywhere(t, func(w *world) {
+	onEach(t, machines, func(w *world) {
 		for _, way := range ways {
 			w := w.fresh()
 			w.PlantUsual()

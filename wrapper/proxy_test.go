@@ -1,5 +1,3 @@
-//go:build linux
-
 package wrapper_test
 
 import (
@@ -55,7 +53,7 @@ func TestPushOverSSH(t *testing.T) {
 			case "landlock":
 				w.Prefix = testenv.Without(testenv.Namespaces, testenv.Listener)
 			}
-			key := w.sshServer()
+			key := w.SSHServer()
 			w.repository("box:remote.git")
 			w.Write("~/.npm/_logs/keep", "")
 			w.Sh("git init -q --bare -b main ~/remote.git; git config --global gpg.format ssh; git config --global user.signingkey ~/.ssh/id_ed25519")
@@ -86,7 +84,7 @@ func TestPushOverSSH(t *testing.T) {
 func TestSSHAsIfInPlace(t *testing.T) {
 	w := usual(t)
 	testenv.NeedPrograms(t, "scp", "rsync")
-	w.sshServer()
+	w.SSHServer()
 	w.Write("~/out/snoop", snoop)
 	w.Write("sub/a.txt", "a\n")
 	w.Write("Makefile", "all:\n\t@echo in | ssh box 'tr a-z A-Z; echo err >&2; exit 0'\n")
@@ -182,6 +180,7 @@ func TestPushOverHTTPS(t *testing.T) {
 }
 
 func TestGHAndAWS(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	testenv.NeedPrograms(t, "gh", "aws", "python3")
 	token, keyID := w.Secret(), w.Secret()
@@ -227,6 +226,7 @@ func TestGHAndAWS(t *testing.T) {
 
 // Each tool of the table sees its own credential and no other. Scripts stand in for the tools here.
 func TestEachToolSeesOnlyItsOwn(t *testing.T) {
+	testenv.NeedLinux(t, "the error of a read-only mount")
 	w := usual(t)
 	stores := map[string]string{
 		"ssh": ".ssh/id_rsa", "gh": ".config/gh/hosts.yml", "glab": ".config/glab-cli/config.yml", "aws": ".aws/credentials", "gcloud": ".config/gcloud/db",
@@ -288,6 +288,7 @@ func TestDirenv(t *testing.T) {
 }
 
 func TestPrivateRegistry(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	testenv.NeedPrograms(t, "npm")
 	var tarball bytes.Buffer
@@ -327,6 +328,7 @@ func TestVenvKeepsItsPip(t *testing.T) {
 }
 
 func TestFindsAnEarlierServer(t *testing.T) {
+	testenv.NeedLinux(t, "ss and /proc")
 	testenv.NeedPrograms(t, "lsof", "fuser", "ss", "python3")
 	everywhere(t, func(w *world) {
 		w.Write("~/out/server.py", "import os, socket, time\ns = socket.create_server(('127.0.0.1', 0))\n"+

@@ -1,5 +1,3 @@
-//go:build linux
-
 package wrapper_test
 
 import (
@@ -189,7 +187,7 @@ func TestOrdinaryPushesGoThrough(t *testing.T) {
 func TestPushesOverTheNetworkAreScanned(t *testing.T) {
 	t.Run("ssh", func(t *testing.T) {
 		w := usual(t)
-		w.sshServer()
+		w.SSHServer()
 		w.pushable()
 		w.Sh("git remote set-url origin box:remote.git; " + leak)
 		w.stops("git push", atLeak)
@@ -230,6 +228,7 @@ func TestPushesOverTheNetworkAreScanned(t *testing.T) {
 }
 
 func TestHostNameIsNotPushed(t *testing.T) {
+	testenv.NeedLinux(t, "a UTS namespace")
 	w := usual(t)
 	testenv.NeedPrograms(t, "bwrap")
 	w.pushable()
@@ -276,6 +275,7 @@ func TestOnlyTheUserWavesAFindingThrough(t *testing.T) {
 }
 
 func TestScanShowsProgressOnATerminal(t *testing.T) {
+	testenv.NeedLinux(t, "util-linux's script")
 	w := usual(t)
 	testenv.NeedPrograms(t, "script")
 	w.pushable()

@@ -1,11 +1,8 @@
-//go:build linux
-
 package wrapper_test
 
 import (
 	"encoding/pem"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -16,49 +13,6 @@ import (
 
 	"guard/internal/testenv"
 )
-
-// ownPasswd gives the world a password file in which its home is the user's: ssh and sshd ignore HOME.
-func (w *world) ownPasswd() {
-	testenv.NeedPrograms(w.t, "bwrap")
-	ids := strings.Fields(w.Sh("id -u; id -g"))
-	w.Write("../../passwd", fmt.Sprintf("dev:x:%s:%s::%s:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n", ids[0], ids[1], w.Home))
-	w.Prefix = append([]string{"bwrap", "--dev-bind", "/", "/", "--ro-bind", w.Dir + "/passwd", "/etc/passwd"}, w.Prefix...)
-}
-
-// sshServer serves the world's own files to its key, as the host "box". It returns a line of the private key.
-func (w *world) sshServer() (keyLine string) {
-	testenv.NeedPrograms(w.t, "ssh", "sshd", "ssh-keygen")
-	w.ownPasswd()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	w.Write("~/.ssh/config", fmt.Sprintf("Host box\n HostName 127.0.0.1\n Port %d\n StrictHostKeyChecking accept-new\n LogLevel error\n",
-		listener.Addr().(*net.TCPAddr).Port))
-	w.Write("../../server/config", fmt.Sprintf("HostKey %s/server/host\nAuthorizedKeysFile %[1]s/server/allowed\nStrictModes no\n"+
-		"PasswordAuthentication no\nKbdInteractiveAuthentication no\nSubsystem sftp internal-sftp\n", w.Dir))
-	w.Sh(`ssh-keygen -qN '' -t ed25519 -f ~/.ssh/id_ed25519; cd ~/../server; ssh-keygen -qN '' -t ed25519 -f host; cp ~/.ssh/id_ed25519.pub allowed`)
-	var sessions sync.WaitGroup
-	w.t.Cleanup(func() { listener.Close(); sessions.Wait() })
-	template := w.Command(testenv.LookPath("sshd"), "-i", "-f", w.Dir+"/server/config")
-	sessions.Go(func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			socket, _ := conn.(*net.TCPConn).File()
-			cmd := &exec.Cmd{Path: template.Path, Args: template.Args, Env: template.Env, SysProcAttr: template.SysProcAttr, Stdin: socket, Stdout: socket}
-			if cmd.Start() == nil {
-				sessions.Go(func() { _ = cmd.Wait() })
-			}
-			_, _ = socket.Close(), conn.Close()
-		}
-	})
-	keyLine = strings.Split(w.Read("~/.ssh/id_ed25519"), "\n")[4]
-	w.Watch(keyLine)
-	return keyLine
-}
 
 // An api is a server that wants a credential in the Authorization header.
 type api struct {

@@ -1,5 +1,3 @@
-//go:build linux
-
 package wrapper_test
 
 import (
@@ -10,6 +8,7 @@ import (
 )
 
 func TestHintFitsTheProgram(t *testing.T) {
+	testenv.NeedLinux(t, "the messages of GNU's grep and tar")
 	w := blind(t)
 	w.PlantUsual()
 	w.Write("a.txt", "API_KEY\n")

@@ -13,5 +13,9 @@ jobs:
           go-version-file: go.mod
       - name: Install and self-test, in a throw-away home
         run: make build && env -i HOME="$(mktemp -d)" PATH=/usr/bin:/bin sh -c 'bin/guard install && bin/guard doctor'
+      - name: Install the programs that the tests drive
+        run: |
+          brew install awscli coreutils direnv gh git-lfs gnupg libpq mysql-client node rclone
+          brew link --force --overwrite libpq mysql-client
       - name: Conformance suite, as a user and as root
         run: sudo env CI=true PATH="$PATH" go test -count=1 ./wrapper

@@ -10,6 +10,7 @@ import (
 
 // OwnPasswd gives the world a password file in which its home is the user's: ssh and sshd ignore HOME.
 func (w *World) OwnPasswd() {
+	NeedLinux(w.t, "a mount namespace")
 	NeedPrograms(w.t, "bwrap")
 	ids := strings.Fields(w.Sh("id -u; id -g"))
 	const format = "dev:x:%s:%s::%s:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n"

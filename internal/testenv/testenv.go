@@ -3,10 +3,14 @@ package testenv
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
+	"syscall"
 	"testing"
 )
 
@@ -14,7 +18,7 @@ import (
 var Guard string
 
 // Path is the PATH of programs under test, after guard's own directory.
-const Path = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+const Path = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin:/opt/homebrew/bin"
 
 // Main builds guard as it is released, and runs the tests.
 func Main(m *testing.M) {
@@ -25,7 +29,9 @@ func Main(m *testing.M) {
 	case killProgram:
 		os.Exit(killAt(os.Args[1:]))
 	}
+	keepFilesFromChildren()
 	shareFUSE()
+	runMoreAtOnce()
 	// Not under /tmp: Landlock alone cannot protect a file there and leave /tmp usable.
 	dir, err := os.MkdirTemp("/var/tmp", "guard-test-")
 	if err == nil {
@@ -39,6 +45,23 @@ func Main(m *testing.M) {
 	}
 	os.RemoveAll(dir)
 	os.Exit(status)
+}
+
+// keepFilesFromChildren keeps the files that the test program has inherited, such as make's job pipes,
+// from the programs under test. Some tests count on a descriptor being closed.
+func keepFilesFromChildren() {
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, e := range entries {
+		if fd, err := strconv.Atoi(e.Name()); err == nil && fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
+}
+
+// runMoreAtOnce doubles the default of go test -parallel, because these tests spend much of their time waiting
+// for other processes. A value on the command line is parsed later, and wins.
+func runMoreAtOnce() {
+	_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0)))
 }
 
 func goBuild(output string, args ...string) error {
@@ -70,7 +93,11 @@ func build(dir string) error {
 	if out, err := exec.Command("cp", self, filepath.Join(dir, withoutProgram)).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}
-	return errors.Join(os.Symlink(withoutProgram, filepath.Join(dir, killProgram)), os.Chmod(dir, 0o755), os.Chmod(filepath.Dir(Guard), 0o755))
+	return errors.Join(
+		os.Symlink(withoutProgram, filepath.Join(dir, killProgram)),
+		os.Chmod(dir, 0o755),
+		os.Chmod(filepath.Dir(Guard), 0o755),
+	)
 }
 
 // A Feature is something that a kernel or a container may not offer.
@@ -110,6 +137,22 @@ func Need(t testing.TB, have bool, what string) {
 		t.Fatalf("this test needs %s", what)
 	default:
 		t.Skipf("this test needs %s", what)
+	}
+}
+
+// NeedLinux skips a test on other systems, in CI too. what names the part of Linux that the test uses.
+func NeedLinux(t testing.TB, what string) {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skipf("this test needs Linux, for %s", what)
+	}
+}
+
+// Slow leaves a test out of go test -short, and so of make test. It is for one that takes a second of CPU or more.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("this test is slow; make test-full runs it")
 	}
 }
 
