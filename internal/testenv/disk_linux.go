@@ -23,7 +23,8 @@ func (w *World) mount(source, target, kind string, flags uintptr, options string
 	w.t.Cleanup(func() { _ = unix.Unmount(target, unix.MNT_DETACH) })
 }
 
-// Replace shows other content in place of one of the system's files. Like [World.Disk], it holds only for the calling goroutine.
+// Replace shows other content in place of one of the system's files.
+// Like [World.Disk], it holds only for the calling goroutine.
 func (w *World) Replace(path, content string) {
 	w.t.Helper()
 	source := filepath.Join(w.Dir, filepath.Base(path))

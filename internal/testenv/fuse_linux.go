@@ -34,10 +34,11 @@ func shareFUSE() {
 	cmd.Args, cmd.Env = os.Args, append(os.Environ(), fuseVariable+"=1")
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS} // Go also makes every mount private.
-	if cmd.Start() == nil {                                                // Otherwise the tests that need the device say so.
-		_ = cmd.Wait()
-		os.Exit(cmd.ProcessState.ExitCode())
+	if err := cmd.Start(); err != nil {
+		return // The tests that need the device will say so.
 	}
+	_ = cmd.Wait()
+	os.Exit(cmd.ProcessState.ExitCode())
 }
 
 func mountFUSENode() error {
@@ -58,7 +59,8 @@ func mountFUSENode() error {
 	)
 }
 
-// RemoveFUSE makes the FUSE device unusable, as in a container. Like [World.Disk], it holds only for the calling goroutine.
+// RemoveFUSE makes the FUSE device unusable, as in a container.
+// Like [World.Disk], it holds only for the calling goroutine.
 func (w *World) RemoveFUSE() {
 	w.t.Helper()
 	w.mount(fuseDevice, fuseDevice, "", unix.MS_BIND, "")

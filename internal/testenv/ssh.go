@@ -15,7 +15,8 @@ func (w *World) OwnPasswd() {
 	ids := strings.Fields(w.Sh("id -u; id -g"))
 	const format = "dev:x:%s:%s::%s:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n"
 	w.Write("../../passwd", fmt.Sprintf(format, ids[0], ids[1], w.Home))
-	w.Prefix = append([]string{"bwrap", "--dev-bind", "/", "/", "--ro-bind", w.Dir + "/passwd", "/etc/passwd"}, w.Prefix...)
+	bwrap := []string{"bwrap", "--dev-bind", "/", "/", "--ro-bind", w.Dir + "/passwd", "/etc/passwd"}
+	w.Prefix = append(bwrap, w.Prefix...)
 }
 
 // SSHServer serves the world's own files to its key, as the host "box". It returns a line of the private key.
@@ -43,7 +44,8 @@ func (w *World) SSHServer() (keyLine string) {
 			}
 			socket, _ := conn.(*net.TCPConn).File()
 			cmd := &exec.Cmd{
-				Path: sshd.Path, Args: sshd.Args, Env: sshd.Env, SysProcAttr: sshd.SysProcAttr, Stdin: socket, Stdout: socket,
+				Path: sshd.Path, Args: sshd.Args, Env: sshd.Env, SysProcAttr: sshd.SysProcAttr,
+				Stdin: socket, Stdout: socket,
 			}
 			if cmd.Start() == nil {
 				sessions.Go(func() { _ = cmd.Wait() })

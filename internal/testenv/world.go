@@ -56,8 +56,10 @@ func NewWorld(t testing.TB, user User) *World {
 		w.as = &syscall.Credential{Uid: ordinaryID, Gid: ordinaryID}
 	}
 	w.Env = []string{
-		"HOME=" + w.Home, "PATH=" + filepath.Dir(Guard) + ":" + Path, "LANG=C.UTF-8", "SHELL=/bin/bash", "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
+		"HOME=" + w.Home, "PATH=" + filepath.Dir(Guard) + ":" + Path,
+		"LANG=C.UTF-8", "SHELL=/bin/bash", "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
+		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
 		"AI_AGENT=test", // guard exec filters a pipe only for an agent.
 	}
 	w.check(os.MkdirAll(w.Project, 0o755))
