@@ -5,9 +5,7 @@ package pushscan
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
-	"guard/internal/consent"
 	"guard/internal/engine"
 	"guard/internal/git"
 	"guard/internal/redact"
@@ -31,7 +29,11 @@ type Scanner struct {
 
 // Check returns why a push from the sandbox sender must not go, or nil.
 func (s Scanner) Check(m *protocol.ScanPush, sender *sandboxes.Sandbox) error {
-	repo := scan.Repository{Top: cmp.Or(git.WorkTree(m.Dir), m.Dir), Dir: m.Dir, Git: s.Sandboxes.Git(s.gitEnv(m, sender))}
+	repo := scan.Repository{
+		Top: cmp.Or(git.WorkTree(m.Dir), m.Dir),
+		Dir: m.Dir,
+		Git: s.Sandboxes.Git(s.gitEnv(m, sender)),
+	}
 	inRepository := s.Call.Engine.Options()
 	inRepository.Dir = repo.Top
 	e, err := engine.New(inRepository)
@@ -54,15 +56,18 @@ func (s Scanner) Check(m *protocol.ScanPush, sender *sandboxes.Sandbox) error {
 	if len(found) == 0 {
 		return nil
 	}
-	// The push stays stopped even if these two records cannot be written.
-	_ = consent.FindingStore(s.Call.Policy.Dirs).Stopped(scan.Described(shown(found)))
-	e.Log(s.Call.SessionID(), "git push", rules.Result{
-		Verdict: rules.Deny,
-		Rule:    rules.SecretPush,
-		Reason:  "the push held " + scan.Count(len(found), "finding"),
-		Match:   found[0].String(),
+	var advice []string
+	if remoteMayHave {
+		advice = append(advice, "if the remote already has these commits, run git fetch and push again")
+	}
+	return s.Call.ReportStopped(e, call.StoppedSend{
+		Findings: found,
+		Command:  "git push",
+		Subject:  "the push",
+		Headline: "the push was stopped and the remote is unchanged: it holds what must not leave this machine",
+		ListsAll: "guard scan --push",
+		Advice:   append(advice, scan.Advice(found)...),
 	})
-	return &protocol.Failure{Status: 1, Reason: explain(found, remoteMayHave)}
 }
 
 // gitEnv returns the variables for the git that reads the push's commits.
@@ -101,25 +106,4 @@ func findings(options scan.Options, repo scan.Repository, m *protocol.ScanPush) 
 	push.Has = append(push.Has, tips...)
 	found, err = scan.New(options).Commits(repo, push)
 	return found, false, err
-}
-
-func shown(found []scan.Finding) []scan.Finding { return found[:min(len(found), scan.MostShown)] }
-
-// explain returns the message for a push that was stopped.
-func explain(found []scan.Finding, remoteMayHave bool) string {
-	lines := []string{fmt.Sprintf(
-		"the push was stopped and the remote is unchanged: it holds what must not leave this machine [%s]",
-		rules.SecretPush)}
-	for _, f := range shown(found) {
-		lines = append(lines, f.String())
-	}
-	if more := len(found) - scan.MostShown; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more, which guard scan --push lists", more))
-	}
-	if remoteMayHave {
-		lines = append(lines, "if the remote already has these commits, run git fetch and push again")
-	}
-	lines = append(lines, scan.Advice(found)...)
-	lines = append(lines, "for a false alarm, this asks the user, as a command of its own: "+scan.AllowCommand(found))
-	return strings.Join(lines, "\n")
 }

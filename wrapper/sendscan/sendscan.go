@@ -10,11 +10,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
-	"guard/internal/consent"
 	"guard/internal/fsys"
 	"guard/internal/grant"
 	"guard/internal/outgoing"
@@ -76,7 +74,8 @@ func (s Scanner) Publish(p *outgoing.Publish, env []string) error {
 	}
 	defer os.RemoveAll(out)
 	if argv, dir := p.Pack(out); argv != nil {
-		// Some versions of npm run the script "prepare" whatever they are told, so it also gets a shell that is none.
+		// Some versions of npm run the script "prepare" whatever they are told.
+		// So scripts also get the program true for their shell, which runs nothing.
 		env = environ.With(env, "npm_config_ignore_scripts=true", "npm_config_script_shell=true")
 		pack := &protocol.Request{Argv: argv, Env: env, Dir: dir, Umask: 0o077}
 		if _, err := s.Sandboxes.Output(pack, sandboxes.Granting(s.Grant)); err != nil {
@@ -110,10 +109,12 @@ func (b *batch) addBytes(name string, content []byte) {
 	b.add(name, bytes.NewReader(content), int64(len(content)))
 }
 
-// addFile adds a file, unless it is hidden from the command. That cannot send it, and must not learn of its content.
+// addFile adds a file, unless it is hidden from the command.
+// The command cannot send such a file, and a finding would tell it something of the content.
 func (b *batch) addFile(name, path string) {
 	m := b.Call.Policy.JudgeTarget(path)
-	if m.Kind.Unreadable() && !b.Grant.Opens(m) && b.Sandboxes.Hides(path) || path == os.DevNull {
+	isHidden := m.Kind.Unreadable() && !b.Grant.Opens(m) && b.Sandboxes.Hides(path)
+	if isHidden || path == os.DevNull {
 		return
 	}
 	if real, _ := fsys.Resolve(path); fsys.Within(real, "/proc") {
@@ -201,24 +202,11 @@ func (b *batch) verdict(advice string) error {
 	if len(found) == 0 {
 		return nil
 	}
-	shown := found[:min(len(found), scan.MostShown)]
-	// The command stays stopped even if these two records cannot be written.
-	_ = consent.FindingStore(b.Call.Policy.Dirs).Stopped(scan.Described(shown))
-	e.Log(b.Call.SessionID(), b.command, rules.Result{
-		Verdict: rules.Deny,
-		Rule:    rules.SecretPush,
-		Reason:  "what it would send held " + scan.Count(len(found), "finding"),
-		Match:   found[0].String(),
+	return b.Call.ReportStopped(e, call.StoppedSend{
+		Findings: found,
+		Command:  b.command,
+		Subject:  "what it would send",
+		Headline: b.command + " was stopped: it would send what must not leave this machine",
+		Advice:   []string{advice},
 	})
-	lines := []string{fmt.Sprintf("%s was stopped: it would send what must not leave this machine [%s]",
-		b.command, rules.SecretPush)}
-	for _, f := range shown {
-		lines = append(lines, f.String())
-	}
-	if more := len(found) - len(shown); more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", more))
-	}
-	lines = append(lines, advice,
-		"for a false alarm, this asks the user, as a command of its own: "+scan.AllowCommand(found))
-	return &protocol.Failure{Status: 1, Reason: strings.Join(lines, "\n")}
 }
