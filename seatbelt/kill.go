@@ -33,7 +33,8 @@ func (p *profile) killRule(files []string) {
 	for names := range slices.Chunk(programs.AlwaysWalk(), namesPerPattern) {
 		filters = append(filters, fmt.Sprintf(`(require-not (process-path-regex #"/(%s)$"))`, strings.Join(names, "|")))
 	}
-	p.rule("deny", "file-read-data (with send-signal SIGKILL)", []string{"(require-all " + strings.Join(filters, " ") + ")"})
+	all := "(require-all " + strings.Join(filters, " ") + ")"
+	p.rule("deny", "file-read-data (with send-signal SIGKILL)", []string{all})
 }
 
 // CanKill reports whether this Mac enforces [sandbox.Plan.Fatal]. It tries that once for each version of the system,

@@ -11,7 +11,8 @@ type Profile struct {
 	SessionVariable string
 	// Marker is a variable that is set in each command that it runs. Such a command's output is always redacted.
 	Marker string
-	// VariablePrefix starts the names of its own variables. A secret one gets no placeholder, which it would try to use.
+	// VariablePrefix starts the names of its own variables.
+	// A secret one gets no placeholder, because the agent would try to use that.
 	VariablePrefix string
 
 	// Dir is its own directory below the home directory, and DirVariable moves that.
@@ -23,11 +24,13 @@ type Profile struct {
 	// Trusted are read-only to commands, because what they hold takes effect outside the sandbox.
 	Trusted []File
 
-	// ProjectSettings are its settings files and directories, from a project's top and in lower case. A change to one asks.
+	// ProjectSettings are its settings files and directories, from a project's top and in lower case.
+	// guard asks the user before one is changed.
 	ProjectSettings []string
 	// OffSwitch is the key in those that switches every hook off when it is true.
 	OffSwitch string
-	// DenyLists reads the lists of paths that the user has told it not to read. dir is its own directory. It may be nil.
+	// DenyLists reads the lists of paths that the user has told it not to read.
+	// dir is the agent's own directory. The field may be nil.
 	DenyLists func(home, dir, project string) []DenyList
 	// SettingsCommands are the subcommands of Program that change what it runs.
 	SettingsCommands []Subcommand

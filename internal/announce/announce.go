@@ -29,8 +29,8 @@ const (
 	firstAck
 )
 
-// patience is far more than dozens of writers need to take their turns.
-const patience = 20 * time.Second
+// timeout is far more than dozens of writers need to take their turns.
+const timeout = 20 * time.Second
 
 // A Board is one process's access to the journal. A process that runs no sandbox sets only State.
 type Board struct {
@@ -47,7 +47,8 @@ type Board struct {
 }
 
 // Starting waits until no secret file is being written, and keeps it so until done is called.
-// The caller plans and starts a sandbox in between, and from then on has to call [Board.CatchUp] when the journal changes.
+// The caller plans and starts a sandbox in between.
+// From then on it has to call [Board.CatchUp] whenever the journal changes.
 func (b *Board) Starting() (done func(), err error) {
 	l := openLocks(b.State)
 	err = b.await("another guard to finish writing a secret file", func() bool {
@@ -133,10 +134,11 @@ func (b *Board) learn() {
 
 // await polls until ready reports true. It catches up meanwhile, because the other side may be waiting for that.
 func (b *Board) await(what string, ready func() bool) error {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(timeout)
 	for !ready() {
 		if time.Now().After(deadline) {
-			return fmt.Errorf("waited %v for %s, and changed nothing\nif a guard process is suspended, resume or end it", patience, what)
+			return fmt.Errorf("waited %v for %s, and changed nothing\n"+
+				"if a guard process is suspended, resume or end it", timeout, what)
 		}
 		b.CatchUp()
 		time.Sleep(time.Millisecond + rand.N(time.Millisecond))

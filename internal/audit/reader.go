@@ -35,7 +35,7 @@ func (r *Reader) Read(visit func(Entry) error) error {
 			if err != nil {
 				return err
 			}
-			// Looking before reading misses nothing that is written just ahead of a rotation.
+			// This test comes before the read, or an entry that is written just ahead of a rotation could be missed.
 			isCurrent := isAt(info, r.path)
 			if err := r.readToEnd(visit); isCurrent || err != nil {
 				return err
@@ -64,7 +64,8 @@ func (r *Reader) openNext(finished fs.FileInfo) (*os.File, error) {
 		}
 		r.archive = number
 		path := archivePath(r.path, number)
-		if finished != nil && isAt(finished, path) || lastWrittenBefore(path, r.since) {
+		wasJustRead := finished != nil && isAt(finished, path)
+		if wasJustRead || lastWrittenBefore(path, r.since) {
 			continue
 		}
 		archive, err := openRegular(path)

@@ -59,7 +59,8 @@ func Parse(text string) (l Line, ok bool) {
 	after, l.Prompts = strings.CutPrefix(after, " --")
 	nonce, hasNonce := strings.CutPrefix(after, " ")
 	l.Nonce = strings.TrimSpace(nonce)
-	return l, after == "" && !l.Prompts || hasNonce && isOneWord(nonce)
+	endsAtFlag := after == "" && !l.Prompts
+	return l, endsAtFlag || hasNonce && isOneWord(nonce)
 }
 
 func isOneWord(s string) bool {

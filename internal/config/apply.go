@@ -68,7 +68,11 @@ func (f *file) applyLog(path *string, enabled *bool) {
 		}
 		f.Log = log
 	}
-	if enabled == nil || f.origin == governed && *enabled && f.Log != "" {
+	if enabled == nil {
+		return
+	}
+	keepsLogOn := *enabled && f.Log != ""
+	if f.origin == governed && keepsLogOn { // That loosens nothing, so the machine's policy has no say in it.
 		return
 	}
 	if f.mayLoosen("log.enabled", "log.enabled") && !*enabled {

@@ -67,8 +67,10 @@ func (f *file) applyRule(id rules.ID, text string) {
 	if !isSet {
 		current = rule.Verdict
 	}
-	// A project's file has to be valid for every user, so it is measured against the default.
-	loosens := f.origin == governed && v < current || f.origin == project && v < max(rule.Verdict, rules.Ask)
+	loosens := f.origin == governed && v < current
+	if f.origin == project { // A project's file has to be valid for every user, so it is measured against the default.
+		loosens = v < max(rule.Verdict, rules.Ask)
+	}
 	if loosens && !f.mayLoosen(key, fmt.Sprintf("%s = %q", id, v)) {
 		return
 	}

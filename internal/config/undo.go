@@ -24,12 +24,14 @@ func (f *file) applyUndo(t undoTable) {
 		f.Undo.Enabled = *t.Enabled
 	}
 	if t.MaxSize != nil && f.mayLoosen("undo.max_size", "undo.max_size") {
-		if f.Undo.MaxSize = parseSize(*t.MaxSize); f.Undo.MaxSize <= 0 {
+		f.Undo.MaxSize = parseSize(*t.MaxSize)
+		if f.Undo.MaxSize <= 0 {
 			f.fail("undo.max_size", "undo.max_size must be %s", wantSize)
 		}
 	}
 	if t.MaxDays != nil && f.mayLoosen("undo.max_days", "undo.max_days") {
-		if f.Undo.MaxAge = time.Duration(*t.MaxDays) * 24 * time.Hour; f.Undo.MaxAge == 0 {
+		f.Undo.MaxAge = time.Duration(*t.MaxDays) * 24 * time.Hour
+		if f.Undo.MaxAge == 0 {
 			f.fail("undo.max_days", "undo.max_days must be %s", wantDays)
 		}
 	}

@@ -9,9 +9,11 @@ func Opens(c sandbox.Capabilities) Check {
 	case c.SeesOpens:
 		check.Detail = "seen: a program that opens a secret file is stopped before it can run on without it"
 	case c.KillsOpeners:
-		check.Detail = "not seen, but a program that opens a .env is killed there, and the rest of its command line goes on"
+		check.Detail = "not seen, but a program that opens a .env is killed there, " +
+			"and the rest of its command line goes on"
 	default:
-		check.Detail = "not seen: guard asks before a known loader of .env, and any other program finds the file unreadable"
+		check.Detail = "not seen: guard asks before a known loader of .env, " +
+			"and any other program finds the file unreadable"
 	}
 	return check
 }

@@ -73,7 +73,8 @@ func (f *fixture) trySandbox() []Check {
 	// The job waits while the other checks run, which gives a supervisor that ends too early the time to do so.
 	finishJob := f.startBackgroundJob()
 	return []Check{
-		outcome("secret files", "a planted ssh key, AWS credentials and .env cannot be read or removed", f.hidesFiles()),
+		outcome("secret files", "a planted ssh key, AWS credentials and .env cannot be read or removed",
+			f.hidesFiles()),
 		outcome("variables", "a planted token is unset", f.unsetsVariable()),
 		outcome("redaction", "a planted value is replaced in output", f.redacts()),
 		outcome("shim", "a shim starts the program that it stands in for", f.runsShim()),
@@ -94,7 +95,8 @@ func outcome(name, proved string, err error) Check {
 	}
 	detail := strings.Join(strings.Fields(err.Error()), " ")
 	if errors.As(err, new(notTried)) {
-		return Check{Name: name, Status: Warning, Detail: "not tried: " + detail, Fix: "once that works, run guard doctor"}
+		const fix = "once that works, run guard doctor"
+		return Check{Name: name, Status: Warning, Detail: "not tried: " + detail, Fix: fix}
 	}
 	const fix = "reinstall guard with make install; if that does not help, report this output"
 	return Check{Name: name, Status: Failed, Detail: detail, Fix: fix}

@@ -140,7 +140,7 @@ func quoted(text string) (raw, value string) {
 }
 
 func startsQuoted(text string) bool {
-	return text != "" && (text[0] == '"' || text[0] == '\'' || text[0] == '`')
+	return text != "" && strings.IndexByte("\"'`", text[0]) >= 0
 }
 
 func unescape(s string) string {

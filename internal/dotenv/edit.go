@@ -100,7 +100,8 @@ func (e Entry) hasDoubtfulEnd() bool {
 	quote := e.Raw[:1]
 	inner, closed := strings.CutSuffix(e.Raw[1:], quote)
 	hasInnerQuote := strings.Contains(strings.ReplaceAll(inner, `\`+quote, ""), quote)
-	return !closed || strings.HasSuffix(inner, `\`) || hasInnerQuote && strings.Contains(inner, "\n")
+	staysOpen := !closed || strings.HasSuffix(inner, `\`)
+	return staysOpen || hasInnerQuote && strings.Contains(inner, "\n")
 }
 
 // isContinued reports whether e is an unquoted value that a backslash carries onto further lines, as sh reads it.

@@ -92,8 +92,10 @@ func viewOf(text string) (view string, replaced []string) {
 	}
 	local := secret.LocalLogins(settings)
 	for i, e := range entries {
-		isOneSetting := e.Key != "" && !e.spansLines()
-		stays := !e.Secret() || isOneSetting && (slices.Contains(local, e.Key) || secret.Ordinary(e.Key, e.Value))
+		stays := !e.Secret()
+		if isOneSetting := e.Key != "" && !e.spansLines(); isOneSetting && !stays {
+			stays = slices.Contains(local, e.Key) || secret.Ordinary(e.Key, e.Value)
+		}
 		e.Trail = e.maskedTrail()
 		switch {
 		case stays:

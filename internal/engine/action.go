@@ -47,7 +47,8 @@ type ForeignShell struct {
 func (a ForeignShell) decide(e *Engine, d *Decision) error {
 	d.Tighten(e.Checker.Line(a.Command, e.options.Dir))
 	if !e.options.StaticOnly {
-		d.Tighten(e.Checker.Finding(rules.GuardOutside, a.Command, "guard cannot confine "+a.Name+", only bash and zsh"))
+		reason := "guard cannot confine " + a.Name + ", only bash and zsh"
+		d.Tighten(e.Checker.Finding(rules.GuardOutside, a.Command, reason))
 	}
 	return nil
 }

@@ -28,7 +28,8 @@ type ToolCall struct {
 const (
 	pathWords words.List = "path paths file files filename filepath dir directory folder source src destination dest " +
 		"target uri attachment attachments"
-	textWords        words.List = "content text body message description title comment pattern query prompt exclude ignore"
+	textWords words.List = "content text body message description title comment pattern query prompt " +
+		"exclude ignore"
 	scriptWords      words.List = "query queries statement statements script command code"
 	commandWords     words.List = "command cmd"
 	codeWords        words.List = "code script source patch diff edits replacement"
@@ -41,8 +42,8 @@ const (
 	listWords   words.List = "list ls stat info exists tree"
 	searchWords words.List = "search find grep read"
 
-	databaseWords words.List = "sql db database postgres postgresql pg mysql mariadb sqlite mssql duckdb supabase neon " +
-		"planetscale bigquery snowflake clickhouse d1 turso prisma mongo mongodb redis"
+	databaseWords words.List = "sql db database postgres postgresql pg mysql mariadb sqlite mssql duckdb supabase " +
+		"neon planetscale bigquery snowflake clickhouse d1 turso prisma mongo mongodb redis"
 	dropWords     words.List = "drop delete reset"
 	storeWords    words.List = "table database db schema collection project branch"
 	rowWords      words.List = "row rows record records from"
@@ -112,7 +113,7 @@ func (a ToolCall) byName(e *Engine, verbs []string) rules.Result {
 	if dropWords.HasAny(verbs) && storeWords.HasAny(verbs) && !rowWords.HasAny(verbs) {
 		return e.Checker.Finding(rules.DBDrop, tool, tool+" would drop stored data")
 	}
-	changesMany := slices.Contains(verbs, "many") && (slices.Contains(verbs, "delete") || slices.Contains(verbs, "update"))
+	changesMany := slices.Contains(verbs, "many") && words.List("delete update").HasAny(verbs)
 	if truncateWords.HasAny(verbs) || changesMany && a.unfiltered() {
 		return e.Checker.Finding(rules.DBAllRows, tool, tool+" would delete or overwrite every record")
 	}

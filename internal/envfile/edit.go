@@ -43,7 +43,8 @@ func set(content, item string) (string, error) {
 	key, value, hasValue := strings.Cut(item, "=")
 	switch {
 	case !hasValue:
-		return "", fmt.Errorf("no value for %s\nthe user can enter it unseen, in another terminal: guard env set %[1]s", key)
+		return "", fmt.Errorf("no value for %s\n"+
+			"the user can enter it unseen, in another terminal: guard env set %[1]s", key)
 	case secret.HasStandIn(value):
 		return "", fmt.Errorf("the value for %s is a placeholder of guard's, not the secret that it stands for\n"+
 			"nothing was changed", key)

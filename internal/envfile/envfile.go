@@ -72,26 +72,35 @@ func (ed Editor) change(e cmdline.Env, file, from string) (out, changed string, 
 	if err != nil {
 		return "", "", err
 	}
-	f := announce.File{Name: real, Target: real, Content: []byte(content), Perm: 0o600, Secret: dotenv.HasSecret(content)}
+	f := announce.File{
+		Name:    real,
+		Target:  real,
+		Content: []byte(content),
+		Perm:    0o600,
+		Secret:  dotenv.HasSecret(content),
+	}
 	if !ed.hasDotenvName(real) {
 		f.Name = file
 	}
 	return term.SafeLines(out), f.Name, ed.Writer.Write(f)
 }
 
-// checkReadable refuses a protected file that is not a .env. The directory itself stands for no file at all.
+// checkReadable refuses a protected file that is not a .env.
+// A path that the command did not give, such as the source of anything but a copy, comes as ed.Dir.
 func (ed Editor) checkReadable(path string) error {
 	m := ed.Policy.JudgeTarget(path)
 	if path == ed.Dir || !m.Kind.Unreadable() || ed.readsAsDotenv(path) {
 		return nil
 	}
-	return fmt.Errorf("%s: permission denied\nit is %s, and guard env reads only .env files", ed.Policy.Short(m.Path), m.What)
+	return fmt.Errorf("%s: permission denied\n"+
+		"it is %s, and guard env reads only .env files", ed.Policy.Short(m.Path), m.What)
 }
 
 // mayWrite reports whether file, whose symlinks lead to real, is a project's .env.
 func (ed Editor) mayWrite(verb, file, real string) bool {
 	kind := ed.Policy.Judge(file).Kind
-	if !ed.hasDotenvName(file) || kind != policy.Project && kind != policy.None {
+	isProjectFile := kind == policy.Project || kind == policy.None
+	if !ed.hasDotenvName(file) || !isProjectFile {
 		return false
 	}
 	return ed.hasDotenvName(real) || verb != "copy" && ed.Follows(file)
@@ -117,7 +126,8 @@ func read(path, name string) (string, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fmt.Errorf("%s: %w", name, fs.ErrNotExist)
 	case errors.Is(err, fs.ErrPermission):
-		return "", fmt.Errorf("%s: permission denied\nguard env reads only .env files, and from a sandbox only through its supervisor", name)
+		return "", fmt.Errorf("%s: permission denied\n"+
+			"guard env reads only .env files, and from a sandbox only through its supervisor", name)
 	case err != nil:
 		return "", err
 	case info == nil || !info.Mode().IsRegular():
@@ -137,7 +147,8 @@ func (ed Editor) checkDestination(real, name string) error {
 	_, there := git.Locate(dir)
 	related := ed.Scope.InProject(dir, ed.Policy.Home) || here == there
 	if !related || policy.InDependency(dir) || ed.Policy.Exempt(real) {
-		return fmt.Errorf("guard would not protect a copy at %s\ncopy to a .env in this project or one of its worktrees", name)
+		return fmt.Errorf("guard would not protect a copy at %s\n"+
+			"copy to a .env in this project or one of its worktrees", name)
 	}
 	return nil
 }

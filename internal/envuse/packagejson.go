@@ -42,7 +42,9 @@ func packageScriptRole(c *shell.Command, operands []string, depth int) programs.
 		return programs.Checks
 	case role == programs.Loads:
 		return role
-	case !builds && serves && (m.mayLoadDotenv() || c.Name == "bun"): // bun loads .env by itself.
+	case builds || !serves:
+		return programs.NoRole
+	case m.mayLoadDotenv() || c.Name == "bun": // bun loads .env by itself.
 		return programs.Consumes
 	}
 	return programs.NoRole

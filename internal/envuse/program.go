@@ -37,7 +37,8 @@ func Identify(c *shell.Command) Program {
 }
 
 func identify(c *shell.Command, depth int) Program {
-	if len(c.Args) == 0 || c.Remote || c.Dir == "" || depth > maxDepth {
+	runsInKnownDir := !c.Remote && c.Dir != ""
+	if len(c.Args) == 0 || !runsInKnownDir || depth > maxDepth {
 		return Program{}
 	}
 	name, operands := c.Target()
@@ -90,7 +91,8 @@ func task(c *shell.Command, operands []string) Program {
 		operands = operands[2:]
 	}
 	command := []string{c.Name}
-	if len(operands) > 1 && programs.RunVerbs.Has(operands[0]) && c.Name != "cargo" && c.Name != "dotnet" {
+	runTakesName := c.Name != "cargo" && c.Name != "dotnet" // What follows their "run" is the program's own arguments.
+	if runTakesName && len(operands) > 1 && programs.RunVerbs.Has(operands[0]) {
 		command, operands = append(command, operands[0]), operands[1:]
 	}
 	if len(operands) == 0 {

@@ -9,8 +9,11 @@ import (
 
 // Within reports whether path is dir or lies below it. Both are clean.
 func Within(path, dir string) bool {
+	if dir == "/" {
+		return true
+	}
 	rest, hasPrefix := strings.CutPrefix(path, dir)
-	return dir == "/" || hasPrefix && (rest == "" || rest[0] == '/')
+	return hasPrefix && (rest == "" || rest[0] == '/')
 }
 
 // Abs returns path as an absolute one: a leading "~" or "~/" stands for home, and a relative path starts at dir.

@@ -15,7 +15,7 @@ import (
 const MaxFile = 1 << 20
 
 // Uninterrupted repeats a system call that a signal cut short, as one on FUSE or a network file system can be.
-// The error must not pass for a file that is missing, and so needs no protection.
+// A caller could otherwise take EINTR to mean that a file is missing, and leave that file unprotected.
 func Uninterrupted(call func() error) error {
 	for {
 		if err := call(); !errors.Is(err, unix.EINTR) {
@@ -47,7 +47,8 @@ func ReadUpTo(path string, limit int64) (string, error) {
 	}
 	defer unix.Close(fd)
 	var st unix.Stat_t
-	if err := Uninterrupted(func() error { return unix.Fstat(fd, &st) }); err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
+	err = Uninterrupted(func() error { return unix.Fstat(fd, &st) })
+	if err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
 		return "", err
 	}
 	const procFile = 512 // Files in /proc report a size of 0.

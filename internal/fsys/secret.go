@@ -40,7 +40,8 @@ func WriteSecret(path string, data []byte, perm fs.FileMode, hide func(temp stri
 			return err
 		}
 		if !awaitSoleUse(f) || !isOnlyName(temp, f) {
-			return fmt.Errorf("another program took hold of the new %s before it was hidden\nnothing was changed; try again", path)
+			return fmt.Errorf("another program took hold of the new %s before it was hidden\n"+
+				"nothing was changed; try again", path)
 		}
 		return fill(f)
 	})

@@ -6,6 +6,7 @@ package install
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -137,9 +138,7 @@ func (p *Plan) Apply() error {
 			continue
 		}
 		earlier, r := p.stored.Files[f.Path], *f.Receipt
-		if r.NewDir = outermostMissing(filepath.Dir(f.Path)); r.NewDir == "" {
-			r.NewDir = earlier.NewDir
-		}
+		r.NewDir = cmp.Or(outermostMissing(filepath.Dir(f.Path)), earlier.NewDir)
 		after[f.Path] = r
 		r.Rules = slices.Concat(r.Rules, earlier.Rules)
 		during[f.Path], installs = r, true
@@ -175,9 +174,13 @@ func (p *Plan) removeEmptyDirs() {
 		})
 	}
 	for _, f := range p.Files {
-		dir := filepath.Dir(f.Path)
-		for f.New == nil && !f.KeepDir && isNew(dir) && syscall.Rmdir(dir) == nil {
-			dir = filepath.Dir(dir)
+		if f.New != nil || f.KeepDir {
+			continue
+		}
+		for dir := filepath.Dir(f.Path); isNew(dir); dir = filepath.Dir(dir) {
+			if err := syscall.Rmdir(dir); err != nil {
+				break
+			}
 		}
 	}
 }

@@ -84,7 +84,8 @@ func checkRootOnly(path string) error {
 	isRoots := owner == 0 || owner == unmappedUser && os.Getuid() != 0
 	switch {
 	case !isRoots || mode&0o022 != 0:
-		return fmt.Errorf("%s can be changed by others than root\nrun: sudo chown root %[1]s && sudo chmod go-w %[1]s", path)
+		return fmt.Errorf("%s can be changed by others than root\n"+
+			"run: sudo chown root %[1]s && sudo chmod go-w %[1]s", path)
 	case info.IsDir() && mode&0o005 != 0o005, mode&0o004 == 0:
 		return fmt.Errorf("%s cannot be read by every user\nrun: sudo chmod a+rX %[1]s", path)
 	}

@@ -109,7 +109,8 @@ func (d *Document) beforeClosing(inside hujson.Extra, depth int) hujson.Extra {
 func (d *Document) Get(path ...string) *hujson.Value {
 	v := &d.root
 	for _, key := range path {
-		if v = Member(v, key); v == nil {
+		v = Member(v, key)
+		if v == nil {
 			return nil
 		}
 	}

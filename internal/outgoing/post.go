@@ -38,7 +38,8 @@ func PostOf(args []string, dir string) (p Post) {
 		return p
 	}
 	p.Text = strings.Join(args, "\n")
-	if group != "api" && readers.Has(verb) || group == "browse" || group == "search" {
+	hasReadingVerb := group != "api" && readers.Has(verb)
+	if hasReadingVerb || group == "browse" || group == "search" {
 		return p
 	}
 	for _, arg := range args {

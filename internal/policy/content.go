@@ -55,7 +55,8 @@ func (c Class) dataHoldsSecret(content string) bool {
 	if strings.HasPrefix(content, "-----BEGIN") || strings.HasPrefix(content, "ssh-") {
 		return PEM.HoldsSecret(content)
 	}
-	isOneWord := !strings.ContainsAny(content, " \n{[<:=,") || strings.HasSuffix(content, "=") && secret.HasBareKey(content)
+	isPaddedKey := strings.HasSuffix(content, "=") && secret.HasBareKey(content) // as base64 ends
+	isOneWord := isPaddedKey || !strings.ContainsAny(content, " \n{[<:=,")
 	switch {
 	case isOneWord && !secret.Placeholder(content), len(secret.Detect(content, secret.Likely)) > 0:
 		return true
@@ -78,13 +79,15 @@ func isTranslation(content string) bool {
 	return slices.ContainsFunc(spans, isSentence) && !Data.dataHoldsSecret(content)
 }
 
-// isProgram reports whether content is a program or an archive. A command called "token" and a Keynote deck are not data.
+// isProgram reports whether content is a program or an archive. Their names can suggest a secret,
+// as those of a command called "token" and of a Keynote deck, which ends in .key, do.
 func isProgram(content string) bool {
 	magics := [...]string{"#!", "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "PK\x03\x04"}
 	return slices.ContainsFunc(magics[:], func(magic string) bool { return strings.HasPrefix(content, magic) })
 }
 
-// notText reports whether content is raw key bytes. Text in Latin-1, as Java's translations are, has few that are not ASCII.
+// notText reports whether content looks like the raw bytes of a key. Invalid UTF-8 is not enough for that:
+// Java's translations are in Latin-1, but few of their bytes are outside ASCII.
 func notText(content string) bool {
 	if strings.Contains(content, "\x00") {
 		return true

@@ -60,7 +60,8 @@ func decidingPattern(list agent.DenyList, path string, isDir bool) (agent.Patter
 			continue
 		}
 		// A directory is not hidden whole if a later pattern may take something in it off the list.
-		mayHaveExceptions := isDir && slices.ContainsFunc(list.Patterns[i:], func(p agent.Pattern) bool { return p.Negated })
+		isNegated := func(p agent.Pattern) bool { return p.Negated }
+		mayHaveExceptions := isDir && slices.ContainsFunc(list.Patterns[i:], isNegated)
 		return pattern, !pattern.Negated && !mayHaveExceptions
 	}
 	return agent.Pattern{}, false
@@ -96,7 +97,8 @@ func neededForWork(path, base, project string) bool {
 }
 
 // addDeniedLocations adds the places outside the project that a list names without a wildcard, such as
-// ~/Private/**. No search would come by there. One that overlaps another location is left to that, whose tool needs it.
+// ~/Private/**, since no search of the project would find them. A place that overlaps a known location is skipped,
+// so that the tool which owns that location keeps its access.
 func (p *Policy) addDeniedLocations() {
 	for _, list := range p.denyLists() {
 		for _, pattern := range list.Patterns {
@@ -122,8 +124,10 @@ func (p *Policy) addDeniedLocations() {
 // judgeDenied returns a Match if a list has the existing file at real, a path that is free of symlinks.
 func (p *Policy) judgeDenied(real string) Match {
 	m := p.Denied(real, false)
-	if m.Kind == None || !fsys.IsFile(real) || p.Tracked != nil && p.Tracked(real) {
+	if m.Kind == None || !fsys.IsFile(real) || p.tracked(real) {
 		return Match{}
 	}
 	return m
 }
+
+func (p *Policy) tracked(file string) bool { return p.Tracked != nil && p.Tracked(file) }

@@ -23,7 +23,7 @@ const (
 	Data                   // a data file named for secrets or credentials
 	Related                // a data file about such things: secret-scan.yml
 	Listed                 // a name from guard's settings
-	Ambiguous              // a data file named for tokens, keys or a password, as those of designs, models and translations are too
+	Ambiguous              // a data file named for tokens, keys or a password; so are design tokens and translations
 	EnvCopy                // env.bak, env.txt: perhaps a .env without its dot
 )
 

@@ -3,7 +3,8 @@
 //
 // Two things protect a path. Its location does, if it is a credential store (stores.go) or one of guard's own
 // paths (locations.go). Or its name does (names.go), usually together with its content (content.go),
-// unless it lies in a dependency tree (dependency.go). The lists that users keep for their agents add to both (denylist.go).
+// unless it lies in a dependency tree (dependency.go).
+// The lists that users keep for their agents add to both (denylist.go).
 //
 // [Policy.Judge] answers for one path, and [Policy.Existing] lists the locations that exist.
 // Searching a project for secret files is the job of package discover.

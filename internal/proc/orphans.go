@@ -18,7 +18,8 @@ func leftBehind(table []process, self int, marked func(pid int) bool) (pids []in
 	me := byPID[self]
 	counts := map[int]bool{}
 	for _, p := range table {
-		if p.started < me.started || p.started == me.started && p.pid < self || descends(byPID, p, self) {
+		isOlder := p.started < me.started || p.started == me.started && p.pid < self
+		if isOlder || descends(byPID, p, self) {
 			continue
 		}
 		orphanInSession := p.session == me.session && byPID[p.parent].session != me.session

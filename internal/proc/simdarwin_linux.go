@@ -33,7 +33,8 @@ func processTable() (table []process, err error) {
 	entries, err := os.ReadDir("/proc")
 	for _, e := range entries {
 		var p process
-		if p.pid, _ = strconv.Atoi(e.Name()); p.pid == 0 {
+		p.pid, _ = strconv.Atoi(e.Name())
+		if p.pid == 0 {
 			continue
 		}
 		stat, _ := os.ReadFile("/proc/" + e.Name() + "/stat")

@@ -7,7 +7,8 @@
 // the result that it would have got. A command can change a path after it was read here: this guards against mistakes,
 // and enforces nothing.
 //
-// Not seen: io_uring, 32-bit programs, processes that are not dumpable, and writes to a descriptor that is already open.
+// It does not see io_uring, 32-bit programs, processes that are not dumpable,
+// or writes to a descriptor that is already open.
 //
 // If the process that serves the listener ends first, the kernel fails the intercepted calls with ENOSYS.
 package observe
@@ -32,7 +33,8 @@ func Possible() bool {
 	if mode, err := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0); err != nil || mode == 0 {
 		return err == nil // Without a filter there is no listener either.
 	}
-	return nil == <-thread.Go(func() error {
+	// The trial filter goes with the thread that it is installed on.
+	err := <-thread.Go(func() error {
 		_ = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) // If this fails, so does the next step.
 		listener, err := seccomp.Listen(seccomp.Allow(), seccomp.AllFeatures)
 		if err == nil {
@@ -40,6 +42,7 @@ func Possible() bool {
 		}
 		return err
 	})
+	return err == nil
 }
 
 // Start installs the filter on the calling thread, which must have no_new_privs set, and serves it on other threads
@@ -52,7 +55,7 @@ func Start(observer sandbox.Observer, features seccomp.Features, reserveProcs fu
 	}
 	handle := func(task *seccomp.Task) {
 		defer func() {
-			_ = recover() // A bug in keeping must not take the listener from every process in the sandbox.
+			_ = recover() // A bug in the observer must not take the listener from every process in the sandbox.
 			_ = listener.Continue(task.ID)
 		}()
 		report(observer, task)
@@ -76,7 +79,7 @@ func filter() seccomp.Program {
 	for _, call := range seccomp.FileCalls() {
 		switch {
 		case call.Op == seccomp.OpOpen && call.Flags != seccomp.NoArg:
-			// This is [MayOverwrite].
+			// These tests are those of [MayOverwrite], in the same order.
 			rules = append(rules, seccomp.IfEqual(call.Number, seccomp.LoadArg(call.Flags),
 				seccomp.IfAnyBit(harmlessFlags, allow),
 				seccomp.IfAnyBit(unix.O_TRUNC|unix.O_RDWR, notify),

@@ -16,6 +16,7 @@ import (
 func CheckGate(t *testing.T, enter func(plan *sandbox.Plan, start func() error) error) {
 	t.Helper()
 	const longerContent = "longer than the real file"
+	missing, real := sandbox.Answer{Outcome: sandbox.Missing}, sandbox.Answer{Outcome: sandbox.RealContent}
 	for _, row := range []struct {
 		script string
 		answer sandbox.Answer
@@ -23,9 +24,9 @@ func CheckGate(t *testing.T, enter func(plan *sandbox.Plan, start func() error) 
 		want   string // a part of the output
 	}{
 		{script: "cat secret", asked: "/secret", want: "Permission denied"},
-		{script: "cat work/link", answer: sandbox.Answer{Outcome: sandbox.Missing}, asked: "/secret", want: "No such file"},
-		{script: "cat secret", answer: sandbox.Answer{Outcome: sandbox.RealContent}, asked: "/secret", want: RealContent},
-		{script: "echo x >secret", answer: sandbox.Answer{Outcome: sandbox.RealContent}, asked: "/secret", want: "denied"},
+		{script: "cat work/link", answer: missing, asked: "/secret", want: "No such file"},
+		{script: "cat secret", answer: real, asked: "/secret", want: RealContent},
+		{script: "echo x >secret", answer: real, asked: "/secret", want: "denied"},
 		{
 			script: `perl -e 'open F, "home/store/key"; sysread F, $all, -s F; print $all'`,
 			answer: sandbox.Answer{Outcome: sandbox.OtherContent, Content: longerContent},

@@ -46,7 +46,8 @@ func (c Config) TransportEnv(env []string, program string) ([]string, error) {
 	}
 	env = environ.Drop(env, carriesSettings)
 	for i, o := range overrides {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, o.key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, o.value))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, o.key))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, o.value))
 	}
 	env = environ.With(env, environ.Select(c.Request.Env, passedToTransport.Has)...)
 	// The transport starts git to pack a push. It has to find the one in the stand-in, which has the push scanned.
@@ -72,7 +73,8 @@ func (c Config) overrides(settings []setting) ([]setting, error) {
 		switch {
 		case section == "credential" && name == "helper":
 			if !s.trusted && !c.isHarmlessHelper(s.value) {
-				return nil, fmt.Errorf("a confined command could have set the credential helper in git's %s config", s.scope)
+				const format = "a confined command could have set the credential helper in git's %s config"
+				return nil, fmt.Errorf(format, s.scope)
 			}
 			overrides = append(overrides, setting{key: s.key, value: readOnlyHelper(s.value)})
 		case diverts && !s.trusted && s.value != "":

@@ -19,7 +19,8 @@ import (
 
 const execPathVariable = "GIT_EXEC_PATH"
 
-// sampleProgram is one of git's programs that the stand-in does not replace, so its symlink leads to the real directory.
+// sampleProgram is one of git's programs that the stand-in does not replace,
+// so its symlink leads to the real directory.
 const sampleProgram = "git-http-fetch"
 
 // besideRealPrograms returns the path that a program has in the directory which GIT_EXEC_PATH stands in for.

@@ -16,7 +16,8 @@ import (
 	"guard/wrapper/protocol"
 )
 
-// ParentVariable tells a git what the git that started it is doing: a subcommand, and for a push a space and the remote.
+// ParentVariable tells a git what the git that started it is doing.
+// It holds a subcommand, and for a push also a space and the remote.
 const ParentVariable = "GUARD_GIT"
 
 // announce sets [ParentVariable] for the programs that a git command starts.

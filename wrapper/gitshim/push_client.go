@@ -96,5 +96,6 @@ func requestScan(push *protocol.ScanPush, agents []*agent.Profile) error {
 			return m
 		}
 	}
-	return errors.New("the push was stopped: the supervisor that scans it does not answer\npush again, in a new command")
+	return errors.New("the push was stopped: the supervisor that scans it does not answer\n" +
+		"push again, in a new command")
 }

@@ -185,9 +185,8 @@ func (s *steering) stop(files []string, alternative string) ([]string, error) {
 	if len(files) == 0 {
 		return s.argv, nil
 	}
-	lines := []string{
-		fmt.Sprintf("git %s was not started: it would fail on %s, which holds secrets", s.Sub, strings.Join(files, ", ")),
-	}
+	const format = "git %s was not started: it would fail on %s, which holds secrets"
+	lines := []string{fmt.Sprintf(format, s.Sub, strings.Join(files, ", "))}
 	if alternative != "" {
 		lines = append(lines, alternative)
 	}

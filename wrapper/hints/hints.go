@@ -129,8 +129,8 @@ func (a *Advisor) unsetVariable(tail string) string {
 	granted := a.sandboxes.Granted()
 	for _, name := range environ.Names(a.call.Withheld) {
 		if saysUnset(tail, name) && !granted.Masked && !slices.Contains(granted.Vars, name) {
-			return fmt.Sprintf("%s is a secret, so it is unset here\nto ask the user for it: guard exec --with %[1]s -- %s",
-				name, a.call.Retry())
+			return fmt.Sprintf("%s is a secret, so it is unset here\n"+
+				"to ask the user for it: guard exec --with %[1]s -- %s", name, a.call.Retry())
 		}
 	}
 	return ""

@@ -12,7 +12,8 @@ import (
 // It does not depend on the status or the output, since a shell takes an unset variable for an empty one.
 func (a *Advisor) withheldVariables() string {
 	granted := a.sandboxes.Granted()
-	names := slices.DeleteFunc(grant.Referenced(a.call.Script.Source, environ.Names(a.call.Withheld)), func(name string) bool {
+	used := grant.Referenced(a.call.Script.Source, environ.Names(a.call.Withheld))
+	names := slices.DeleteFunc(used, func(name string) bool {
 		return slices.Contains(granted.Vars, name) || strings.Contains(a.call.Script.Source, name+"=")
 	})
 	if len(names) == 0 || granted.Unconfined {

@@ -67,8 +67,8 @@ func route(command string, sources []string, self string) (routed string, aliase
 		case mayBeAlias:
 			alias := fmt.Sprint("__guard", len(edits))
 			edits = append(edits, rewrite.Edit{Start: at, End: at, Text: alias + " "})
-			aliases = append(aliases, fmt.Sprintf(`if typeset -f %s >/dev/null; then alias %s=' '; else alias %[2]s=%s; fi`,
-				shell.Quote(name), alias, shell.Quote(prefix)))
+			const define = `if typeset -f %s >/dev/null; then alias %s=' '; else alias %[2]s=%s; fi`
+			aliases = append(aliases, fmt.Sprintf(define, shell.Quote(name), alias, shell.Quote(prefix)))
 		default:
 			edits = append(edits, rewrite.Edit{Start: at, End: at, Text: prefix})
 		}
