@@ -38,7 +38,8 @@ type chunker struct {
 }
 
 func newChunker(pool string) *chunker {
-	deflater, _ := flate.NewWriter(nil, flate.BestSpeed) // It fails only for an unknown level.
+	const level = 5                            // Higher levels take much longer, for little gain.
+	deflater, _ := flate.NewWriter(nil, level) // It fails only for an unknown level.
 	return &chunker{pool: pool, plain: make([]byte, chunkSize), deflater: deflater}
 }
 

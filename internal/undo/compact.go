@@ -31,7 +31,7 @@ func (e *entry) isCompactable() bool {
 func (s *Store) queueFile(id string) string { return s.dir + "/" + queueName + "/" + id }
 
 // Compact compresses the large files that this call has kept so far, and those that earlier calls have left,
-// and has them share their common parts. It takes about a second for 100 MB that the store has not seen before,
+// and has them share their common parts. It takes a few seconds for 100 MB that the store has not seen before,
 // so no command should be waiting for it. If it is killed, a later call goes on with the work.
 func (r *Recorder) Compact() {
 	r.compacting.Lock()

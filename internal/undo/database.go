@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -46,30 +45,6 @@ func databaseFiles(database string) []string {
 		paths = append(paths, database+ending)
 	}
 	return paths
-}
-
-// serverData returns the data directory of PostgreSQL, MySQL or MongoDB that dir is part of, or "".
-func serverData(dir string) (top string) {
-	const deepest = 2
-	for range deepest + 1 {
-		for _, marker := range [...]string{"PG_VERSION", "ibdata1", "WiredTiger"} {
-			if exists(filepath.Join(dir, marker)) {
-				top = dir // PostgreSQL has a PG_VERSION for each database too.
-			}
-		}
-		dir = filepath.Dir(dir)
-	}
-	return top
-}
-
-// serverOf returns the process ID of the server that is running on a data directory, or 0.
-func serverOf(data string) int {
-	text, _ := fsys.Read(data + "/postmaster.pid")
-	firstLine, _, _ := strings.Cut(text, "\n")
-	if pid, _ := strconv.Atoi(firstLine); pid > 0 && unix.Kill(pid, 0) == nil {
-		return pid
-	}
-	return cmp.Or(lockHolder(data+"/ibdata1"), lockHolder(data+"/WiredTiger.lock"))
 }
 
 // lockHolder returns the ID of a process that has an fcntl lock on the file at path, or 0.

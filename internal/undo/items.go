@@ -25,33 +25,17 @@ type history struct {
 	// byPath has the items that are not selected too.
 	byPath map[string]*item
 	moves  []*entry // in order; a restore adds its own
+	// serverDir is the data directory, if the call has run a database server.
+	serverDir string
 }
 
 // readHistory reads a call's record. If there are paths, it selects only what belongs to them.
 func readHistory(c *Call, paths []string) *history {
 	h := &history{byPath: map[string]*item{}}
 	for e := range c.entries {
-		if e.kind == moved {
-			h.moves = append(h.moves, &e)
-		}
-		if e.has(carrier) || e.hasBlob() && !c.hasContent(&e) {
-			continue
-		}
-		it := h.byPath[e.path]
-		if it == nil {
-			it = &item{path: e.path, id: e.id}
-			h.byPath[e.path] = it
-		}
-		switch {
-		case it.id != e.id: // Only the first file at a path was there before the call.
-		case e.kind == moved:
-			if it.lastTo = e.to; it.move == nil {
-				it.move, it.firstMove = &e, len(h.moves)-1
-			}
-		case it.content == nil:
-			it.content = &e
-		}
+		h.add(&e)
 	}
+	h.addLaterRuns(c)
 	for it := range maps.Values(h.byPath) {
 		if len(paths) == 0 || slices.ContainsFunc(paths, it.belongsTo) {
 			h.items = append(h.items, it)
@@ -59,6 +43,30 @@ func readHistory(c *Call, paths []string) *history {
 	}
 	slices.SortFunc(h.items, func(a, b *item) int { return strings.Compare(a.path, b.path) })
 	return h
+}
+
+// add adds an entry. What is added first counts.
+func (h *history) add(e *entry) {
+	if e.kind == moved {
+		h.moves = append(h.moves, e)
+	}
+	if e.has(carrier) || e.hasBlob() && !e.call.hasContent(e) {
+		return
+	}
+	it := h.byPath[e.path]
+	if it == nil {
+		it = &item{path: e.path, id: e.id}
+		h.byPath[e.path] = it
+	}
+	switch {
+	case it.id != e.id: // Only the first file at a path was there before the call.
+	case e.kind == moved:
+		if it.lastTo = e.to; it.move == nil {
+			it.move, it.firstMove = e, len(h.moves)-1
+		}
+	case it.content == nil:
+		it.content = e
+	}
 }
 
 // belongsTo reports whether the item has to come back for path to: it is at or below that path,

@@ -69,6 +69,8 @@ type entry struct {
 	path string // where it was when the call began
 	from string // for a move: where it was just before
 	to   string // for a move: its new path; for a symlink: its target
+
+	call *Call // the record that it was read from
 }
 
 func (e *entry) has(f flags) bool { return e.flags&f != 0 }

@@ -58,7 +58,7 @@ func (x *restore) previewContent(change *Change, e *entry, present string, now f
 	if change.Secret || change.Err != nil || !e.isRegular() {
 		return
 	}
-	kept, _, err := x.call.content(e)
+	kept, _, err := e.call.content(e)
 	if err != nil {
 		change.Err = err
 		return

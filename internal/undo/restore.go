@@ -329,7 +329,7 @@ func (x *restore) isInPlace(e *entry, path string, now fileStat) bool {
 		target, _ := os.Readlink(path)
 		return target == e.to
 	}
-	return e.isDir() || x.call.sameContent(e, path, now)
+	return e.isDir() || e.call.sameContent(e, path, now)
 }
 
 // putBack makes path what an entry kept, and reports whether it had to.
@@ -391,7 +391,11 @@ func (x *restore) removeStaleJournals(e *entry, path string) error {
 	if !e.isRegular() || !e.kind.inPlace() && databaseOf(e.path) != e.path {
 		return nil
 	}
-	for _, ending := range journalEndings {
+	endings := journalEndings[:]
+	if x.serverDir != "" && fsys.Within(e.path, x.serverDir) {
+		endings = postgresMaps[:]
+	}
+	for _, ending := range endings {
 		if x.byPath[e.path+ending] != nil || !exists(path+ending) {
 			continue
 		}
@@ -412,7 +416,7 @@ func (x *restore) removeStaleJournals(e *entry, path string) error {
 func (x *restore) writeFile(e *entry, p sandbox.Place, isSecret bool) error {
 	var content io.Reader
 	if e.isRegular() {
-		blob, _, err := x.call.content(e)
+		blob, _, err := e.call.content(e)
 		if err != nil {
 			return err
 		}

@@ -28,14 +28,16 @@ type review struct {
 
 	summary   Summary
 	lost      loss
+	server    serverRun
+	serverRan bool
 	discarded int64 // the disk space that was freed
 	hashed    int64 // how much content has been compared with git's
 
-	counted       map[string]bool   // the paths that can have further entries, and whether their content is counted
-	repositories  map[string]bool   // whether each work tree still has its history
-	repacks       map[string]repack // by the top of the work tree
-	lastDir       string
-	lastDirIsData bool
+	counted        map[string]bool   // the paths that can have further entries, and whether their content is counted
+	repositories   map[string]bool   // whether each work tree still has its history
+	repacks        map[string]repack // by the top of the work tree
+	lastDir        string
+	lastServerData string
 }
 
 // A loss is the work that a call removed or emptied, and of which git has no copy.
@@ -74,6 +76,9 @@ func (v *review) run() Summary {
 	}
 	for _, e := range unchanged {
 		v.discardBlob(&e, needed)
+	}
+	if v.serverRan {
+		v.summary.Server = v.server
 	}
 	return v.summary
 }
@@ -138,12 +143,13 @@ func (v *review) count(e *entry, now fileStat) {
 		e.flags |= routine
 	}
 	s.Routine = s.Routine && e.has(routine)
+	hadContent, seen := v.counted[e.path]
+	v.countServerRun(e, now, !seen)
 	if e.isDir() && e.kind != moved {
 		s.Dirs++
 		return
 	}
 	inGit := strings.Contains(e.path, "/.git/")
-	hadContent, seen := v.counted[e.path]
 	if e.kind != removed && e.kind != replaced {
 		v.counted[e.path] = hadContent || e.hasBlob()
 	}
@@ -193,16 +199,7 @@ func (v *review) isLoss(e *entry, now fileStat, inGit bool) bool {
 	}
 	// git reset --hard removes a file and writes another in its place. So does a generator, for an untracked file.
 	isGone := now.size == 0 || e.kind == removed && v.scope.tracks(v.scope.dir(dir), e.path)
-	return isGone && !v.inServerData(dir)
-}
-
-// inServerData reports whether dir is a database server's, which removes files of its own on every start.
-// It remembers the last answer, since a directory's files come one after another.
-func (v *review) inServerData(dir string) bool {
-	if dir != v.lastDir {
-		v.lastDir, v.lastDirIsData = dir, serverData(dir) != ""
-	}
-	return v.lastDirIsData
+	return isGone && v.serverData(dir) == "" // A server removes files of its own on every start.
 }
 
 // hasRepository reports whether the work tree at top still has its history.

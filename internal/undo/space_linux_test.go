@@ -132,3 +132,34 @@ func TestDatabaseInUseIsLeftAlone(t *testing.T) {
 	w.ok("guard undo " + id)
 	w.want(w.Run("python3", "-c", connect+`print(db.execute("select name from sqlite_master").fetchall())`).Out, `^\[\('t',\)\]`)
 }
+
+// The server is a script that writes in place: a large log in each run, and one table.
+func TestServersLatestRunsComeBackWhole(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, observing[0])
+	w.Sh("mkdir -p pg/base; echo 17 > pg/PG_VERSION; echo 0 | tee notes.txt pg/base/1 pg/base/2 pg/base/3 pg/base/4 pg/base/5")
+	const writeLog = "head -c 4500000 /dev/urandom 1<> pg/log"
+	w.Sh(writeLog)
+	var before []tree
+	for run := 1; run <= 5; run++ {
+		before = append(before, w.tree("pg"))
+		script := fmt.Sprintf("%s; echo x 1<> pg/base/%d", writeLog, run)
+		if run == 2 {
+			script += "; rm notes.txt"
+		}
+		w.ok(script)
+		w.storeKB()
+	}
+	testenv.Eventually(t, "the first two runs are forgotten", func() bool { return w.storeKB() < 16_000 })
+	ids := w.ids()
+	w.Write("pg/base/4_vm", "newer than the table")
+	w.ok("guard undo " + ids[2])
+	if differences := before[2].missing(w.tree("pg")); len(differences) > 0 {
+		t.Errorf("after going back three runs: %v", differences)
+	}
+	w.want(w.ok("guard undo "+ids[3]), `Brought back 1 file .*\n +notes.txt\n$`)
+
+	w.Write("pg/postmaster.pid", w.Sh("echo $$")) // That process has ended.
+	w.ok("guard undo " + ids[1])
+	w.want(w.Confined("echo $$ > pg/postmaster.pid; guard undo "+ids[0]).Out, `process \d+ is using this database`)
+}

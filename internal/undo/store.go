@@ -131,7 +131,10 @@ func (c *Call) entries(yield func(entry) bool) {
 	}
 	defer journal.Close()
 	if entries, err := new(Call).readJournal(journal); err == nil {
-		entries(yield)
+		entries(func(e entry) bool {
+			e.call = c
+			return yield(e)
+		})
 	}
 }
 
@@ -161,9 +164,10 @@ type Summary struct {
 	// Routine is set if the call changed only tools' own bookkeeping, as git commit does.
 	Routine bool `json:"routine"`
 
-	Held    int64 `json:"held"`    // the disk space that the record takes, without the chunks in the pool
-	Chunked int64 `json:"chunked"` // the disk space of the chunks that it has added to the pool
-	Unique  bool  `json:"unique"`  // git has no copy of some of the files
+	Held    int64     `json:"held"`    // the disk space that the record takes, without the chunks in the pool
+	Chunked int64     `json:"chunked"` // the disk space of the chunks that it has added to the pool
+	Server  serverRun `json:"server,omitzero"`
+	Unique  bool      `json:"unique"` // git has no copy of some of the files
 }
 
 // Empty reports whether the call turned out to destroy nothing.

@@ -145,10 +145,8 @@ func (s *Store) account(added int64) {
 
 // A candidate is a record that tidy can remove.
 type candidate struct {
+	Summary
 	id      string
-	held    int64
-	chunked int64
-	unique  bool // it holds the only copy of something
 	surplus bool // it has to go, whatever the store's size
 }
 
@@ -162,7 +160,7 @@ func (s *Store) markSurplus(list []candidate) {
 	for i := range list {
 		c := &list[i]
 		c.surplus = time.Since(timeOfID(c.id)) > s.MaxAge
-		if size := c.held + c.chunked; !c.unique && size > smallRecord {
+		if size := c.Held + c.Chunked; !c.Unique && size > smallRecord && c.Server.Dir == "" {
 			isLatest := spare == 0
 			spare += size
 			c.surplus = c.surplus || !isLatest && spare > s.spareCopies()
@@ -176,11 +174,12 @@ func (s *Store) tidy() {
 	candidates, used := s.candidates()
 	used += s.sweepPool()
 	s.markSurplus(candidates)
+	used -= s.thinServerRuns(candidates)
 	rank := func(c candidate) int {
 		switch {
 		case c.surplus:
 			return 0
-		case !c.unique:
+		case !c.Unique:
 			return 1
 		}
 		return 2
@@ -197,7 +196,7 @@ func (s *Store) tidy() {
 			break
 		}
 		freed, _ := s.drop(c.id) // What could not be removed is counted again by the next tidy.
-		used -= c.held + freed
+		used -= c.Held + freed
 	}
 	if fsys.IsDir(s.dir) {
 		_ = fsys.Prune(filepath.Join(s.dir, sessionsName), s.MaxAge)
@@ -232,7 +231,7 @@ func (s *Store) candidates() (list []candidate, used int64) {
 		}
 		used += summary.Held
 		if !busy {
-			list = append(list, candidate{id: id, held: summary.Held, chunked: summary.Chunked, unique: summary.Unique})
+			list = append(list, candidate{Summary: summary, id: id})
 		}
 	}
 	return list, used

@@ -155,7 +155,7 @@ func TestAgentsUndoWritesOnlyWhatACommandCould(t *testing.T) {
 		for _, script := range []string{
 			"ln -s ~/.config/guard to && mkdir -p x && guard undo --to to",
 			"rmdir d && ln -s ~/.config/guard d && guard undo d/../d || guard undo $(guard undo --list | awk '/config.toml$/ {print id} {id=$1}')",
-			"guard undo --to ~/.ssh $(guard undo --list / | tail -2 | cut -c1-8)",
+			"guard undo --to ~/.ssh $(guard undo --list ~ | tail -2 | cut -c1-8)",
 		} {
 			out := w.Confined(script).Out
 			w.want(out, "could not bring back")
@@ -163,7 +163,7 @@ func TestAgentsUndoWritesOnlyWhatACommandCould(t *testing.T) {
 		if found := w.Sh("find ~/.config/guard ~/.ssh -name config.toml"); found != "" {
 			t.Fatalf("guard undo wrote %s", found)
 		}
-		w.Sh("guard undo --to ~/.config/guard $(guard undo --list / | tail -2 | cut -c1-8)") // The user may.
+		w.Sh("guard undo --to ~/.config/guard $(guard undo --list ~ | tail -2 | cut -c1-8)") // The user may.
 		w.want(w.Sh("find ~/.config/guard -name config.toml"), regexp.QuoteMeta(strings.TrimSuffix(settings, "config.toml")))
 	})
 }
