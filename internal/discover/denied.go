@@ -1,7 +1,6 @@
 package discover
 
 import (
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,22 +46,24 @@ func (t *tree) denied() (found []policy.Match) {
 		return isFile || i < len(paths) && fsys.Within(paths[i], path)
 	}
 	hidden := map[string]bool{}
-	for _, dirPath := range slices.Sorted(maps.Keys(t.new.dirs)) { // A directory comes before what is in it.
-		if hidden[dirPath] || hidden[filepath.Dir(dirPath)] {
+	for _, d := range t.visited { // A directory comes before what is in it.
+		dirPath := d.path
+		if len(hidden) > 0 && (hidden[dirPath] || hidden[filepath.Dir(dirPath)]) {
 			hidden[dirPath] = true
 			continue
 		}
-		for name := range names(t.new.dirs[dirPath].denied) {
+		for name := range names(d.denied) {
 			path := join(dirPath, name)
 			key := path + deniedSuffix
 			v, known := t.old.verdicts[key]
 			if !known || !repos.unchanged(v, dirPath) {
 				repo := repos.around(dirPath)
-				v, t.changed = verdict{secret: !isTracked(repo, path), index: repo.index, indexStamp: repo.stamp}, true
+				v = verdict{secret: !isTracked(repo, path), index: repo.index, indexStamp: repo.stamp}
+				t.judged = true
 			}
 			t.new.verdicts[key] = v
 			if m := t.policy.Denied(path, fsys.IsDir(path)); v.secret && m.Kind != policy.None {
-				m.Dir, hidden[path] = t.new.dirs[dirPath].id, true
+				m.Dir, hidden[path] = d.id, true
 				found = append(found, m)
 			}
 		}

@@ -27,27 +27,28 @@ func (t *tree) follow() error {
 		}
 	}
 	if len(lost) > 0 {
-		for path, d := range t.new.dirs {
+		for _, d := range t.visited {
 			if lost[d.id] {
 				delete(lost, d.id)
-				paths = append(paths, path)
+				paths = append(paths, d.path)
 			}
 		}
 		paths = append(paths, findByInode(lost, t.root, t.policy.Home)...)
 	}
 	for _, path := range paths {
-		d, seen := t.new.dirs[path]
-		if !seen {
-			d = t.visit([]string{path})[0]
-			// If the directory could not be listed last time, nothing below it is known yet.
-			if old, known := t.old.dirs[path]; known && old.files == "" {
-				if err := t.walk([]string{path}); err != nil {
-					return err
-				}
+		d := t.listing.at(path)
+		// If the directory could not be listed last time, nothing below it is known yet.
+		if !d.visited && d.number > 0 && d.files == "" {
+			if err := t.walk([]*dir{d}); err != nil {
+				return err
 			}
 		}
+		t.visit(d)
 		// Its owner can open it again, so it is hidden whole.
-		if id, _, err := identify(path); d.closed && d.files == "" && err == nil {
+		if !d.closed || d.files != "" {
+			continue
+		}
+		if id, _, err := identify(path); err == nil {
 			t.closed = append(t.closed, holder{path: path, id: id})
 		}
 	}
@@ -68,7 +69,8 @@ func findByInode(lost map[inode]bool, root, home string) (found []string) {
 		queue = append(queue, dir)
 	}
 	seen := map[inode]bool{}
-	for end := time.Now().Add(maxInodeSearch); len(queue) > 0 && len(lost) > 0 && time.Now().Before(end); queue = queue[1:] {
+	deadline := time.Now().Add(maxInodeSearch)
+	for ; len(queue) > 0 && len(lost) > 0 && time.Now().Before(deadline); queue = queue[1:] {
 		id, _, err := identify(queue[0])
 		if err != nil || seen[id] || !devices[id.Dev] { // A rename stays on its file system.
 			continue

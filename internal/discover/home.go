@@ -91,13 +91,13 @@ func (h *Home) makeIndex() []policy.Match {
 }
 
 // search looks at up to limit directories, shallowest first, and reports whether those were all.
-// It does not enter the projects. name tells its record from that of another search of the home directory.
+// It does not enter the projects. name tells its cache from that of another search of the home directory.
 func (h *Home) search(name string, limit int, projects []string) (found []policy.Match, complete bool) {
 	home, _ := fsys.Resolve(h.Policy.Home)
 	if home == "/" {
 		return nil, true
 	}
-	t := &tree{policy: h.Policy, root: home, recordName: name + home, limit: limit, git: h.Git}
+	t := &tree{policy: h.Policy, root: home, cacheName: name + home, limit: limit, git: h.Git}
 	t.skips = func(path string) bool { return slices.Contains(projects, path) }
 	t.isHome = true
 	found, _ = t.secrets() // Only the search of a whole project can fail.
@@ -111,12 +111,14 @@ func (h *Home) search(name string, limit int, projects []string) (found []policy
 
 // walkHome walks the home directory's hidden directories last, since they hold tools and not projects.
 func (t *tree) walkHome() {
-	var visible, hidden []string
-	for _, path := range t.subdirs(t.root, t.visit([]string{t.root})[0]) {
-		if strings.HasPrefix(filepath.Base(path), ".") {
-			hidden = append(hidden, path)
+	home := t.listing.at(t.root)
+	t.visit(home)
+	var visible, hidden []*dir
+	for _, d := range t.appendSubdirs(nil, home) {
+		if strings.HasPrefix(filepath.Base(d.path), ".") {
+			hidden = append(hidden, d)
 		} else {
-			visible = append(visible, path)
+			visible = append(visible, d)
 		}
 	}
 	_, _ = t.walk(visible), t.walk(hidden) // Only the search of a whole project can fail.

@@ -14,33 +14,11 @@ import (
 func (t *tree) judge() []policy.Match {
 	var suspects []suspect
 	repos := repositories{}
-	for dirPath, d := range t.new.dirs {
+	dirIDs := map[string]inode{}
+	for _, d := range t.visited {
 		for name := range names(d.files) {
-			path := join(dirPath, name)
-			if t.policy.Exempt(path) {
-				continue
-			}
-			_, now, err := identify(path)
-			if err != nil && !os.IsPermission(err) {
-				continue // a symlink that leads nowhere
-			}
-			v := t.old.verdicts[path]
-			fileChanged := now == untrusted || v.stamp != now
-			if fileChanged || v.secret && !repos.unchanged(v, dirPath) {
-				v, t.changed = verdict{stamp: now}, true
-				content, err := fsys.Read(path)
-				class := t.policy.Classify(name)
-				holdsSecret := content != "" && class.HoldsSecret(content)
-				v.secret = err != nil || holdsSecret || class == policy.Listed
-				if v.secret {
-					repo := repos.around(dirPath)
-					v.index, v.indexStamp = repo.index, repo.stamp
-					if class != policy.Listed {
-						suspects = append(suspects, suspect{path: path, content: content, repo: repo})
-					}
-				}
-			}
-			t.new.verdicts[path] = v
+			dirIDs[d.path] = d.id
+			suspects = append(suspects, t.judgeFile(d.path, name, repos)...)
 		}
 	}
 	for _, path := range committed(suspects, t.git) {
@@ -49,13 +27,15 @@ func (t *tree) judge() []policy.Match {
 
 	var found []policy.Match
 	for path, v := range t.new.verdicts {
-		if dir, name := filepath.Dir(path), filepath.Base(path); v.secret {
-			m := policy.ProjectFile(path, t.policy.Classify(name))
-			m.Dir = t.new.dirs[dir].id
-			found = append(found, m)
-			if t.project && !fsys.Within(t.root, dir) { // The project and its parents cannot be moved.
-				t.new.holders = append(t.new.holders, holder{path: dir, id: t.new.dirs[dir].id})
-			}
+		if !v.secret {
+			continue
+		}
+		dir := filepath.Dir(path)
+		m := policy.ProjectFile(path, t.policy.Classify(filepath.Base(path)))
+		m.Dir = dirIDs[dir]
+		found = append(found, m)
+		if t.project && !fsys.Within(t.root, dir) { // The project and its parents cannot be moved.
+			t.new.holders = append(t.new.holders, holder{path: dir, id: m.Dir})
 		}
 	}
 	found = withDenied(found, t.denied())
@@ -66,4 +46,37 @@ func (t *tree) judge() []policy.Match {
 	slices.SortFunc(t.new.holders, func(a, b holder) int { return strings.Compare(a.path, b.path) })
 	t.new.holders = slices.Compact(t.new.holders)
 	return found
+}
+
+// judgeFile records the verdict on a file's content. It returns the file if git has yet to say whether it is committed.
+func (t *tree) judgeFile(dir, name string, repos repositories) []suspect {
+	path := join(dir, name)
+	if t.policy.Exempt(path) {
+		return nil
+	}
+	_, now, err := t.identify(path)
+	if err != nil && !os.IsPermission(err) {
+		return nil // It is a symlink that leads nowhere.
+	}
+	old := t.old.verdicts[path]
+	fileChanged := now == untrusted || old.stamp != now
+	if !fileChanged && (!old.secret || repos.unchanged(old, dir)) {
+		t.new.verdicts[path] = old
+		return nil
+	}
+
+	t.judged = true
+	content, err := fsys.Read(path)
+	class := t.policy.Classify(name)
+	holdsSecret := content != "" && class.HoldsSecret(content)
+	if err == nil && !holdsSecret && class != policy.Listed {
+		t.new.verdicts[path] = verdict{stamp: now}
+		return nil
+	}
+	repo := repos.around(dir)
+	t.new.verdicts[path] = verdict{secret: true, stamp: now, index: repo.index, indexStamp: repo.stamp}
+	if class == policy.Listed {
+		return nil
+	}
+	return []suspect{{path: path, content: content, repo: repo}}
 }

@@ -21,6 +21,10 @@ type Scope struct {
 
 	// Contained is true if the commands open only files that they name. They then cannot reach another project.
 	Contained bool
+	// Quick limits the search of a large project to its shallowest directories, those that have had a file with
+	// a suspect name, and those that the commands name. It misses a secret file in any other directory that is newer
+	// than the last full search, so it is only for commands that cannot open one, and for learning values to redact.
+	Quick bool
 }
 
 // ScopeOf returns where to look before script runs in dir, in a session with those directories.
@@ -38,6 +42,8 @@ func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
 		return s
 	}
 	s.Contained = !script.Truncated && !slices.ContainsFunc(script.Commands, mayOpenOthers)
+	isGit := func(c *shell.Command) bool { return c.Name == "git" } // It opens any file of its repository.
+	s.Quick = s.Contained && !slices.ContainsFunc(script.Commands, isGit)
 	seen := map[string]bool{}
 	for _, c := range script.Commands {
 		s.Walked = append(s.Walked, searchedDirs(c)...)
@@ -103,5 +109,6 @@ func (s *Scope) add(path string) {
 
 // InProject reports whether path is in one of the projects, none of which is the home directory.
 func (s Scope) InProject(path, home string) bool {
-	return slices.ContainsFunc(s.Projects, func(top string) bool { return fsys.Within(path, top) && !fsys.Within(home, top) })
+	holds := func(top string) bool { return fsys.Within(path, top) && !fsys.Within(home, top) }
+	return slices.ContainsFunc(s.Projects, holds)
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"guard/internal/discover"
 	"guard/internal/fsys"
 	"guard/internal/redact"
 )
@@ -34,6 +35,8 @@ func (e *Engine) knownValues() *redact.Redactor {
 }
 
 func (e *Engine) ownValues() []redact.Value {
-	files, _ := e.SecretFiles() // If the search fails, the detector still runs.
+	scope := e.Scope()
+	scope.Quick = true
+	files, _ := discover.Secrets(e.Policy, scope, e.options.Git) // If the search fails, the detector still runs.
 	return redact.Known(append(e.Policy.Stores(), files...), e.options.Environ())
 }
