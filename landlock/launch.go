@@ -3,8 +3,10 @@
 package landlock
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -15,13 +17,20 @@ import (
 	"guard/landlock/seccomp"
 )
 
-// Ways returns the attributes to start the supervisor with, best first. The last asks for no namespace.
+// A Way is one way to start the supervisor.
+type Way struct {
+	Attr syscall.SysProcAttr
+	// Owner is set if the supervisor starts in a user namespace that has no IDs yet. It has to call [MapOwner] with it.
+	Owner string
+}
+
+// Ways returns the ways to start the supervisor, best first. The last asks for no namespace.
 // Only trying tells which of them works: Ubuntu 24.04 lets a user namespace be made, and then refuses to mount in it.
-func Ways() []syscall.SysProcAttr {
+func Ways() []Way {
 	const userAndMount = unix.CLONE_NEWUSER | unix.CLONE_NEWNS
-	var noNamespace syscall.SysProcAttr
+	var noNamespace Way
 	if WhyNotMounts() != nil {
-		return []syscall.SysProcAttr{noNamespace}
+		return []Way{noNamespace}
 	}
 	if os.Geteuid() == 0 {
 		// Root in a container may lack the right to mount. In a user namespace it has that right,
@@ -32,19 +41,40 @@ func Ways() []syscall.SysProcAttr {
 			GidMappings:                identityMapping("/proc/self/gid_map"),
 			GidMappingsEnableSetgroups: true,
 		}
-		return []syscall.SysProcAttr{{Cloneflags: unix.CLONE_NEWNS}, allUsers, noNamespace}
+		return []Way{{Attr: syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNS}}, {Attr: allUsers}, noNamespace}
 	}
 	if RestrictedByAppArmor() { // Finding that out by trying would add two milliseconds to every command.
-		return []syscall.SysProcAttr{noNamespace}
+		return []Way{noNamespace}
 	}
 	oneUser := syscall.SysProcAttr{
-		Cloneflags:  userAndMount,
-		UidMappings: []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}},
+		// To write the ID maps itself, Go would have to copy the whole process first. With none to write,
+		// the child can borrow its parent's memory until it execs, as Go's other children do. See vfork(2).
+		Cloneflags: userAndMount | unix.CLONE_VM | unix.CLONE_VFORK,
 		// These capabilities apply only to the new namespace and the user's own files. See user_namespaces(7).
 		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SYS_CHROOT, unix.CAP_SETPCAP, unix.CAP_DAC_OVERRIDE},
 	}
-	return []syscall.SysProcAttr{oneUser, noNamespace}
+	owner := strconv.Itoa(os.Geteuid()) + ":" + strconv.Itoa(os.Getegid())
+	return []Way{{Attr: oneUser, Owner: owner}, noNamespace}
+}
+
+// MapOwner gives this process's user and group the IDs that they have outside its new user namespace.
+// owner is a [Way.Owner]. The kernel accepts no IDs but the process's own. See user_namespaces(7).
+func MapOwner(owner string) error {
+	user, group, _ := strings.Cut(owner, ":")
+	return errors.Join(
+		writeProc("uid_map", user+" "+user+" 1"),
+		writeProc("setgroups", "deny"),
+		writeProc("gid_map", group+" "+group+" 1"),
+	)
+}
+
+func writeProc(name, content string) error {
+	fd, err := fsys.Open("/proc/self/"+name, unix.O_WRONLY)
+	if err == nil {
+		_, err = unix.Write(fd, []byte(content))
+		unix.Close(fd)
+	}
+	return os.NewSyscallError("write "+name, err)
 }
 
 // WhyNotMounts returns an error if [Ways] passes over the mounts back end because it would not see opens.

@@ -8,13 +8,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"guard/hook/claude"
 	_ "guard/internal/bigstack" // for a faster start
 	"guard/internal/term"
 	"guard/wrapper/caller"
+	"guard/wrapper/platform"
 	"guard/wrapper/protocol"
 	"guard/wrapper/script"
 	"guard/wrapper/supervisor"
@@ -57,8 +57,8 @@ func run(args []string) int {
 	}
 	switch args[0] {
 	case caller.SuperviseCommand:
-		namespaced := slices.Contains(args, "true")
-		supervisor.Main(supervisor.Options{Namespaced: namespaced, Agents: agents, Started: tuneSupervisor()})
+		mode := platform.ParseLaunchMode(args[1:])
+		supervisor.Main(supervisor.Options{Mode: mode, Agents: agents, Started: tuneSupervisor()})
 		return 0
 	case script.UnsetCommand:
 		fmt.Println(script.Unset(os.Environ()))

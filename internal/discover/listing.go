@@ -3,10 +3,7 @@ package discover
 import (
 	"encoding/binary"
 	"iter"
-	"math"
 	"strings"
-
-	"guard/internal/fsys"
 )
 
 // A dir is what a search knows about one directory.
@@ -97,10 +94,9 @@ const (
 	dirSize    = 3*numberSize + 4 // at the least
 )
 
-// loadListing returns an empty listing if the file is missing, cut short, or has another key.
-func loadListing(file, key string) *listing {
+// decodeListing returns an empty listing if content is cut short, or has another key.
+func decodeListing(key, content string) *listing {
 	l := new(listing)
-	content, _ := fsys.ReadUpTo(file, math.MaxInt64)
 	rest, current := strings.CutPrefix(content, key+"\x00")
 	if !current || len(rest) < numberSize {
 		return l
@@ -140,7 +136,7 @@ func loadListing(file, key string) *listing {
 	return l
 }
 
-// encodeListing returns what [loadListing] reads.
+// encodeListing returns what [decodeListing] reads.
 func encodeListing(key string, dirs []*dir) []byte {
 	size := len(key) + 1 + numberSize
 	for _, d := range dirs {

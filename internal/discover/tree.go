@@ -2,6 +2,7 @@ package discover
 
 import (
 	"fmt"
+	"math"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/fsys"
 	"guard/internal/git"
 	"guard/internal/policy"
 )
@@ -59,7 +61,8 @@ func (t *tree) secrets() ([]policy.Match, error) {
 	if t.quick {
 		listingFile, t.limit, t.mustFinish = cache.file+".near", nearDirs, false
 	}
-	t.listing = loadListing(listingFile, cache.key)
+	saved, _ := fsys.ReadUpTo(listingFile, math.MaxInt64)
+	t.listing = decodeListing(cache.key, saved)
 	t.visited = make([]*dir, 0, len(t.listing.saved))
 	if err := t.visitAll(); err != nil {
 		return nil, err

@@ -17,8 +17,9 @@ const (
 	bufferSize = 8192
 	maxWrite   = 4096
 
-	initAtomicTruncate = 1 << 3 // O_TRUNC comes with the open, and not in a request before it
-	openDirectIO       = 1 << 0 // reads bypass the page cache, which all openers of a file share
+	initAtomicTruncate = 1 << 3  // O_TRUNC comes with the open, and not in a request before it
+	initReaddirPlus    = 1 << 13 // a listing can carry what a lookup of each entry would return
+	openDirectIO       = 1 << 0  // reads bypass the page cache, which all openers of a file share
 )
 
 type opcode uint32
@@ -43,11 +44,11 @@ const (
 	opRemovexattr opcode = 24
 	opInit        opcode = 26
 	opOpendir     opcode = 27
-	opReaddir     opcode = 28
 	opReleasedir  opcode = 29
 	opCreate      opcode = 35
 	opInterrupt   opcode = 36
 	opBatchForget opcode = 42
+	opReaddirPlus opcode = 44
 	opRename2     opcode = 45
 )
 
@@ -119,8 +120,9 @@ type statfsOut struct {
 	_                  [8]uint32
 }
 
-// A dirent is followed by its name, padded to a multiple of eight bytes.
+// A dirent is the kernel's fuse_direntplus. It is followed by its name, padded to a multiple of eight bytes.
 type dirent struct {
+	Entry           entryOut // with a NodeID of 0, the kernel has to look the name up
 	Ino, NextOffset uint64
 	NameLen, Type   uint32
 }

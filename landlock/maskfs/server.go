@@ -86,7 +86,7 @@ func (s *server) handle(request inHeader, body []byte) ([]byte, error) {
 	switch request.Opcode {
 	case opInit:
 		return encode(initOut{
-			Major: protocolMajor, Minor: protocolMinor, Flags: initAtomicTruncate, MaxWrite: maxWrite,
+			Major: protocolMajor, Minor: protocolMinor, Flags: initAtomicTruncate | initReaddirPlus, MaxWrite: maxWrite,
 		}), nil
 	case opLookup:
 		name := unix.ByteSliceToString(body)
@@ -102,11 +102,16 @@ func (s *server) handle(request inHeader, body []byte) ([]byte, error) {
 		go s.fs.ask(request, sandbox.Open{Path: n.path, Thread: int(request.Thread), Writes: writes})
 		return nil, errNoReply
 	case opOpendir:
+		if request.NodeID == rootID {
+			return encode(openOut{}), nil
+		}
 		return s.openDir(n)
-	case opRead, opReaddir:
+	case opRead, opReaddirPlus:
 		in, _ := decode[readIn](body)
 		h := s.handles[in.Handle]
 		switch {
+		case request.NodeID == rootID:
+			return s.listStandIns(in), nil
 		case h == nil:
 			return nil, unix.EBADF
 		case n.isDir:
@@ -135,7 +140,26 @@ func (s *server) lookupStandIn(name string) ([]byte, error) {
 	if !found || id <= rootID {
 		return nil, unix.ENOENT
 	}
-	return encode(entryOut{NodeID: id, EntryValid: math.MaxInt32, Attr: n.attributes()}), nil
+	return encode(n.standInEntry(id)), nil
+}
+
+func (n node) standInEntry(id uint64) entryOut {
+	return entryOut{NodeID: id, EntryValid: math.MaxInt32, Attr: n.attributes()}
+}
+
+// listStandIns returns as many of the top directory's entries as fit. An entry's offset is its node ID.
+func (s *server) listStandIns(in readIn) (data []byte) {
+	for id := max(in.Offset, rootID+1); ; id++ {
+		n, found := s.fs.node(id)
+		if !found {
+			return data
+		}
+		entry := encodeDirent(n.standInEntry(id), strconv.FormatUint(id, 10), id+1)
+		if len(data)+len(entry) > int(in.Size) {
+			return data
+		}
+		data = append(data, entry...)
+	}
 }
 
 // lookupEntry finds a path in a hidden directory.
@@ -237,15 +261,20 @@ func (h *handle) read(in readIn) ([]byte, error) {
 
 // list returns as many of a directory's entries as fit. It leaves their types for the caller to look up.
 func (h *handle) list(in readIn) (data []byte) {
-	const unknownInode = math.MaxUint32
 	for i := in.Offset; i < uint64(len(h.names)); i++ {
-		name := h.names[i]
-		entry := encode(dirent{Ino: unknownInode, NextOffset: i + 1, NameLen: uint32(len(name)), Type: unix.DT_UNKNOWN})
-		entry = append(entry, name+strings.Repeat("\x00", -len(name)&7)...)
+		entry := encodeDirent(entryOut{}, h.names[i], i+1)
 		if len(data)+len(entry) > int(in.Size) {
 			break
 		}
 		data = append(data, entry...)
 	}
 	return data
+}
+
+func encodeDirent(entry entryOut, name string, nextOffset uint64) []byte {
+	const unknownInode = math.MaxUint32
+	header := dirent{
+		Entry: entry, Ino: unknownInode, NextOffset: nextOffset, NameLen: uint32(len(name)), Type: unix.DT_UNKNOWN,
+	}
+	return append(encode(header), name+strings.Repeat("\x00", -len(name)&7)...)
 }

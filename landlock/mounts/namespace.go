@@ -89,6 +89,7 @@ func (n *Namespace) Apply(plan *sandbox.Plan, disks []string) error {
 	n.gated = n.standIns != nil && plan.Gate != nil
 	if n.gated {
 		n.standIns.fs.SetGate(plan.Gate)
+		n.standIns.prepare(plan)
 	}
 	err := pin(slices.DeleteFunc(slices.Clone(plan.Pins), plan.Covered))
 	for _, path := range plan.Writable {

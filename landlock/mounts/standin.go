@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/fsys"
+	"guard/internal/sandbox"
 	"guard/landlock/maskfs"
 )
 
@@ -31,12 +32,36 @@ func mountStandIns() (*standIns, error) {
 	if err != nil {
 		return nil, err
 	}
-	top, err := openPath(standInDir)
+	top, err := fsys.Open(standInDir, unix.O_RDONLY|unix.O_DIRECTORY)
 	if err != nil {
-		return nil, err
+		return nil, os.NewSyscallError("open "+standInDir, err)
 	}
-	device, err := deviceOf(standInDir)
-	return &standIns{fs: fs, top: top, device: device}, err
+	device, err := fsys.DeviceAt(unix.AT_FDCWD, standInDir)
+	return &standIns{fs: fs, top: top, device: device}, os.NewSyscallError("statx "+standInDir, err)
+}
+
+// prepare makes the stand-ins that a plan needs, and has the kernel fetch them all at once, by listing them.
+// Each mount would otherwise wait for the server, which takes five times as long as the mount itself.
+func (s *standIns) prepare(plan *sandbox.Plan) {
+	count := len(plan.Files)
+	for _, path := range plan.Files {
+		s.fs.Add(path, false)
+	}
+	for _, dir := range plan.Dirs {
+		if !dir.Own {
+			s.fs.Add(dir.Path, true)
+			count++
+		}
+	}
+	buffer := make([]byte, 4096)
+	for count > 0 {
+		size, _ := unix.ReadDirent(s.top, buffer) // If this fails, the mounts are only slower.
+		if size <= 0 {
+			return
+		}
+		_, listed, _ := unix.ParseDirent(buffer[:size], -1, nil)
+		count -= listed
+	}
 }
 
 // hide mounts the stand-in for a file or directory on target, if that exists.
@@ -51,13 +76,6 @@ func (s *standIns) isStale(path string) bool {
 
 // holds reports whether path has a stand-in on it, or lies in one.
 func (s *standIns) holds(path string) bool {
-	device, err := deviceOf(path)
+	device, err := fsys.DeviceAt(unix.AT_FDCWD, path)
 	return err == nil && device == s.device
-}
-
-// deviceOf returns the number of the device that a file is on, without asking a FUSE server for its attributes.
-func deviceOf(path string) (uint64, error) {
-	var st unix.Statx_t
-	err := fsys.Uninterrupted(func() error { return unix.Statx(unix.AT_FDCWD, path, unix.AT_STATX_DONT_SYNC, 0, &st) })
-	return unix.Mkdev(st.Dev_major, st.Dev_minor), os.NewSyscallError("statx "+path, err)
 }

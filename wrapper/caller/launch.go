@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"syscall"
 
 	"guard/wrapper/platform"
@@ -12,7 +11,7 @@ import (
 )
 
 // SuperviseCommand is the hidden subcommand that a supervisor is started with.
-// Its argument, "true" or "false", says whether it has a mount namespace of its own.
+// Its arguments are [platform.LaunchMode.Args].
 const SuperviseCommand = "__supervise"
 
 // startSupervisor starts a supervisor, whose standard input is the other end of conn.
@@ -24,7 +23,7 @@ func startSupervisor(mode platform.LaunchMode, ownSession bool) (conn *protocol.
 	defer theirs.Close()
 	// The supervisor leaves the caller's process group, so that it can still clean up when that group is killed.
 	mode.Attr.Setsid, mode.Attr.Setpgid = ownSession, !ownSession
-	argv := []string{"guard", SuperviseCommand, strconv.FormatBool(mode.Namespaced)}
+	argv := append([]string{"guard", SuperviseCommand}, mode.Args()...)
 	stderr := uintptr(syscall.Stderr)
 	pid, err = syscall.ForkExec(platform.Self(), argv, &syscall.ProcAttr{
 		Env:   os.Environ(),

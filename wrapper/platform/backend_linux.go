@@ -23,8 +23,8 @@ const NoBackendHint = "leave any other sandbox, allow user namespaces, or use a 
 
 // LaunchModes returns the ways to start the supervisor, best first.
 func LaunchModes() (modes []LaunchMode) {
-	for _, attr := range landlock.Ways() {
-		modes = append(modes, LaunchMode{Attr: attr, Namespaced: attr.Cloneflags != 0})
+	for _, way := range landlock.Ways() {
+		modes = append(modes, LaunchMode{Attr: way.Attr, Namespaced: way.Attr.Cloneflags != 0, owner: way.Owner})
 	}
 	return modes
 }
@@ -39,12 +39,17 @@ type Backend struct{ *landlock.Backend }
 type Handle = landlock.Sandbox
 
 // OpenBackend readies this process, a supervisor that was started in the given way, to make sandboxes.
-func OpenBackend(namespaced bool, _ []*agent.Profile) (*Backend, error) {
+func OpenBackend(mode LaunchMode, _ []*agent.Profile) (*Backend, error) {
+	if mode.owner != "" {
+		if err := landlock.MapOwner(mode.owner); err != nil {
+			return nil, err
+		}
+	}
 	// Orphans become the supervisor's children, so it knows when the last one has gone.
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return nil, os.NewSyscallError("prctl", err)
 	}
-	b, err := landlock.Open(namespaced)
+	b, err := landlock.Open(mode.Namespaced)
 	return &Backend{Backend: b}, err
 }
 

@@ -51,7 +51,7 @@ func (*Handle) HideReplacement(path, temp string) error { return nil }
 func (*Handle) Close() {}
 
 // OpenBackend returns the back end, which relies on an agent's own sandbox if this process is inside one.
-func OpenBackend(_ bool, agents []*agent.Profile) (*Backend, error) {
+func OpenBackend(_ LaunchMode, agents []*agent.Profile) (*Backend, error) {
 	b, err := seatbelt.Open(agent.Enclosing(agents))
 	return &Backend{Backend: b}, err
 }

@@ -5,6 +5,7 @@
 package platform
 
 import (
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -13,7 +14,19 @@ import (
 // A LaunchMode is one way to start the supervisor.
 type LaunchMode struct {
 	Attr       syscall.SysProcAttr
-	Namespaced bool // the supervisor gets a mount namespace of its own
+	Namespaced bool   // the supervisor gets a mount namespace of its own
+	owner      string // the IDs that it has to map in its user namespace, if any
+}
+
+// Args returns the arguments from which [ParseLaunchMode] tells the supervisor how it was started.
+func (m LaunchMode) Args() []string { return []string{strconv.FormatBool(m.Namespaced), m.owner} }
+
+// ParseLaunchMode reads what [LaunchMode.Args] has returned. It leaves out Attr.
+func ParseLaunchMode(args []string) LaunchMode {
+	if len(args) != 2 {
+		return LaunchMode{}
+	}
+	return LaunchMode{Namespaced: args[0] == "true", owner: args[1]}
 }
 
 // A Launcher returns the arguments that start a program, with the variables env, inside a sandbox.

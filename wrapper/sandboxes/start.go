@@ -134,14 +134,20 @@ func hiddenIn(dir string, m policy.Match) bool {
 		return errors.Is(err, unix.EACCES)
 	}
 	defer unix.Close(fd)
-	var dirInfo, fileInfo unix.Stat_t
+	var dirInfo unix.Stat_t
 	if unix.Fstat(fd, &dirInfo) != nil || dirInfo.Ino != m.Dir.Ino {
 		return false
 	}
-	file, err := unix.Openat(fd, filepath.Base(m.Path), unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	// A mask or a view is on another file system. Looking at that first spares the gate a question for each file.
+	name, device := filepath.Base(m.Path), uint64(dirInfo.Dev) //nolint:unconvert // Dev is narrower on macOS
+	if mounted, err := fsys.DeviceAt(fd, name); err != nil || mounted != device {
+		return true
+	}
+	file, err := unix.Openat(fd, name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return true
 	}
 	defer unix.Close(file)
-	return unix.Fstat(file, &fileInfo) == nil && fileInfo.Dev != dirInfo.Dev // A view is on another file system.
+	var opened unix.Stat_t // The broker hands out a view in the file's place.
+	return unix.Fstat(file, &opened) == nil && opened.Dev != dirInfo.Dev
 }

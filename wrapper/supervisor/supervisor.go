@@ -46,9 +46,9 @@ type supervisor struct {
 
 // Options are what the supervisor is started with.
 type Options struct {
-	Namespaced bool // it has a mount namespace of its own
-	Agents     []*agent.Profile
-	Started    func() // called once the command has run for a moment
+	Mode    platform.LaunchMode
+	Agents  []*agent.Profile
+	Started func() // called once the command has run for a moment
 }
 
 // Main is the supervisor's main function. Its standard input is the connection to the first caller.
@@ -57,7 +57,7 @@ func Main(o Options) {
 	s := &supervisor{first: protocol.ConnOf(syscall.Stdin)}
 	s.family = process.NewFamily(&s.busy)
 	var err error
-	s.backend, err = platform.OpenBackend(o.Namespaced, o.Agents)
+	s.backend, err = platform.OpenBackend(o.Mode, o.Agents)
 	if err != nil {
 		s.first.Tell(&protocol.Refused{Cause: err.Error()})
 		return
