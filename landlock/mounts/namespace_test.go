@@ -4,9 +4,6 @@ package mounts
 
 import (
 	"errors"
-	"os"
-	"os/exec"
-	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -17,29 +14,6 @@ import (
 	"guard/landlock/plantest"
 	"guard/landlock/thread"
 )
-
-// inNamespace reports whether the test is running in namespaces of its own. If not, it runs the test again in some.
-func inNamespace(t *testing.T) bool {
-	const marker = "GUARD_TEST_IN_NAMESPACE"
-	if os.Getenv(marker) != "" {
-		return true
-	}
-	command := func(argv ...string) *exec.Cmd {
-		cmd := exec.Command(argv[0], argv[1:]...)
-		cmd.Env = []string{marker + "=1", "TMPDIR=" + t.TempDir()}
-		cmd.SysProcAttr = &syscall.SysProcAttr{
-			Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS,
-			UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
-			GidMappings: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
-		}
-		return cmd
-	}
-	testenv.Need(t, command("mount", "--make-rslave", "/").Run() == nil, "a user namespace that allows mounting")
-	if out, err := command(os.Args[0], "-test.run=^"+t.Name()+"$").CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, out)
-	}
-	return false
-}
 
 // confined calls f on a thread whose mounts enforce plan.
 func confined(t *testing.T, plan *sandbox.Plan, f func(*Namespace)) {
@@ -66,7 +40,7 @@ func confined(t *testing.T, plan *sandbox.Plan, f func(*Namespace)) {
 }
 
 func TestApply(t *testing.T) {
-	if !inNamespace(t) {
+	if !testenv.InNamespace(t) {
 		return
 	}
 	dir, plan := plantest.NewTree(t)
@@ -100,7 +74,7 @@ func TestApply(t *testing.T) {
 }
 
 func TestRestrict(t *testing.T) {
-	if !inNamespace(t) {
+	if !testenv.InNamespace(t) {
 		return
 	}
 	dir, _ := plantest.NewTree(t)
@@ -129,7 +103,7 @@ func TestRestrict(t *testing.T) {
 
 func TestGate(t *testing.T) {
 	testenv.Need(t, maskfs.Available() == nil, "the FUSE device")
-	if !inNamespace(t) {
+	if !testenv.InNamespace(t) {
 		return
 	}
 	plantest.CheckGate(t, func(plan *sandbox.Plan, start func() error) (err error) {
