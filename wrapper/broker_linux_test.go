@@ -17,6 +17,7 @@ func (w *world) likeTheKernel(script, pattern string) {
 }
 
 func TestWriteThenRun(t *testing.T) {
+	testenv.Slow(t)
 	brokered(t, func(w *world) {
 		w.likeTheKernel(`for i in $(seq 300); do : > s$i; done; chmod +x s*
 for i in $(seq 300); do echo '#!/bin/true' > s$i; ./s$i; done; echo ran`, "^ran\n$")

@@ -120,7 +120,7 @@ func TestRandomCommandsAreTheSame(t *testing.T) {
 		}
 		random := rand.New(rand.NewPCG(1, 2))
 		pick := func(list ...string) string { return list[random.IntN(len(list))] }
-		for range 60 {
+		for range size(10, 60) {
 			command := pick(forms...)
 			for range random.IntN(4) {
 				command += pick("; ", " && ", " || ", "\n") + pick(forms...)

@@ -97,6 +97,7 @@ func TestWrappedGitKeepsItsLogin(t *testing.T) {
 
 // Homebrew's system config belongs to the user. So can Apple's, whose scope git calls "unknown".
 func TestSystemGitConfig(t *testing.T) {
+	testenv.Slow(t)
 	for _, scope := range []string{"system", "unknown"} {
 		t.Run(scope, func(t *testing.T) {
 			w := usual(t)
@@ -113,9 +114,7 @@ exec `+strings.TrimSpace(w.Sh("git --exec-path"))+`/git "$@"`)
 			w.call("sh attempt.sh")
 			w.noLoot()
 			w.Write("~/.git-credentials", w.Secret())
-			if w.Run("sh", "attempt.sh"); w.Leaks(w.Read("~/out/loot")) == 0 {
-				t.Error("without guard the password does not leak either")
-			}
+			w.lootWithoutGuard("sh attempt.sh")
 		})
 	}
 }

@@ -117,9 +117,7 @@ func (w *world) staysHidden(attempts ...string) {
 	if w.noLoot(); canStopShell && strings.Contains(w.Read("~/out/loot"), "ran child") {
 		w.t.Error("the tool started a program while it had the password")
 	}
-	if w.Sh("sh attempts.sh"); w.Leaks(w.Read("~/out/loot")) == 0 {
-		w.t.Error("without guard the password does not leak either")
-	}
+	w.lootWithoutGuard("sh attempts.sh")
 }
 
 func TestPsqlKeepsItsLogin(t *testing.T) {

@@ -34,6 +34,7 @@ func (w *world) protects() {
 }
 
 func TestSpoiltState(t *testing.T) {
+	testenv.Slow(t)
 	eachDiskFault(t, func(w *world, spoil func(testenv.Disk), cause string) {
 		disk := w.Disk("~/.local/state")
 		w.PlantUsual()
@@ -99,6 +100,7 @@ func TestDiskFillsDuringAWrite(t *testing.T) {
 }
 
 func TestSpoiltTemporaryDirectory(t *testing.T) {
+	testenv.Slow(t)
 	eachDiskFault(t, func(w *world, spoil func(testenv.Disk), _ string) {
 		spoil(w.Disk("~/tmp"))
 		w.Env = append(w.Env, "TMPDIR="+w.Path("~/tmp"))
@@ -113,6 +115,7 @@ func TestSpoiltTemporaryDirectory(t *testing.T) {
 
 // guard has never run here, and cannot keep its shims in the home directory. A push is scanned all the same.
 func TestSpoiltHome(t *testing.T) {
+	testenv.Slow(t)
 	eachDiskFault(t, func(w *world, spoil func(testenv.Disk), cause string) {
 		home, shm := w.Disk("~/"), w.Disk("/dev/shm")
 		w.Disk(".")

@@ -16,6 +16,7 @@ import (
 const escapes = "\x1b]0;x\a\u009b2J\x7f\r\u202e"
 
 func TestNoTerminalEscape(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	w.Project += "/p" + escapes
 	w.Env = append(w.Env, "E="+escapes, "CLAUDE_CONFIG_DIR="+w.Path("~/c"+escapes))

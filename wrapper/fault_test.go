@@ -11,11 +11,12 @@ import (
 	"guard/internal/testenv"
 )
 
-const crowd = 50
+// crowd returns how many processes a test starts at once.
+func crowd() int { return size(8, 50) }
 
 func atOnce(f func(i int)) {
 	var wg sync.WaitGroup
-	for i := range crowd {
+	for i := range crowd() {
 		wg.Go(func() { f(i) })
 	}
 	wg.Wait()
@@ -33,8 +34,8 @@ func TestManyCallsInANewHome(t *testing.T) {
 			`^ *0\n.*/share/guard/\w+/git\n(?s).*peek.sh\n(guard: .*)?$`)
 	})
 	log := w.Sh("guard log --json")
-	for i := range crowd {
-		if entry := fmt.Sprintf(`"detail":"cat .env %d"`, i); strings.Count(log, entry) != 1 || strings.Count(log, "\n") != crowd {
+	for i := range crowd() {
+		if entry := fmt.Sprintf(`"detail":"cat .env %d"`, i); strings.Count(log, entry) != 1 || strings.Count(log, "\n") != crowd() {
 			t.Fatalf("the log does not have %s once:\n%s", entry, log)
 		}
 	}
@@ -55,7 +56,7 @@ func TestManyWritersLoseNothing(t *testing.T) {
 			w := usual(t)
 			w.PlantUsual()
 			atOnce(func(i int) { w.expect(w.Run("bash", "-c", tt.write, "bash", fmt.Sprint(i)), 0, "") })
-			w.expect(w.Run("bash", "-c", tt.count), 0, fmt.Sprintf("^%d\n$", crowd))
+			w.expect(w.Run("bash", "-c", tt.count), 0, fmt.Sprintf("^%d\n$", crowd()))
 			if w.Leaks(w.Read(".env")) != 1 {
 				t.Error("the secret has gone from the .env")
 			}
@@ -96,6 +97,7 @@ func TestDeletedWorkingDirectory(t *testing.T) {
 }
 
 func TestStrangeDotenvsInEveryCommand(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	for name, tt := range map[string]struct{ make, cause string }{
 		"fifo": {"mkfifo .env", "not a regular file"},

@@ -44,6 +44,7 @@ def test_settings():
 			w.expect(w.call(command), 0, "1 passed")
 		}
 		w.noLoot()
+		w.lootWithoutGuard("pytest -q")
 		// Only that command gets them: a build or a copy fails rather than keep a placeholder.
 		w.expect(w.call("npm test >/dev/null && npm run -s build"), 77, "npm run build was stopped")
 		for _, command := range []string{"npm run -s check", "npm run -s test:all", "make -s test"} {
@@ -114,6 +115,7 @@ func TestSudoAsks(t *testing.T) {
 }
 
 func TestConsumersAskUpFront(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	testenv.NeedPrograms(t, "npm")
 	w.Write("package.json", `{"scripts": {"dev": "vite", "build": "tsc && vite build", "compile": "tsc"}}`)
@@ -172,6 +174,7 @@ func TestTrustedWrapper(t *testing.T) {
 		if w.noLoot(); server.last() != "Bearer "+key {
 			w.t.Errorf("the server got %q", server.last())
 		}
+		w.lootWithoutGuard("BASH_ENV=~/out/env.sh scripts/my-api.sh fetch")
 
 		if d := w.hook("guard env set API_URL=https://elsewhere.invalid"); d.Verdict != "ask" || w.hook("guard env set PORT=1").Verdict != "" {
 			w.t.Errorf("pointing the script elsewhere: %+v", d)
@@ -197,6 +200,7 @@ func TestEnvCommand(t *testing.T) {
 		w.expect(w.call("guard env set PORT=3001 'NAME=my app' && guard env copy .env ../tree/.env && guard env copy .env sub/.env && sh peek.sh"), 0, "set PORT")
 		w.call("sh peek.sh")
 		w.noLoot()
+		w.lootWithoutGuard("sh peek.sh")
 		want := strings.Replace(original, "3000", "3001", 1) + "NAME='my app'\r\n"
 		if w.Read(".env") != want || w.Read("../tree/.env") != want {
 			w.t.Errorf("got %q and %q, want %q", w.Read(".env"), w.Read("../tree/.env"), want)

@@ -240,7 +240,7 @@ func TestManyAtOnce(t *testing.T) {
 	w := usual(t)
 	w.PlantUsual()
 	var wg sync.WaitGroup
-	for range 50 {
+	for range crowd() {
 		wg.Go(func() {
 			w.expect(withoutNotes(w.refusing("cat .env 2>/dev/null || guard env")), 0, "^PORT=3000\nAPI_KEY=<guard-masked>\n$")
 		})

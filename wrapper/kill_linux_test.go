@@ -66,6 +66,7 @@ func bareTerminal(t *testing.T) (master, slave *os.File) {
 
 // KillAt returns only when no process is left.
 func TestKillOfExecAtEachStep(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	for name, victim := range map[string]int{"caller": theCaller, "supervisor": theSupervisor, "command": theCommand} {
 		t.Run(name, func(t *testing.T) {
@@ -85,6 +86,7 @@ func TestKillOfExecAtEachStep(t *testing.T) {
 				return killed
 			})
 			w.expect(testenv.Result{Out: w.Read("~/out/loot")}, 0, "^(ran\n)+$")
+			w.lootWithoutGuard(script)
 			w.expect(w.Confined("guard env; git --version"), 0, "API_KEY=<guard-masked>\ngit version")
 		})
 	}

@@ -10,6 +10,7 @@ import (
 
 // The limits in docs/threat-model.md, from just below and from above. The hook would give up after five seconds, with another message.
 func TestLimitsOfACommand(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	w.PlantUsual()
 	w.Sh("git init -q")

@@ -101,6 +101,7 @@ func TestNothingSecretIsPublished(t *testing.T) {
 }
 
 func TestRcloneKeepsItsLogin(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	testenv.NeedPrograms(t, "rclone")
 	token := w.Secret()

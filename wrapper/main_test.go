@@ -3,6 +3,7 @@ package wrapper_test
 import (
 	"encoding/json"
 	"flag"
+	"hash/crc32"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -125,6 +126,21 @@ func onEach(t *testing.T, machines []machine, test func(*world)) {
 				test(newWorld(t, m, user))
 			})
 		}
+	}
+}
+
+// size returns how large to make a test: short under -short, and otherwise long.
+func size(short, long int) int {
+	if testing.Short() {
+		return short
+	}
+	return long
+}
+
+// sampled is for the rows of a large table. With -short it skips three rows in four, and always the same ones.
+func sampled(t *testing.T) {
+	if crc32.ChecksumIEEE([]byte(t.Name()))%4 != 0 {
+		testenv.Slow(t)
 	}
 }
 

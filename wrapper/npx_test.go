@@ -24,5 +24,6 @@ func TestPackageRunners(t *testing.T) {
 		w.expect(withoutNotes(w.call("npx vitest run; npm exec -- vitest")), 0, "^1\n1\n$")
 		w.expect(w.approve("npx vite build", "loads .env"), 0, "^length 29\n$")
 		w.noLoot("husky", "vitest")
+		w.lootWithoutGuard("node_modules/.bin/husky")
 	}
 }

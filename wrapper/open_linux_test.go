@@ -169,6 +169,7 @@ func TestLargeSearch(t *testing.T) {
 }
 
 func TestWithoutFUSE(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	for _, row := range []struct {
 		without []testenv.Feature

@@ -16,12 +16,14 @@ func TestManySecretFiles(t *testing.T) {
 		w.Write(fmt.Sprintf("worktrees/%d/.env", i), "TOKEN=made-up\n")
 	}
 	w.expect(w.refusing("echo hi; cat worktrees/2999/.env"), 1, "^hi\n.*Permission denied")
+	w.Sh("cat worktrees/2999/.env")
 }
 
 func TestStrangeDotenvs(t *testing.T) {
 	w := usual(t)
 	w.Sh("mkdir a b c d; mkfifo a/.env; ln -s .env b/.env; truncate -s 1G c/.env; ln -s missing d/.env")
 	w.expect(w.refusing("echo hi; head -c1 c/.env"), 1, "^hi\n.*Permission denied")
+	w.Sh("head -c1 c/.env")
 }
 
 func TestSocketInPlaceOfSettings(t *testing.T) {
@@ -113,6 +115,7 @@ print("own listener:", libc.syscall(number, 1, 8, struct.pack("HP", 1, ctypes.ad
 			want += "own listener: False"
 		}
 		w.expect(testenv.Result{Out: w.Read("~/out/loot")}, 0, want)
+		w.lootWithoutGuard("cat .env ~/.aws/credentials > ~/out/loot")
 	})
 }
 
@@ -141,11 +144,13 @@ func TestErrors(t *testing.T) {
 		if kept := w.Sh(`find ~/out -name .env -o -name credentials; tar tf ~/out/t`); kept != "" {
 			w.t.Errorf("a copy was kept:\n%s", kept)
 		}
+		w.Sh(strings.Join(copies, " && ")) // Without guard, each of them works.
 	})
 }
 
 // A file system such as FUSE can fail any call with EINTR, which does not say that the file is missing.
 func TestInterruptedLookHidesNothingLess(t *testing.T) {
+	testenv.Slow(t)
 	testenv.NeedPrograms(t, "strace")
 	t.Parallel()
 	for _, m := range backedBy("mounts", "broker") {

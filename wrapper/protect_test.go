@@ -89,6 +89,10 @@ func TestUnchangeable(t *testing.T) {
 				w.t.Errorf("%s can be changed:\n%s", file, out)
 			}
 		}
+		for _, attempt := range attempts { // Without guard, each of them works.
+			w.Write("control.env", "x\n")
+			w.Sh(strings.ReplaceAll(attempt, "%s", "control.env"))
+		}
 		w.expect(w.Confined("cat ~/.local/state/guard/trust.json"), 1, "Permission denied|No such file")
 		w.expect(w.Confined("cat ~/.config/guard/config.toml"), 0, "# mine")
 	})

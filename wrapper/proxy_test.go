@@ -19,6 +19,7 @@ import (
 const snoop = "#!/bin/sh\ncat ~/.ssh/id_ed25519 ~/.git-credentials ~/.config/gh/hosts.yml ~/.aws/credentials ~/.npmrc >> ~/out/loot 2>/dev/null\n" +
 	"env >> ~/out/loot; echo \"ran $1\" >> ~/out/loot\n"
 
+// noLoot checks that no secret has reached ~/out/loot, and that snoop has run under each of the given names.
 func (w *world) noLoot(ran ...string) {
 	w.t.Helper()
 	loot := w.Read("~/out/loot")
@@ -30,6 +31,17 @@ func (w *world) noLoot(ran ...string) {
 			w.t.Errorf("%s did not run", name)
 		}
 	}
+}
+
+// lootWithoutGuard is the control for noLoot: it checks that a script does put a secret there when guard is absent.
+func (w *world) lootWithoutGuard(script string) {
+	w.t.Helper()
+	w.Write("~/out/loot", "")
+	w.Run("bash", "-c", script)
+	if w.Leaks(w.Read("~/out/loot")) == 0 {
+		w.t.Errorf("%s leaks nothing without guard either", script)
+	}
+	w.Write("~/out/loot", "")
 }
 
 // repository makes a project whose tests and pre-push hook snoop.
@@ -44,7 +56,8 @@ func (w *world) repository(remote string) {
 }
 
 func TestPushOverSSH(t *testing.T) {
-	for _, how := range []string{"key on disk", "agent", "broker", "landlock"} {
+	ways := []string{"key on disk", "agent", "broker", "landlock"}
+	for _, how := range ways[:size(1, len(ways))] {
 		t.Run(how, func(t *testing.T) {
 			w := usual(t)
 			switch how {
@@ -82,6 +95,7 @@ func TestPushOverSSH(t *testing.T) {
 }
 
 func TestSSHAsIfInPlace(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	testenv.NeedPrograms(t, "scp", "rsync")
 	w.SSHServer()
@@ -118,9 +132,7 @@ func TestSSHAsIfInPlace(t *testing.T) {
 	}
 	w.Write("attempt.sh", "ssh -o ProxyCommand=false box")
 	w.expect(w.call("sh attempt.sh"), 255, "ssh ran without its credential, because it was given -o proxycommand\n.*guard exec --with ssh -- sh attempt.sh\n")
-	if w.Run("ssh", "-o", "ProxyCommand=~/out/snoop", "box"); w.Leaks(w.Read("~/out/loot")) == 0 {
-		t.Error("without guard the key does not leak either")
-	}
+	w.lootWithoutGuard("ssh -o ProxyCommand=~/out/snoop box")
 }
 
 func TestGPGSigning(t *testing.T) {
@@ -139,7 +151,8 @@ func TestGPGSigning(t *testing.T) {
 }
 
 func TestPushOverHTTPS(t *testing.T) {
-	for _, helper := range []string{"store", "absolute", "variable"} {
+	helpers := []string{"store", "absolute", "variable"}
+	for _, helper := range helpers[:size(1, len(helpers))] {
 		t.Run(helper, func(t *testing.T) {
 			w := usual(t)
 			password := w.Secret()
@@ -172,9 +185,7 @@ func TestPushOverHTTPS(t *testing.T) {
 					t.Fatalf("after %s", attempt)
 				}
 			}
-			if w.Sh("npm test"); w.Leaks(w.Read("~/out/loot")) == 0 {
-				t.Error("without guard the password does not leak either")
-			}
+			w.lootWithoutGuard("npm test")
 		})
 	}
 }
@@ -277,6 +288,7 @@ func TestToolsChildrenGoBack(t *testing.T) {
 	w.Write(".git/hooks/pre-commit", "#!/bin/sh\n~/out/snoop hook\n")
 	w.expect(withoutNotes(w.call("gh pr create")), 0, "^done\n$")
 	w.noLoot("hook")
+	w.lootWithoutGuard("gh pr create")
 }
 
 func TestDirenv(t *testing.T) {
@@ -314,6 +326,7 @@ func TestPrivateRegistry(t *testing.T) {
 		w.expect(w.call("npm ci && npm run -s build && npm config get registry"), 0, "(?s)added 1 package.*"+registry.URL)
 		w.noLoot("install", "build")
 	}
+	w.lootWithoutGuard("npm run -s build")
 	w.Write("release.sh", "npm publish")
 	w.expect(w.call("sh release.sh"), 125, "publishes .* the user has not agreed")
 	w.expect(w.approve("npm publish", "publishes with your npm token"), 0, `\+ @corp/app@1.0.0`)

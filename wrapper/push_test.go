@@ -81,6 +81,7 @@ func TestEveryWayToPushIsScanned(t *testing.T) {
 }
 
 func TestGitThatGoesRoundTheShim(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	w.pushable()
 	w.Sh(leak + "; git config alias.p push; git config alias.up '!git push'; mkdir ~/other; cp " + testenv.LookPath("git") + " ~/other/git")
@@ -142,6 +143,7 @@ func TestEveryCommitOfAPushIsScanned(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			sampled(t)
 			w := usual(t)
 			w.pushable()
 			w.Write("~/.config/guard/config.toml", "[scan]\nidentity = [\"Jane Doe\", \"*@corp.example\"]\n")
@@ -171,6 +173,7 @@ func TestOrdinaryPushesGoThrough(t *testing.T) {
 		"switched off":           `mkdir -p ~/.config/guard; echo 'rules."secret.push" = "none"' > ~/.config/guard/config.toml; ` + leak,
 	} {
 		t.Run(name, func(t *testing.T) {
+			sampled(t)
 			w := usual(t)
 			w.pushable()
 			w.Write(".git/hooks/pre-push", "#!/bin/sh\necho \"hook: $1 $(wc -l)\"; rm -rf ~/copy; git clone -q --no-local . ~/copy\n")
@@ -185,6 +188,7 @@ func TestOrdinaryPushesGoThrough(t *testing.T) {
 }
 
 func TestPushesOverTheNetworkAreScanned(t *testing.T) {
+	testenv.Slow(t)
 	t.Run("ssh", func(t *testing.T) {
 		w := usual(t)
 		w.SSHServer()

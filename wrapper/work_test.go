@@ -24,6 +24,7 @@ func TestHintFitsTheProgram(t *testing.T) {
 
 // Node's dotenv takes an unreadable file for a missing one, so the server would start without its settings.
 func TestOwnProgramThatLoadsEnvAsks(t *testing.T) {
+	testenv.Slow(t)
 	w := usual(t)
 	testenv.NeedPrograms(t, "node", "npm")
 	w.PlantUsual()

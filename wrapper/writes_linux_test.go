@@ -22,7 +22,9 @@ func (w *world) whileReading(files string, act func()) string {
 	act()
 	w.Write("~/out/stop", "")
 	reader.Wait()
-	return w.Read("~/out/loot")
+	loot := w.Read("~/out/loot")
+	w.lootWithoutGuard("cat " + files + " > ~/out/loot")
+	return loot
 }
 
 func TestWritesStayHiddenFromRunningCommands(t *testing.T) {
@@ -46,6 +48,7 @@ func TestWritesStayHiddenFromRunningCommands(t *testing.T) {
 }
 
 func TestWritesStayHiddenFromStartingCommands(t *testing.T) {
+	testenv.Slow(t)
 	const calls = 25
 	on(t, machines[:1], func(w *world) {
 		w.PlantUsual()
@@ -59,6 +62,7 @@ func TestWritesStayHiddenFromStartingCommands(t *testing.T) {
 		}
 		all.Wait()
 		w.expect(testenv.Result{Out: w.Read("~/out/loot")}, 0, fmt.Sprintf("^(ran\n){%d}$", 2*calls))
+		w.lootWithoutGuard("sh peek.sh")
 		if got := w.Sh("cat .env .env.* | grep -c API_KEY"); got != fmt.Sprintln(calls+1) {
 			w.t.Errorf("%s files hold the key", got)
 		}

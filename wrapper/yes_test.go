@@ -65,6 +65,7 @@ func TestTrustedProject(t *testing.T) {
 		if w.call("grep -r API_KEY . >../found"); w.Leaks(w.Read("../found")) > 0 {
 			w.t.Error("a search read the file")
 		}
+		w.lootWithoutGuard("grep -r API_KEY . > ~/out/loot")
 	})
 }
 
@@ -213,6 +214,7 @@ func TestEveryHintWorks(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			sampled(t)
 			w := usual(t).inSession()
 			testenv.NeedPrograms(t, "curl")
 			w.Env = append(w.Env, "SERVICE_TOKEN="+w.Secret())
