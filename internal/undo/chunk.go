@@ -138,6 +138,24 @@ func removeChunks(dir, pool string) (freed int64) {
 	return freed
 }
 
+// shareOfPool returns a record's part of the disk space of its chunks, each of which is divided among its users.
+func shareOfPool(record string) (share int64) {
+	blobs, _ := fsys.List(record, -1)
+	for _, blob := range blobs {
+		if !blob.IsDir() {
+			continue
+		}
+		dir := record + "/" + blob.Name()
+		chunks, _ := fsys.List(dir, -1)
+		for _, chunk := range chunks {
+			if st, err := lstat(dir + "/" + chunk.Name()); err == nil {
+				share += onDisk(st.size) / max(int64(st.links)-1, 1)
+			}
+		}
+	}
+	return share
+}
+
 // sweepPool removes the chunks that a kill has left without a record, and returns the disk space of the others.
 func (s *Store) sweepPool() (used int64) {
 	chunks, _ := fsys.List(s.pool(), -1)

@@ -28,7 +28,9 @@ func (e *entry) isCompactable() bool {
 	return e.hasBlob() && e.size > compactAbove && !e.has(secret) && !strings.Contains(e.path, objectsDir)
 }
 
-func (s *Store) queueFile(id string) string { return s.dir + "/" + queueName + "/" + id }
+func (s *Store) queue() string { return s.dir + "/" + queueName }
+
+func (s *Store) queueFile(id string) string { return s.queue() + "/" + id }
 
 // Compact compresses the large files that this call has kept so far, and those that earlier calls have left,
 // and has them share their common parts. It takes a few seconds for 100 MB that the store has not seen before,
@@ -40,51 +42,58 @@ func (r *Recorder) Compact() {
 	own := r.call.ID
 	r.mu.Unlock()
 
-	s := r.store
-	queued, _ := fsys.List(s.dir+"/"+queueName, -1)
-	for _, file := range queued {
-		if id := file.Name(); id == own || !inUse(s.dir+"/"+id) {
-			s.compact(id)
+	// Another process leaves its records to this one while the queue is locked, so the queue is read again afterwards.
+	s, tried := r.store, map[string]bool{}
+	for {
+		var ids []string
+		queued, _ := fsys.List(s.queue(), -1)
+		for _, file := range queued {
+			if id := file.Name(); !tried[id] && (id == own || !inUse(s.dir+"/"+id)) {
+				ids, tried[id] = append(ids, id), true
+			}
+		}
+		if len(ids) == 0 {
+			break
+		}
+		if !s.compactAll(ids) {
+			return
 		}
 	}
-	if u := s.usage(); u.used-u.afterTidy > s.spareCopies()/4 {
+	if u := s.usage(); u.used-u.afterTidy > s.spareCopies()/8 {
 		s.tidy()
 	}
 }
 
-// compact compacts one record of the queue, unless another process is doing that.
-func (s *Store) compact(id string) {
-	lock, err := fsys.Open(s.queueFile(id), unix.O_RDONLY)
+// compactAll compacts some records, and reports whether it could. Only one process at a time does so,
+// since two would each write the chunks that their records have in common.
+func (s *Store) compactAll(ids []string) bool {
+	lock, err := fsys.Open(s.queue(), unix.O_RDONLY|unix.O_DIRECTORY)
 	if err != nil {
-		return
+		return false
 	}
 	defer unix.Close(lock)
 	if isLocked(lock) {
-		return
+		return false
 	}
-	c, err := s.Call(id)
-	if err != nil {
-		_ = os.Remove(s.queueFile(id))
-		return
+	for _, id := range ids {
+		isComplete := !inUse(s.dir + "/" + id)
+		if c, err := s.Call(id); err == nil {
+			c.compact()
+		}
+		if isComplete {
+			_ = os.Remove(s.queueFile(id))
+		}
 	}
-	isComplete := !inUse(c.dir)
-	summary, settled := c.storedSummary()
-	// Until the record is settled, a link tells that the file was not removed after all.
-	growth, compacted := c.compactBlobs(settled && summary.Held <= massRemoval)
-	if settled {
-		summary.Held, summary.Chunked = sizeOfTree(c.dir), summary.Chunked+compacted
-		c.writeSummary(summary)
-	}
-	s.account(growth)
-	if isComplete {
-		_ = os.Remove(s.queueFile(id))
-	}
+	return true
 }
 
-// compactBlobs turns the record's large copies into chunks, and with linksToo its large removed files.
-// It returns the change in the store's size, and the size of the new chunks.
-func (c *Call) compactBlobs(linksToo bool) (growth, newChunks int64) {
+// compact turns the record's large blobs into chunks.
+func (c *Call) compact() {
+	summary, settled := c.storedSummary()
+	// Until the record is settled, a link tells that the file was not removed after all.
+	linksToo := settled && summary.Held <= massRemoval
 	var chunks *chunker
+	var growth int64
 	for e := range c.entries {
 		if !e.isCompactable() || e.has(linked) && !linksToo {
 			continue
@@ -99,8 +108,12 @@ func (c *Call) compactBlobs(linksToo bool) (growth, newChunks int64) {
 			chunks = newChunker(c.store.pool())
 		}
 		if added, err := chunks.replace(path); err == nil {
-			growth, newChunks = growth+added+blockSize-onDisk(st.size), newChunks+added
+			growth += added + blockSize - onDisk(st.size)
 		}
 	}
-	return growth, newChunks
+	if settled {
+		summary.Held, summary.Chunked = sizeOfTree(c.dir), shareOfPool(c.dir)
+		c.writeSummary(summary)
+	}
+	c.store.account(growth)
 }

@@ -165,7 +165,7 @@ type Summary struct {
 	Routine bool `json:"routine"`
 
 	Held    int64     `json:"held"`    // the disk space that the record takes, without the chunks in the pool
-	Chunked int64     `json:"chunked"` // the disk space of the chunks that it has added to the pool
+	Chunked int64     `json:"chunked"` // its share of the pool, when it was compacted
 	Server  serverRun `json:"server,omitzero"`
 	Unique  bool      `json:"unique"` // git has no copy of some of the files
 }
