@@ -54,9 +54,10 @@ type specific struct {
 // A handler answers one event.
 type handler struct {
 	*hook.Hook
-	event   event
-	project string         // the directory whose .claude settings the client uses
-	engine  *engine.Engine // nil until [handler.loadEngine]
+	event    event
+	project  string         // the directory whose .claude settings the client uses
+	engine   *engine.Engine // nil until [handler.loadEngine]
+	settings []settingsText // nil until [handler.settingsTexts]
 }
 
 // Answer is the [hook.Adapter] for Claude Code.

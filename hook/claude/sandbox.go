@@ -40,6 +40,14 @@ func ReadSandbox(dirs policy.Dirs, project string) Sandbox {
 	return box
 }
 
+// sandbox is [ReadSandbox] for the event. If the sandbox is off, as it nearly always is, it may say no more than that.
+func (c *handler) sandbox() Sandbox {
+	if !slices.ContainsFunc(c.settingsTexts(), settingsText.mayEnableSandbox) {
+		return Sandbox{}
+	}
+	return ReadSandbox(c.Dirs, c.project)
+}
+
 // Excludes reports whether a command runs outside the sandbox anyway.
 func (s Sandbox) Excludes(argv []string) bool {
 	line := strings.Join(argv, " ") + " "

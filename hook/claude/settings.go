@@ -89,14 +89,32 @@ func decode(path string, data []byte) (s Settings, err error) {
 	return s, err
 }
 
-// matchesWholeCommands reports whether the settings in a file may match on a command's whole text,
+// A settingsText is the content of a settings file. Most calls need only to search that, and not to decode it.
+type settingsText struct{ path, text string }
+
+// settingsTexts returns the settings that apply to the event. They are read once.
+func (c *handler) settingsTexts() []settingsText {
+	if c.settings == nil {
+		for _, path := range Files(c.Dirs, c.project) {
+			text, _ := fsys.Read(path) // The client ignores a file that it cannot read.
+			c.settings = append(c.settings, settingsText{path: path, text: text})
+		}
+	}
+	return c.settings
+}
+
+// mayEnableSandbox reports whether the file may switch the client's own sandbox on.
+func (f settingsText) mayEnableSandbox() bool {
+	return strings.Contains(f.text, `"enabled"`) && strings.Contains(f.text, `"sandbox"`)
+}
+
+// matchesWholeCommands reports whether the settings may match on a command's whole text,
 // which any rewrite would stop them from doing.
-func matchesWholeCommands(path, guard string) bool {
-	text, _ := fsys.Read(path)
-	if !strings.Contains(text, `"excludedCommands"`) && !hasCompoundRule(text) {
+func (f settingsText) matchesWholeCommands(guard string) bool {
+	if !strings.Contains(f.text, `"excludedCommands"`) && !hasCompoundRule(f.text) {
 		return false // nearly always, and without decoding
 	}
-	s, _ := decode(path, []byte(text))
+	s, _ := decode(f.path, []byte(f.text))
 	rules := slices.Concat(s.Permissions.Allow, s.Permissions.Ask, s.Permissions.Deny)
 	// The rules for guard itself only look compound, if its path has a bracket or an ampersand in it.
 	own := "Bash(" + escapeRule(shell.Quote(guard)) + " "

@@ -135,8 +135,8 @@ func (c *handler) leftToBackstop() bool { return c.rewriteBreaksRules() && c.has
 
 // rewriteBreaksRules reports whether the user has a rule that matches a command's whole text.
 func (c *handler) rewriteBreaksRules() bool {
-	hasSuchRule := func(file string) bool { return matchesWholeCommands(file, c.Dirs.Self) }
-	if slices.ContainsFunc(Files(c.Dirs, c.project), hasSuchRule) {
+	hasSuchRule := func(f settingsText) bool { return f.matchesWholeCommands(c.Dirs.Self) }
+	if slices.ContainsFunc(c.settingsTexts(), hasSuchRule) {
 		return true
 	}
 	return slices.ContainsFunc(parentArgs(), func(arg string) bool {
@@ -151,8 +151,10 @@ func (c *handler) sandboxFailure(script *shell.Script) rules.Result {
 		MacOS:   runtime.GOOS == "darwin",
 		Git:     c.engine.Checker.Git,
 		Read: func() Sandbox {
-			box := ReadSandbox(c.Dirs, c.project)
-			box.Writable = append(box.Writable, c.sessionDirs()...)
+			box := c.sandbox()
+			if box.On {
+				box.Writable = append(box.Writable, c.sessionDirs()...)
+			}
 			return box
 		},
 	}

@@ -19,7 +19,7 @@ func (c *handler) commandOwner() string { return c.event.Session + "/" + c.event
 
 // sandboxHidesStore reports whether the client's own sandbox is on, and keeps a supervisor from writing guard's state.
 func (c *handler) sandboxHidesStore() bool {
-	box := ReadSandbox(c.Dirs, c.project)
+	box := c.sandbox()
 	holdsState := func(dir string) bool { return fsys.Within(c.Dirs.State, dir) }
 	return box.On && !holdsState(box.Project) && !slices.ContainsFunc(box.Writable, holdsState)
 }

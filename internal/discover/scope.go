@@ -62,6 +62,9 @@ func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
 			}
 		}
 	}
+	if s.Quick { // A command such as ls or df opens no file in a directory that it names.
+		s.Others = nil
+	}
 	slices.Sort(s.Others)
 	slices.Sort(s.Holders)
 	s.Others, s.Holders = slices.Compact(s.Others), slices.Compact(s.Holders)

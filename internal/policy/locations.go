@@ -41,37 +41,44 @@ func (p *Policy) allLocations() []location {
 	if p.locations != nil {
 		return p.locations
 	}
-	p.locations = make([]location, 0, len(stores)+48)
+	p.locations = make([]location, 0, len(stores)+64)
 	p.addLocations(State, &store{what: "guard's state"}, p.State, filepath.Join(p.Home, ".local/state/guard"))
 	for _, o := range p.extra.Owned {
 		p.addLocations(Store, &store{what: o.Tool + "'s credentials", tool: o.Tool}, o.Path)
 	}
 	p.addStores()
 	for _, a := range p.extra.Agents {
-		for _, file := range a.Logins {
-			p.addLocations(Store, &store{what: file.What, tool: a.Program, onlyIfSecret: file.OnlyIfSecret},
-				p.agentPaths(a, file)...)
-		}
+		p.addAgentFiles(Store, a, a.Logins)
 	}
 	p.addLocations(Store, &store{what: Listed.what()}, p.extra.Paths...)
 	p.addLocations(ReadOnly, &store{what: "guard's settings"},
 		p.Config, filepath.Join(p.Home, ".config/guard"), MachineDir)
 	for _, a := range p.extra.Agents {
-		for _, file := range a.Trusted {
-			p.addLocations(ReadOnly, &store{what: file.What}, p.agentPaths(a, file)...)
-		}
+		p.addAgentFiles(ReadOnly, a, a.Trusted)
 	}
 	p.addLocations(ReadOnly, &store{what: "guard's program"}, p.Self, p.Data)
 	p.addDeniedLocations()
 	return p.locations
 }
 
-// agentPaths returns the absolute paths at which one of an agent's files may be.
-func (p *Policy) agentPaths(a *agent.Profile, file agent.File) []string {
-	if file.InHome {
-		return []string{filepath.Join(p.Home, file.Path)}
+// addAgentFiles adds an agent's files in its usual directory, and in the one that its variable names.
+func (p *Policy) addAgentFiles(kind Kind, a *agent.Profile, files []agent.File) {
+	home := strings.TrimSuffix(p.Home, "/")
+	usual, moved := home+"/"+a.Dir, strings.TrimSuffix(p.AgentDir(a), "/")
+	rows := make([]store, len(files))
+	for i, file := range files {
+		rows[i] = store{path: file.Path, what: file.What, onlyIfSecret: file.OnlyIfSecret}
+		if kind == Store {
+			rows[i].tool = a.Program
+		}
+		dirs := []string{usual, moved}
+		if file.InHome {
+			dirs = []string{home}
+		}
+		for _, dir := range slices.Compact(dirs) {
+			p.locations = append(p.locations, location{store: &rows[i], kind: kind, dir: dir, name: file.Path})
+		}
 	}
-	return []string{filepath.Join(p.Home, a.Dir, file.Path), filepath.Join(p.AgentDir(a), file.Path)}
 }
 
 // addStores adds each built-in store at its usual path, and at those that variables name.
