@@ -21,6 +21,7 @@ const (
 // An assignment is a name with a value. The zero value is none.
 type assignment struct {
 	name       string
+	nameAt     int // where the name starts
 	link       link
 	start, end int    // of the value, without its quotes
 	quoted     bool   // the value is all of a string
@@ -61,8 +62,8 @@ func (t *prefixIndex) stemAt(text string, i int) bool {
 // assignmentAt returns the assignment to the name that text[i] is in, and where that name ends.
 func assignmentAt(text string, i int) (a assignment, nameEnd int) {
 	nameEnd = i + len(nameClass.run(text[i:]))
-	if nameEnd == len(text) || strings.IndexByte(");/[}*", text[nameEnd]) >= 0 && !strings.HasPrefix(text[nameEnd:], ") ") {
-		return assignment{}, nameEnd // No link starts so, and in code many names end so.
+	if !mayStartLink(text[nameEnd:]) {
+		return assignment{}, nameEnd
 	}
 	start := i - len(nameClass.runBack(text[max(0, i-longestName):i]))
 	if nameEnd-start > longestName {
@@ -72,92 +73,99 @@ func assignmentAt(text string, i int) (a assignment, nameEnd int) {
 		start++ // the n of \n
 	}
 	c := cursor{text: text[:min(len(text), nameEnd+longestLink)], at: nameEnd}
-	a = assignment{name: text[start:nameEnd], link: paired}
-	if pair := c; pair.skipToPairedValue() {
-		c = pair
-	} else if a.link = c.readLink(); a.link == noLink {
-		return assignment{}, nameEnd
-	}
-	if !a.readValue(text, c) {
+	a = assignment{name: text[start:nameEnd], nameAt: start}
+	if a.link = a.findLink(&c); a.link == noLink || !a.readValue(text, c) {
 		return assignment{}, nameEnd
 	}
 	return a, nameEnd
 }
 
-// A cursor is a place in a text.
-type cursor struct {
-	text string
-	at   int
-}
-
-// peek returns the next byte, or 0 at the end.
-func (c *cursor) peek() byte {
-	if c.at < len(c.text) {
-		return c.text[c.at]
+// mayStartLink quickly rules out what follows many names in code and in paths.
+func mayStartLink(rest string) bool {
+	const shortest = 3
+	if len(rest) < shortest {
+		return len(rest) > 1
 	}
-	return 0
-}
-
-// take moves past s if that comes next, and reports whether it did.
-func (c *cursor) take(s string) bool {
-	found := c.peek() == s[0] && strings.HasPrefix(c.text[c.at:], s) // The first test saves a call.
-	if found {
-		c.at += len(s)
-	}
-	return found
-}
-
-// takeWord moves past the run of a class that comes next, and returns it.
-func (c *cursor) takeWord(of class) string {
-	word := of.run(c.text[c.at:])
-	c.at += len(word)
-	return word
-}
-
-// skipBlanks moves past spaces, tabs and a terminal's colour codes, and reports whether there were any.
-func (c *cursor) skipBlanks() bool {
-	for from := c.at; ; c.at++ {
-		switch c.peek() {
-		case ' ', '\t':
-		case '\x1b':
-			n := strings.IndexByte(c.text[c.at:], 'm')
-			c.at += max(0, n)
-		default:
-			return c.at > from
-		}
-	}
-}
-
-// skipQuotes moves past what closes a name: quotes, which may be escaped, and the bracket of an index.
-func (c *cursor) skipQuotes() (quoted bool) {
-	for b := c.peek(); isQuote(b) || b == '\\' || b == ']'; b = c.peek() {
-		quoted = quoted || isQuote(b)
-		c.at++
-	}
-	return quoted
-}
-
-func isQuote(b byte) bool { return b == '"' || b == '\'' || b == '`' }
-
-// skipLineBreak moves to the text of the next line, if only the end of this one comes first.
-// It passes over what a tool has put in front: a line number, grep's file name, or the sign of a diff.
-func (c *cursor) skipLineBreak() bool {
-	if !c.take("\n") && !c.take("\r\n") {
+	switch rest[0] {
+	case ';', '/', '}':
 		return false
-	}
-	c.skipBlanks()
-	margin := (nameClass | base64Sign).run(c.text[c.at:])
-	rest := cursor{text: c.text, at: c.at + len(margin)}
-	if rest.take(":") {
-		margin += ":" + rest.takeWord(digit)
-		rest.take(":")
-	}
-	isNumber := digit.all(strings.TrimRight(margin, ":-+"))
-	isFile := strings.ContainsAny(margin, "./") && strings.IndexByte(":-0123456789", margin[len(margin)-1]) >= 0
-	if (isNumber || isFile) && rest.skipBlanks() {
-		c.at = rest.at
+	case ')':
+		return rest[1] == ' '
+	case '*':
+		return rest[1] == '*'
+	case '[':
+		return rest[1] == ']' || digit.has(rest[1])
 	}
 	return true
+}
+
+// findLink moves c from the end of the name to its value.
+func (a *assignment) findLink(c *cursor) link {
+	nameEnd := c.at
+	if c.skipToPairedValue() {
+		return paired
+	}
+	if c.at = nameEnd; c.skipDeclaredType() {
+		return equals
+	}
+	c.at = nameEnd
+	if next := c.peek(); next == '>' || next == ' ' {
+		// The name of an element follows its bracket or its namespace. Otherwise a ">" is an arrow, or ends a template.
+		before := strings.TrimSuffix(c.text[:a.nameAt], ":")
+		if len(before) < a.nameAt {
+			before = before[:len(before)-len(alnum.runBack(before))]
+		}
+		if strings.HasSuffix(before, "<") && c.skipRestOfTag() {
+			return element
+		}
+		c.at = nameEnd
+	}
+	return c.readLink()
+}
+
+// skipRestOfTag moves past the attributes of an element and the bracket that ends its tag.
+func (c *cursor) skipRestOfTag() bool {
+	for c.skipBlanks() && c.skipField() {
+	}
+	if !c.take(">") {
+		return false
+	}
+	c.take("<![CDATA[")
+	return true
+}
+
+// skipField moves past one attribute of XML, or one field of JSON that is neither a list nor an object.
+// c is at its name.
+func (c *cursor) skipField() bool {
+	c.takeWord(nameClass)
+	if c.take(`":`) {
+		c.skipBlanks()
+	} else if !c.take("=") || !isQuote(c.peek()) {
+		return false
+	}
+	if quote := c.takeOpeningQuote(); quote != "" {
+		c.at += quotedLength(c.text[c.at:], quote)
+		return c.take(quote)
+	}
+	return c.takeWord(nameClass) != ""
+}
+
+// skipDeclaredType moves past the type and the equals sign of a declaration whose value is a string:
+//
+//	NAME: Optional[str] = "VALUE"      NAME[] = "VALUE"      NAME <const> = "VALUE"
+func (c *cursor) skipDeclaredType() bool {
+	const longestType = 40
+	if !c.take(": ") && !c.take(" ") && c.peek() != '[' {
+		return false
+	}
+	rest := c.text[c.at:min(len(c.text), c.at+longestType)]
+	n := strings.IndexByte(rest, '=')
+	if n < 2 || rest[n-1] != ' ' || n+2 >= len(rest) || rest[n+1] != ' ' || !isQuote(rest[n+2]) {
+		return false
+	}
+	declared := strings.ReplaceAll(strings.Replace(rest[:n-1], "'static ", "", 1), " | ", "|")
+	c.at += n + 1
+	return !strings.ContainsAny(declared, " \n\"'(),;")
 }
 
 // skipToPairedValue moves from the end of a name to a value that has a field of its own:
@@ -165,8 +173,9 @@ func (c *cursor) skipLineBreak() bool {
 //	name: NAME        <key>NAME</key>           variable "NAME" {
 //	value: VALUE      <string>VALUE</string>      default = "VALUE"
 //
-// A declared type, as in NAME: string = "VALUE", is read in the same way.
+// Other fields may come between the two, if the name is itself the value of a field.
 func (c *cursor) skipToPairedValue() bool {
+	isFieldValue := strings.HasPrefix(c.text[c.at:], `",`) || strings.HasPrefix(c.text[c.at:], `" `)
 	for {
 		switch b := c.peek(); b {
 		case '"', '\'', '\\', ',', ':', '{', '>', ' ', '\t', '&':
@@ -186,18 +195,32 @@ func (c *cursor) skipToPairedValue() bool {
 		}
 		switch c.takeWord(letter) {
 		case "value", "Value", "ParameterValue", "default", "defaultValue", "result", "string", "String", "str":
+			if c.take(">") {
+				c.take("<![CDATA[")
+				return true
+			}
 			link := c.readLink()
 			return link == equals || link == colon || link == element
+		case "android": // the namespace of an attribute
+		case "", "name", "Name", "key", "Key": // the start of the next pair
+			return false
 		case "type", "Type", "description", "sensitive", "null":
-			end := strings.IndexByte(c.text[c.at:], '\n')
-			if end < 0 {
+			if !(isFieldValue && c.skipField()) && !c.skipRestOfLine() {
 				return false
 			}
-			c.at += end
 		default:
-			return false
+			if !isFieldValue || !c.skipField() {
+				return false
+			}
 		}
 	}
+}
+
+// skipRestOfLine moves to the end of the line, and reports whether that has come.
+func (c *cursor) skipRestOfLine() bool {
+	end := strings.IndexByte(c.text[c.at:], '\n')
+	c.at += max(0, end)
+	return end >= 0
 }
 
 // readLink moves past what follows a name, up to its value.
@@ -213,7 +236,7 @@ func (c *cursor) readLink() link {
 		if c.take(":") {
 			return noLink
 		}
-		c.take("-") // the shell's ${NAME:-VALUE}
+		_ = c.take("-") || c.take("** ") // the shell's ${NAME:-VALUE}, or Markdown's **NAME:** VALUE
 		return colon
 	case '=':
 		c.at++
@@ -221,14 +244,16 @@ func (c *cursor) readLink() link {
 		return equals
 	}
 	switch {
-	case c.take("?="):
+	case c.take("?="), spaced && c.take("<- "):
 		return equals
-	case !spaced && c.take(">"):
+	case c.take("**:"):
+		return colon
+	case quoted && !spaced && c.take(">"):
 		c.take("<![CDATA[")
 		return element
 	case quoted && c.text[c.at-1] != ']' && c.take(","):
 		return argument
-	case c.take("("), c.take("||"), c.take("??"), c.take(") or "), c.take(") ?? "), c.take("or "):
+	case c.take("("), c.take("||"), c.take("??"), c.take(") or "), c.take(") ?? "), c.take(") { "), c.take("or "):
 		return argument
 	case !spaced:
 		return noLink
@@ -236,7 +261,14 @@ func (c *cursor) readLink() link {
 	if c.take("| ") || c.take("│ ") {
 		return colon
 	}
-	_ = c.take("BY ") || c.take("by ") || c.take("is ")
+	if c.take("FOR ") || c.take("for ") { // SET PASSWORD FOR user = VALUE
+		c.at += max(0, strings.IndexAny(c.text[c.at:], " \n"))
+		if !c.take(" =") {
+			return noLink
+		}
+		return equals
+	}
+	_ = c.take("BY ") || c.take("by ") || c.take("is ") || c.take("--body ") || c.take("-b ")
 	return adjacent
 }
 
@@ -244,10 +276,16 @@ func (c *cursor) readLink() link {
 func (a *assignment) readValue(text string, c cursor) bool {
 	linkEnd := c.at
 	a.spaced = c.skipBlanks()
+	if a.link == colon && a.spaced {
+		c.skipYAMLProperty()
+	}
 	isBlock := a.link == colon && c.takeBlockSign()
 	onNextLine := a.link != adjacent && c.skipLineBreak()
 	quote := c.takeOpeningQuote()
 	if quote != "" && c.at == linkEnd+1 && closesString(text, linkEnd) {
+		return false
+	}
+	if quote == "" && c.peek() == ',' { // The value is empty, or the equals sign was the padding of base64.
 		return false
 	}
 	needsQuote := a.link == argument || onNextLine && !isBlock && a.link != element
@@ -261,9 +299,12 @@ func (a *assignment) readValue(text string, c cursor) bool {
 		a.end, a.quoted = a.start+quotedLength(rest, quote), true
 	} else {
 		a.end = a.start + bareLength(rest, a.link)
-		if strings.HasSuffix(text[:linkEnd], "CDATA[") || strings.HasSuffix(text[:linkEnd], ":-") {
+		if strings.HasSuffix(text[:linkEnd], "CDATA[") || strings.HasSuffix(text[:a.nameAt], "${") {
 			a.end = a.start + len(strings.TrimRight(text[a.start:a.end], "]>}")) // These close what the link opened.
 		}
+	}
+	if a.link == element && a.spaced && strings.HasPrefix(text[a.end:], " ") && !strings.HasPrefix(text[a.end:], " <") {
+		return false // The name was a placeholder in a sentence or a command.
 	}
 	// After "NAME": and a line break, a string with a colon of its own is the next name.
 	isNextName := onNextLine && a.quoted && strings.HasPrefix(text[min(len(text), a.end+len(quote)):], ":")
@@ -287,6 +328,14 @@ func (c *cursor) takeScheme() string {
 	return ""
 }
 
+// skipYAMLProperty moves past an anchor or a standard tag that stands before a value.
+func (c *cursor) skipYAMLProperty() {
+	s := *c
+	if (s.take("&") || s.take("!!")) && s.takeWord(nameClass) != "" && s.take(" ") && s.peek() != '#' {
+		*c = s
+	}
+}
+
 // takeBlockSign moves past the sign with which YAML puts a value on the next line.
 func (c *cursor) takeBlockSign() bool {
 	if !c.take("|") && !c.take(">") {
@@ -294,24 +343,6 @@ func (c *cursor) takeBlockSign() bool {
 	}
 	c.take("-")
 	return true
-}
-
-// takeOpeningQuote moves past the start of a string, and returns what ends it, or "" if no string starts here.
-func (c *cursor) takeOpeningQuote() string {
-	s := *c
-	// A string may be the first of a list, or have a prefix or a conversion: ["", b"", @"", []byte(""), SecretStr("").
-	s.take("[]")
-	word := s.takeWord(letter | atSign)
-	if !s.take("(") && !s.take("[") && len(word) > 1 {
-		return ""
-	}
-	from := s.at
-	s.takeWord(backslash)
-	if !isQuote(s.peek()) {
-		return ""
-	}
-	c.at = s.at + 1
-	return c.text[from:c.at]
 }
 
 // closesString reports whether the quote at text[i] ends a string, as in grep 'API_KEY=' file.

@@ -64,7 +64,7 @@ func samplePasswordLevel(password, rest string) Level {
 	const shortest = 4
 	isSample := len(password) < shortest || hasFiller(password) && letter.all(password) || exampleHost(hostIn(rest))
 	switch {
-	case isTemplate(password), hasFiller(password) && strings.ContainsAny(password, "[]"):
+	case isTemplate(password), strings.ContainsAny(password, "[]") && (hasFiller(password) || !digit.occursIn(password)):
 		return Possible
 	case isSample && !looksChosen(password):
 		return Stated

@@ -6,7 +6,7 @@
 //
 //   - tokens of known formats (formats.go, shapes.go), but for those that are public by design (public.go);
 //   - values after a secret's name (vocabulary.go), in any syntax (assignment.go), judged in level.go;
-//   - passwords after the short options of some programs (option.go);
+//   - passwords in commands (option.go), and among the arguments of a function that logs in (call.go);
 //   - any of these inside base64 (encoded.go).
 //
 // [Variable] and [Harmless] judge one setting, and [StandIn] makes a placeholder for its value.
@@ -80,12 +80,14 @@ func detectPlain(text string, least Level) []Span {
 		}
 		var a assignment
 		a, nameEnd = assignmentAt(text, i)
-		if a.link == noLink {
-			continue
-		}
 		if s, level := a.judge(text, least); level >= least {
 			values = append(values, s)
 			nameEnd = s.End
+			continue
+		}
+		values = appendArguments(values, text, nameEnd, least)
+		if s, ok := pipedPassword(text, nameEnd, least); ok {
+			values = append(values, s)
 		}
 	}
 	return append(tokens, values...) // Tokens come first, so that a format's name is shown rather than a variable's.

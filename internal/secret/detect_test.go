@@ -64,6 +64,40 @@ var syntaxes = [...]string{
 	"POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-§}\n",
 	"machine host login me password §\n",
 	"requirepass §\n",
+	"fastcgi_param DB_PASSWORD §;\n",
+	"Server=db;Uid=app;Pwd=§;",
+	"DBPASS=§\n",
+	"bindpw §\n",
+	`char password[] = "§";`,
+	`val dbPassword: String? = "§"`,
+	`password: Optional[str] = "§"`,
+	`password = """§"""`,
+	`password <- "§"`,
+	"password: &db §\n",
+	"password: ${DB_PASSWORD:§}\n",
+	`ENV.fetch("DB_PASSWORD") { "§" }`,
+	`<wsse:Password Type="PasswordText">§</wsse:Password>`,
+	`<env name="DB_PASSWORD" force="true" value="§"/>`,
+	`<meta-data android:name="app.PASSWORD" android:value="§"/>`,
+	`{"key":"db_password","enabled":true,"value":"§"}`,
+	"SET PASSWORD FOR 'app'@'%' = '§';",
+	"**Password:** §\n",
+	`req.SetBasicAuth("deploy", "§")`,
+	`requests.get(url, auth=("deploy", "§"))`,
+	"new NetworkCredential(\n  \"deploy\",\n  \"§\");",
+	`smtp.PlainAuth("", "me@corp.net", "§", "smtp.corp.net")`,
+	`server.login("me@corp.net", "§")`,
+	`DriverManager.getConnection(url(db, 1), user, "§");`,
+	`new PDO('mysql:host=db;dbname=shop', 'app', '§');`,
+	`.basic_auth("app", Some("§"))`,
+	"req.basic_auth 'app', '§'\n",
+	"jdbc:oracle:thin:app/§@db.corp.net:1521:orcl",
+	"echo '§' | docker login -u me --password-stdin",
+	"echo § | sudo -S apt update",
+	"echo 'root:§' | chpasswd",
+	`ConvertTo-SecureString "§" -AsPlainText -Force`,
+	"smbclient //host/share -U me%§",
+	"gh secret set DB_PASSWORD --body '§'",
 	"│ DB_PASSWORD │ § │",
 	"\x1b[34m\"password\"\x1b[0m: \x1b[32m\"§\"\x1b[0m",
 }
@@ -102,6 +136,7 @@ func TestLevels(t *testing.T) {
 			`"auth": "` + encode("me:Summer2024") + `"`,
 			"aws configure set aws_secret_access_key " + mixed[:40],
 			"REACT_APP_API_SECRET=" + mixed,
+			"my API key is " + mixed, "jwt.sign(claims, '" + mixed + "')", `new AzureKeyCredential("` + hex + `")`,
 			"SECRET_" + "KEY = " + "'django-insecure-" + "k8#tz(q2&wm^7xr=4p)v!0c-9z@j5n*e1y_b+6u$3h%g8d'",
 			"data:\n  DATABASE_URL: " + encode("postgres://app:"+mixed+"@db/app"),
 			"  password: " + encode("Summer24!"),
@@ -139,6 +174,43 @@ func TestLevels(t *testing.T) {
 			if got != want {
 				t.Errorf("%q has level %d, want %d", text, got, want)
 			}
+		}
+	}
+}
+
+// These are of the kinds that real projects and logs have after a secret's name.
+func TestLookAlikesAreLeftAlone(t *testing.T) {
+	hex := "9f86d081" + "884c7d659a2feaa0c55ad015"
+	for _, text := range []string{
+		`["md5", "password", "scram-sha-256"]`,
+		`['ssh2_auth_password', 'ssh9_auth_pubkey_file', 'x']`,
+		`newSecretKey("PBKDF2WithHmacSHA256", spec)`,
+		"type Password = Uint8Array | string;",
+		"#define OBJ_userPassword OBJ_X609,35L\n",
+		"typedef struct PK9SecretBagStr sec_PK9SecretBag;\n",
+		"if *oldPassword == *newPlain2 {",
+		"apt passwd 1:4.13+dfsg1-1+deb12u1\n",
+		`"generate-password": "^1.7.0-rc1"`,
+		`pass show "$password" 2>/dev/null` + "\n",
+		"$password->push($c[random_int(0, 9)])",
+		"-e PASSWORD=<admin_password> quay.io/keycloak:20.0.2 start",
+		"UseResetPassword:true|UseSso:true|Use2fa:true",
+		`firstPass = "vpp_rkrga=format=bgra:afbc=1"`,
+		"Sec-WebSocket-Key: " + mixed[:22] + "==",
+		`"S3Key": "` + hex + `"`,
+		"TOOLCHAIN_PIN: " + hex,
+		"userPassword: {SSHA}" + mixed[:32],
+		"PWD=/tmp/build.x7Kq2Lm9Zp4R",
+		"ssh://" + hex + "@ssh.corp.net",
+		mixed[:20] + "Pw=," + hex,
+		`getCredential("app", "` + hex + `")`,
+		`mysqli_connect("db", "root", "", "shop2024db")`,
+		`socket.connect("tcp", "cache01:6379")`,
+		`login("admin", "user2024@corp.net")`,
+		`<a name="password" href="x">b</a><b value="shop2024db">`,
+	} {
+		if got := found(text, Likely); got != nil {
+			t.Errorf("in %q, found %q", text, got)
 		}
 	}
 }

@@ -49,6 +49,8 @@ func (t *prefixIndex) build() {
 			t.first[prefixHash(first3(" "+option[:2]))] = uint8(optionRow)
 		}
 	}
+	t.first[prefixHash(first3(sudoReadsPassword))] = uint8(optionRow)
+	t.first[prefixHash(first3(plainTextOption))] = uint8(optionRow)
 	add := func(row int, start string) {
 		slot := &t.first[prefixHash(first3(start))]
 		t.after[row], *slot = *slot, uint8(row)

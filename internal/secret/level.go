@@ -48,7 +48,7 @@ func (a *assignment) judge(text string, least Level) (Span, Level) {
 		return s, Generated
 	case role >= secretRole && isUUID(value) && !handTyped(value):
 		return s, Chosen
-	case role == passwordRole && a.isChosen(text):
+	case (role == passwordRole || role == secretRole && hasEveryClass(value)) && a.isChosen(text):
 		return s, Chosen
 	}
 	return s, a.lowLevel(value)
@@ -123,12 +123,13 @@ const (
 func (a *assignment) role(text string) role {
 	const (
 		derived words.List = "hash digest checksum sum sha md fingerprint thumbprint arn uuid etag signature " +
-			"hashed encrypted"
+			"hashed encrypted error pin"
 		notSecret words.List = "public pub publishable next page pagination continuation sync idempotency " +
-			"anon gpg pgp recv receive verifier"
-		// These make a key that of a map or a table.
+			"anon gpg pgp recv receive verifier hashed"
+		// These make a key that of a map or a table. Words leaves "s" of S3.
 		entries words.List = "part blob object row item entry record hash range map index node message " +
-			"group resource file image asset doc document dedup lock job task issue build instrumentation"
+			"group resource file image asset doc document dedup lock job task issue build instrumentation " +
+			"socket websocket s"
 		// These make a key or a token a secret.
 		owners words.List = "api access auth secret private app application license master encryption signing " +
 			"account server bot refresh admin service subscription consumer shared personal deploy"
@@ -148,9 +149,19 @@ func (a *assignment) role(text string) role {
 	if len(parts) == 1 && (last == "key" || last == "value" || scopeWord(last)) {
 		parts = Words(a.name)
 	}
+	if len(parts) == 1 && last == "key" { // In prose it is "API key".
+		before := strings.TrimSuffix(text[max(0, a.nameAt-longestName):a.nameAt], " ")
+		if owner := strings.ToLower(letter.runBack(before)); owners.Has(owner) {
+			parts = []string{owner, last}
+		}
+	}
 	name := strings.Join(parts, "_")
 	switch {
 	case name == "identified", name == "override_special" && a.link == paired:
+		return passwordRole
+	case name == "pwd" && a.link != adjacent && isNoDirectory(text[a.start:a.end]): // as in a connection string
+		return passwordRole
+	case name == "npm_auth_ident": // Yarn's USER:PASSWORD
 		return passwordRole
 	case name == "sig" && strings.Contains(text[max(0, a.start-Context/2):a.start], "sv=20"): // an Azure signed URL
 		return secretRole
@@ -177,6 +188,11 @@ func (a *assignment) role(text string) role {
 	return keyRole
 }
 
+// isNoDirectory reports whether the value of a PWD is a password, rather than the working directory.
+func isNoDirectory(value string) bool {
+	return digit.occursIn(value) && !strings.ContainsAny(value, `/\`)
+}
+
 // isSessionOrSalt reports whether the words of a name end in those of a session's cookie, or of a salt that is kept secret.
 func isSessionOrSalt(parts []string) bool {
 	last := parts[len(parts)-1]
@@ -185,7 +201,10 @@ func isSessionOrSalt(parts []string) bool {
 
 // isGenerated reports whether word, the start of the value, is a secret that a program made up.
 func (a *assignment) isGenerated(word string, r role) bool {
-	if len(word) < shortestGenerated || !generated(word) || isIdentifier(word) {
+	if len(word) < shortestGenerated || !generated(word) || isIdentifier(word) || isTechnicalName(word) {
+		return false
+	}
+	if r == keyRole && isFingerprint(word) && lastWord(a.name) == "key" {
 		return false
 	}
 	shortWord := len(word) < shortestPhrase && letter.all(word)
@@ -215,18 +234,40 @@ func (a *assignment) isLiteral(text string) bool {
 		return false
 	}
 	if a.quoted || a.link == element {
-		return a.link != argument || !strings.Contains(value, "=")
+		return a.link != argument || !strings.Contains(value, "=") && !(a.isInList(text) && isCodeName(value))
 	}
 	endsLine := a.end == len(text) || text[a.end] == '\n' || text[a.end] == '\r'
-	if a.link == adjacent && !endsLine && !strings.HasPrefix(a.name, "--") {
+	if a.link == adjacent && !strings.HasPrefix(a.name, "--") && !a.isDirective(text) {
 		return false
 	}
 	if strings.ContainsAny(value, "([{}])") {
 		return endsLine && (a.isVariable() || !isCall(value))
 	}
+	if a.spaced && a.link != colon && (value[0] == '*' || value[0] == '&') && isCodeName(value[1:]) {
+		return false // a pointer
+	}
 	endsStatement := !endsLine && a.spaced && (text[a.end] == ',' || text[a.end] == ';')
 	isName := (alnum | underscore | dot).all(value) && a.link == equals && !a.isVariable() && strings.ContainsAny(value, "._")
 	return !endsStatement && !isName && !strings.Contains(value, "->")
+}
+
+// isInList reports whether a name and a value that are joined by a comma have further items beside them.
+func (a *assignment) isInList(text string) bool {
+	before := strings.TrimRight(text[max(0, a.nameAt-longestName):a.nameAt], " \t\r\n\"'`")
+	return strings.HasSuffix(before, ",") || strings.HasPrefix(text[min(len(text), a.end+1):], ",")
+}
+
+// isDirective reports whether a name and a word without quotes are a line of a config file or a command,
+// rather than a piece of C or of a sentence.
+func (a *assignment) isDirective(text string) bool {
+	rest := strings.TrimPrefix(text[a.end:], ";")
+	if rest != "" && rest[0] != '\n' && rest[0] != '\r' {
+		return false
+	}
+	isOperand := a.nameAt > 0 && (text[a.nameAt-1] == '$' || text[a.nameAt-1] == '=')
+	value := strings.TrimPrefix(text[a.start:a.end], "%")
+	isSymbol := strings.Contains(value, "_") && nameClass.all(strings.ReplaceAll(value, ",", ""))
+	return !isOperand && !isSymbol
 }
 
 // isCall reports whether the brackets in value are where code has them: one closes at its end, or one has just opened.
@@ -243,6 +284,9 @@ func (a *assignment) isChosen(text string) bool {
 	value := text[a.start:a.end]
 	if !a.isLiteral(text) || Common(value) || handTyped(value) || value[0] == '$' {
 		return false
+	}
+	if isTechnicalName(value) || flag(letter.run(value)) && strings.Contains(value, ":") {
+		return false // The last is a list of switches, as in ResetPassword:true|UseSso:true.
 	}
 	if a.isVariable() {
 		const shortest = 6
@@ -264,6 +308,11 @@ func looksChosen(value string) bool {
 		return len(value) >= 16 && familiarity(value) < 0.5
 	}
 	return letter.occursIn(value) && digit.occursIn(value) && isASCII(value)
+}
+
+// hasEveryClass reports whether value has capitals, small letters, digits and a sign that no name has.
+func hasEveryClass(value string) bool {
+	return upper.occursIn(value) && lower.occursIn(value) && digit.occursIn(value) && strings.ContainsAny(value, "!#")
 }
 
 // hasFiller reports whether value has a word that people put into sample passwords.
@@ -354,8 +403,12 @@ func isASCII(s string) bool {
 // isIdentifier reports whether value names something, as a hash, a UUID, a path or a public key does.
 func isIdentifier(value string) bool {
 	const publicStarts words.List = "sha1- sha256- sha384- sha512- sha256: pk_ pk. phc_ sb_publishable_ ssh- 0x " +
-		"./ ../ ~/ // arn: http:// https:// ENC[ ENC("
-	if isUUID(value) || publicStarts.Any(value, strings.HasPrefix) || filePath(value) {
+		"./ ../ ~/ // arn: http:// https:// ENC[ ENC( --- " +
+		"MIIBIjANBgkqhkiG MIICIjANBgkqhkiG MIGfMA0GCSqGSIb3 MFkwEwYHKoZIzj0C" // public keys in DER
+	if publicStarts.Any(value, strings.HasPrefix) || filePath(value) {
+		return true
+	}
+	if isUUID(value) || isPasswordHash(value) || isVersion(value) {
 		return true
 	}
 	// A variable, or a password's hash such as $2b$12$..., but not any password that starts with the sign.

@@ -132,7 +132,7 @@ func generated(value string) bool {
 	if len(value) < shortestPhrase {
 		least = 2.8
 	}
-	if entropy(value) < least || digit.all(value) {
+	if entropy(value) < least || digit.all(strings.TrimPrefix(value, "-")) {
 		return false
 	}
 	if wordy(value) || handTyped(value) {

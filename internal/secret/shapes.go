@@ -25,6 +25,8 @@ var shapes = [...]shape{
 	{name: urlPasswordName, prefix: "://", match: urlPassword},
 	{name: urlTokenName, prefix: "://", match: urlToken},
 	{name: urlPasswordName, prefix: "@tcp(", match: dsnPassword},
+	{name: urlPasswordName, prefix: ":thin:", match: oraclePassword},
+	{name: urlPasswordName, prefix: "sqlplus ", match: oraclePassword},
 	{name: "Airtable token", prefix: "pat", match: airtableToken},
 	{name: "Salesforce token", prefix: "00D", match: salesforceToken},
 	// A bot's token starts with its number in base64. Those since 2022 start with 10 to 15.
@@ -155,6 +157,9 @@ func urlToken(text string, at int) (start, end int) {
 	if len(token) < shortestPhrase || !base64URL.all(token) || !generated(token) || Prefix(token) != "" {
 		return 0, 0
 	}
+	if strings.HasSuffix(text[:at], "ssh") { // There it is the name of an account.
+		return 0, 0
+	}
 	if strings.Contains(host, "sentry") || strings.Contains(host, "glitchtip") {
 		return 0, 0
 	}
@@ -171,6 +176,17 @@ func dsnPassword(text string, at int) (start, end int) {
 		return 0, 0
 	}
 	return at - len(password), at
+}
+
+// oraclePassword matches the password in "user/password@host", which follows the name of Oracle's driver or shell.
+func oraclePassword(text string, at int) (start, end int) {
+	line, _, _ := strings.Cut(text[at:min(len(text), at+longestName)], "\n")
+	login, _, hasHost := strings.Cut(line, "@")
+	user, password, _ := strings.Cut(login[strings.LastIndexAny(login, " :")+1:], "/")
+	if !hasHost || user == "" || password == user || Common(password) {
+		return 0, 0
+	}
+	return at + len(login) - len(password), at + len(login)
 }
 
 // airtableToken matches "pat", an ID of 14 characters, a dot and 64 hexadecimal digits.

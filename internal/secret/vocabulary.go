@@ -21,7 +21,7 @@ func meaningOf(word string) meaning {
 	case "password", "token", "secret", "secrets", "apikey", "accesskey", "privatekey",
 		"credential", "credentials", "creds":
 		return meaning{first: strongClaim, later: strongClaim, file: true}
-	case "secretkey", "pass", "passwd", "passphrase", "passcode", "sshpass", "pin", "mnemonic",
+	case "secretkey", "pass", "passwd", "passwort", "passphrase", "passcode", "sshpass", "pin", "mnemonic",
 		"requirepass", "masterauth", "storepass", "keypass", "psk", "authkey", "appkey", "masterkey", "presharedkey":
 		return meaning{first: strongClaim, later: strongClaim}
 	case "key", "keys":
@@ -60,6 +60,9 @@ var stems = [...]struct {
 	{text: "auth"},
 	{text: "pwd"},
 	{text: "_pw", whole: true},
+	{text: "pw="},
+	{text: "pw:"},
+	{text: "pw "},
 	{text: "pat", whole: true},
 	{text: "pin", whole: true},
 	{text: "psk", whole: true},
@@ -73,16 +76,22 @@ var stems = [...]struct {
 	{text: "mnemonic"},
 	{text: "identified"},       // SQL's IDENTIFIED BY
 	{text: "override_special"}, // what comes before the result of Terraform's random_password
+	// The names of functions that take a password have these; see call.go. "con" and "log" would be too common.
+	{text: "nnect"},
+	{text: "ogin", whole: true},
+	{text: "pdo", whole: true},
+	{text: "jwt"},
+	{text: "hmac"},
 }
 
 // wordClaim returns the claim that a word makes after the previous one, which is "" for the first word of a name.
 func wordClaim(previous, word string) claim {
 	switch {
-	case strongEnding(word):
+	case strongEnding(word), gluedPassword(word):
 		return strongClaim
 	case previous == "":
 		return meaningOf(word).first
-	case (word == "key" || word == "keys") && lookupKey(previous):
+	case (word == "key" || word == "keys") && lookupKey(previous), word == "pass" && countsPasses(previous):
 		return noClaim
 	}
 	return meaningOf(word).later
@@ -104,10 +113,34 @@ func MayHaveFileWord(name string) bool {
 // passwordWord reports whether word names something that a person may have chosen.
 func passwordWord(word string) bool {
 	switch word {
-	case "pass", "pwd", "pw", "passphrase", "sshpass", "requirepass", "masterauth", "storepass", "keypass", "psk":
+	case "pass", "pwd", "pw", "passwort", "passphrase", "sshpass", "requirepass", "masterauth", "storepass", "keypass",
+		"psk":
 		return true
 	}
-	return strings.HasSuffix(word, "password") || strings.HasSuffix(word, "passwd")
+	return strings.HasSuffix(word, "password") || strings.HasSuffix(word, "passwd") || gluedPassword(word)
+}
+
+// gluedPassword reports whether word is the owner of a password and an abbreviation, as DBPASS and bindpw are.
+func gluedPassword(word string) bool {
+	for _, ending := range [...]string{"pass", "pwd", "pw"} {
+		switch owner, ok := strings.CutSuffix(word, ending); owner {
+		case "db", "sql", "mysql", "pg", "redis", "mongo", "mail", "smtp", "imap", "ftp", "ldap", "bind", "wifi", "vpn",
+			"admin", "root", "user", "login", "auth":
+			if ok {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// countsPasses reports whether word, before "pass", names a run over some data, as in FIRST_PASS.
+func countsPasses(word string) bool {
+	switch word {
+	case "first", "second", "last", "next", "single", "multi", "two", "render", "compute", "low", "high", "band":
+		return true
+	}
+	return false
 }
 
 // oneSecret reports whether word names a single secret. SECRETS_ROOT, in contrast, is where some are kept.

@@ -1,0 +1,87 @@
+package secret
+
+import (
+	"strings"
+
+	"guard/internal/words"
+)
+
+// This file recognises values that mix letters and digits as a password does, and are something else.
+
+// technicalTerms are words of programmers' that have a digit in them.
+const technicalTerms words.List = "sha1 sha2 sha3 sha224 sha256 sha384 sha512 md4 md5 crc32 aes128 aes192 aes256 " +
+	"pbkdf2 argon2 argon2i argon2id pkcs1 pkcs5 pkcs7 pkcs8 pkcs11 pkcs12 x509 ed25519 x25519 rsa2048 rsa4096 " +
+	"hs256 hs512 rs256 rs512 es256 p256 p384 128 256 384 512 base32 base64 b64 utf8 utf16 utf8mb4 latin1 " +
+	"int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64 ipv4 ipv6 http2 oauth1 oauth2 saml2 " +
+	"ssh2 wpa2 wpa3 krb5 pop3 fido2 win32 i18n l10n k8s s3 ec2 v1 v2 v3 v4"
+
+// isTechnicalName reports whether every digit in a name is part of a term, as in scram-sha-256 and Uint8Array.
+func isTechnicalName(value string) bool {
+	if !nameClass.all(value) {
+		return false
+	}
+	longest, start := 0, 0
+	for i := 1; i <= len(value); i++ {
+		if i < len(value) && !endsTerm(value[i-1], value[i]) {
+			continue
+		}
+		word := strings.ToLower(strings.Trim(value[start:i], "-_."))
+		start = i
+		if !digit.occursIn(word) {
+			continue
+		}
+		if !technicalTerms.Has(word) {
+			return false
+		}
+		longest = max(longest, len(word))
+	}
+	// A random string may have a short term by chance.
+	return longest >= len("sha1") || longest > 0 && familiarity(value) > 0.4
+}
+
+// endsTerm reports whether a word of a name ends between two of its characters.
+func endsTerm(before, next byte) bool {
+	return !alnum.has(next) || upper.has(next) && (lower|digit).has(before)
+}
+
+// isCodeName reports whether value reads like a name of several words in a program, such as ssh2_auth_file.
+func isCodeName(value string) bool {
+	name := strings.ReplaceAll(value, "#", ".")
+	if !nameClass.all(name) || familiarity(name) < 0.45 {
+		return false
+	}
+	for i := 1; i < len(name)-1; i++ {
+		if endsTerm(name[i-1], name[i]) && letter.has(name[i+1]) {
+			return true
+		}
+	}
+	return false
+}
+
+// isVersion reports whether value is a version or a range of them, such as ^1.7.0-rc1 or Debian's 1:4.13+dfsg1.
+func isVersion(value string) bool {
+	const longest = 28
+	value = strings.TrimLeft(value, "^~v=<>")
+	if epoch, rest, ok := strings.Cut(value, ":"); ok && digit.all(epoch) {
+		value = rest
+	}
+	major := digit.run(value)
+	minor, hasDot := strings.CutPrefix(value[len(major):], ".")
+	if major == "" || !hasDot || digit.run(minor) == "" {
+		return false
+	}
+	// Some tokens start with a version of their own.
+	return len(minor) <= longest && (lower | digit | dot | dash | base64Sign | tilde).all(minor)
+}
+
+// isPasswordHash reports whether value starts with the name of a hash, as LDAP and Spring Security write them.
+func isPasswordHash(value string) bool {
+	const schemes words.List = "sha ssha md4 md5 smd5 crypt bcrypt scrypt pbkdf2 argon2 ldap"
+	rest, isBraced := strings.CutPrefix(value, "{")
+	return isBraced && schemes.Has(strings.ToLower(strings.TrimSuffix(alnum.run(rest), "256")))
+}
+
+// isFingerprint reports whether value is written as GnuPG writes the fingerprint of a key.
+func isFingerprint(value string) bool {
+	return len(value) == 40 && !lower.occursIn(value) && hexadecimal.all(strings.ToLower(value))
+}
