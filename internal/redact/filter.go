@@ -25,17 +25,29 @@ func newFilter(needles []needle) filter {
 	f := make(filter, 1<<bits.Len(uint(len(needles)*wordsPerNeedle)))
 	for _, n := range needles {
 		for offset := range gram {
-			word, mask := f.slot(gramAt(n.text[offset:]))
-			*word |= mask
+			f.add(gramAt(n.text[offset:]))
 		}
 	}
 	return f
 }
 
-// slot gives a gram two bits of one word, which keeps false hits rare in a filter that fits the CPU's cache.
-func (f filter) slot(g uint32) (word *uint64, mask uint64) {
+// hash gives a gram two bits of one word, which keeps false hits rare in a filter that fits the CPU's cache.
+// The word's number still has to be cut to the filter's length.
+func hash(g uint32) (word, firstBit, secondBit uint64) {
 	h := uint64(g) * 0x9e3779b97f4a7c15 // Fibonacci hashing
-	return &f[h>>44&uint64(len(f)-1)], 1<<(h>>32&63) | 1<<(h>>38&63)
+	return h >> 44, h >> 32 & 63, h >> 38 & 63
+}
+
+func (f filter) add(g uint32) {
+	word, first, second := hash(g)
+	f[word&uint64(len(f)-1)] |= 1<<first | 1<<second
+}
+
+// mayHave reports whether g may have been added. f must not be empty.
+func (f filter) mayHave(g uint32) bool {
+	word, first, second := hash(g)
+	set := f[word&uint64(len(f)-1)]
+	return set&(1<<first) != 0 && set&(1<<second) != 0
 }
 
 // next returns the first place from i on, in steps of a gram, whose gram may be a needle's, or len(text).
@@ -43,8 +55,16 @@ func (f filter) next(text string, i int) int {
 	if len(f) == 0 {
 		return len(text)
 	}
+	// Four grams in each turn share the loop's own instructions, which are as many as those of one test.
+	for ; i+4*gram <= len(text); i += 4 * gram {
+		s := text[i : i+4*gram]
+		if f.mayHave(gramAt(s)) || f.mayHave(gramAt(s[gram:])) ||
+			f.mayHave(gramAt(s[2*gram:])) || f.mayHave(gramAt(s[3*gram:])) {
+			break
+		}
+	}
 	for ; i+gram <= len(text); i += gram {
-		if word, mask := f.slot(gramAt(text[i : i+gram])); *word&mask == mask {
+		if f.mayHave(gramAt(text[i : i+gram])) {
 			return i
 		}
 	}

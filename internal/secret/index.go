@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"math/bits"
 	"strings"
 	"sync"
 )
@@ -77,17 +76,34 @@ func first3(s string) uint32 { return uint32(s[2])<<16 | uint32(s[1])<<8 | uint3
 // prefixHash hashes the low three bytes of x. The multiplier ends in eight zero bits, which shift the fourth out.
 func prefixHash(x uint32) uint32 { return x * 0x3779b100 >> (32 - prefixHashBits) }
 
+// mayStart reports whether a prefix may start with s, which has four bytes so that one load fetches it.
+func (t *prefixIndex) mayStart(s string) bool {
+	return t.first[prefixHash(uint32(s[0])|uint32(s[1])<<8|uint32(s[2])<<16|uint32(s[3])<<24)] != 0
+}
+
 // next returns the first place from i on where a prefix may start, or len(text).
 func (t *prefixIndex) next(text string, i int) int {
-	// The output filter spends its time in this loop, so it tests four places with one load and one branch.
-	for ; i+8 <= len(text); i += 4 {
-		s := text[i : i+8]
-		x := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-		rows := uint32(t.first[prefixHash(uint32(x))]) | uint32(t.first[prefixHash(uint32(x>>8))])<<8 |
-			uint32(t.first[prefixHash(uint32(x>>16))])<<16 | uint32(t.first[prefixHash(uint32(x>>24))])<<24
-		if rows != 0 {
-			return i + bits.TrailingZeros32(rows)/8
+	// The output filter spends its time in this loop. With constant places in a piece of constant length,
+	// the compiler makes each test five instructions.
+	const step = 8
+	for ; i+step+3 <= len(text); i += step {
+		switch s := text[i : i+step+3]; {
+		case t.mayStart(s[0:4]):
+			return i
+		case t.mayStart(s[1:5]):
+			return i + 1
+		case t.mayStart(s[2:6]):
+			return i + 2
+		case t.mayStart(s[3:7]):
+			return i + 3
+		case t.mayStart(s[4:8]):
+			return i + 4
+		case t.mayStart(s[5:9]):
+			return i + 5
+		case t.mayStart(s[6:10]):
+			return i + 6
+		case t.mayStart(s[7:11]):
+			return i + 7
 		}
 	}
 	for ; i+3 <= len(text); i++ {
