@@ -50,7 +50,7 @@ def test_settings():
 		for _, command := range []string{"npm run -s check", "npm run -s test:all", "make -s test"} {
 			w.expect(w.call(command), 77, "was stopped as it opened .env")
 		}
-		w.expect(w.call("pytest() { echo mine; }; pytest"), 0, "^mine\n$")
+		w.expect(w.call("pytest() { echo mine; }; pytest"), 0, "^mine\n")
 		w.expect(w.call("pytest -q >/dev/null && tar cf backup.tar ."), 2, "Permission denied")
 		if strings.Contains(w.Read("built")+w.Read("backup.tar"), "API_KEY=") {
 			w.t.Error("a placeholder was kept")

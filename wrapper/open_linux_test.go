@@ -141,6 +141,61 @@ func TestBackgroundStopIsToldToTheNextCall(t *testing.T) {
 	})
 }
 
+// A call that the agent runs in the background is stopped like any other, but nobody may read its output.
+func TestStopIsToldToTheNextCallUnlessThatIsItsRetry(t *testing.T) {
+	w := usual(t).inSession()
+	w.Plant(".env", "API_KEY=%s\n")
+	w.Write("serve", "#!/bin/sh\n. ./.env\n")
+	w.Write("seed", "#!/bin/sh\n. ./.env\n")
+	w.expect(w.call("./serve"), atopen.StatusStopped, "stopped")
+	w.expect(w.call("true | cat"), 0, `^guard: in an earlier call, \./serve was stopped as it opened \.env.*\n$`)
+	w.expect(w.call("true"), 0, "^$")
+
+	w.expect(w.call("./seed"), atopen.StatusStopped, "stopped")
+	w.expect(w.approve("./seed --all", "loads .env"), 0, "^$")
+	w.expect(w.call("true"), 0, "^$")
+}
+
+func TestTextToolsReadTheMaskedFile(t *testing.T) {
+	exactly(t, func(w *world) {
+		w.inSession().Plant(".env", "PORT=3000\nAPI_KEY=%s\n")
+		const note = `guard: \w+ read \.env with the secret values masked\n$`
+		for command, want := range map[string]string{
+			"wc -l .env":                           "2 .env",
+			"wc -l <.env":                          "2",
+			"grep -q ^API_KEY= .env && echo set":   "set",
+			"bash -c 'cut -d= -f1 .env' | tail -1": "API_KEY",
+			"echo :$(grep PORT .env | cut -c6-)":   ":3000",
+		} {
+			w.expect(w.call(command), 0, "^"+want+"\n"+note)
+		}
+		// guard takes this awk program to print names alone. It is wrong, and the mask makes up for that.
+		w.call("awk -F= '/KEY/; {print $1}' .env >out")
+		if out := w.Read("out"); !strings.Contains(out, "API_KEY=<guard-masked>") {
+			w.t.Errorf("awk wrote %q", out)
+		}
+		// The same tool in a script may feed the script's variables.
+		w.Write("load.sh", "export $(grep . .env); touch next")
+		w.expect(w.call("grep -c . .env; sh load.sh"), atopen.StatusStopped, `^2\nguard: sh load\.sh was stopped`)
+
+		w.Write("query", "#!/bin/sh\necho ${#1}\n")
+		const picks = `./query "$(grep ^API_KEY .env | cut -d= -f2)"`
+		w.expect(w.approve(picks, "a Yes covers `./query`"), 0, "^29\n")
+		w.expect(w.call(picks), 0, "^29\n$")
+		for _, command := range []string{"cat .env", "grep KEY .env", "echo $(grep KEY .env)"} {
+			if d := w.hook(command); d.Verdict != "deny" {
+				w.t.Errorf("%s: the hook says %+v", command, d)
+			}
+		}
+	})
+}
+
+func TestNoTextToolRunsOnAnUnreadableFile(t *testing.T) {
+	w := blind(t)
+	w.Plant(".env", "API_KEY=%s\n")
+	w.expect(w.call("grep -qs API_KEY .env || echo unset"), 125, "^guard: .env holds secrets(?s:.*)guard env .env\n$")
+}
+
 func TestOtherProjects(t *testing.T) {
 	on(t, backedBy("mounts", "broker", "landlock"), func(w *world) {
 		w.Plant("~/work/deep/er/api/.env", "API_KEY=%s\n")
@@ -205,6 +260,17 @@ func TestBuildDaemons(t *testing.T) {
 	if d := w.hook("sh build.sh"); d.Verdict != "ask" {
 		t.Errorf("the next time, the hook says %+v", d)
 	}
+
+	// A pipe hides the client's failure, and other programs share its line.
+	w.Write("bin/gradle", "#!/bin/sh\necho >go; cat gone; exit 1\n")
+	w.Confined("sh daemon.sh org.gradle.launcher.daemon.bootstrap.GradleDaemon >/dev/null 2>&1 &")
+	w.expect(w.call("bin/gradle run | tail; perl -e 1"), atopen.StatusStopped, `^guard: gradle run was stopped`)
+
+	// A stop that no call was waiting for is not put down to the next one that fails.
+	w.Confined("sh daemon.sh org.gradle.launcher.daemon.bootstrap.GradleDaemon >/dev/null 2>&1 &")
+	w.Sh("echo >go; cat gone")
+	w.Write("fail.sh", "exit 1")
+	w.expect(w.call("sh fail.sh"), 1, "^$")
 
 	w.Env = append(w.Env, "GRADLE_OPTS=-Xmx1g")
 	for flag, want := range map[string]string{

@@ -25,6 +25,8 @@ type Case struct {
 	Grant  grant.Grant // what the opener's sandbox has
 	// Entitlement is what the user has agreed to for the opener or its ancestors, or what they get as a test runner.
 	Entitlement grant.Entitlement
+	// IsHarmlessRead says that the opener is a text tool of the command line, whose pipeline leaves the secrets out.
+	IsHarmlessRead bool
 	// SwapsFiles is the back end's capability of that name.
 	SwapsFiles bool
 }
@@ -36,6 +38,7 @@ const (
 	Refuse        Verdict = iota // the open fails with EACCES, and the program goes on
 	RealFile                     // the file as it is
 	MaskedView                   // a .env with a placeholder for each secret
+	MaskedText                   // a .env as guard env prints it, which is fit for the model to read
 	WithoutTokens                // a package manager's settings, without their logins
 	Fingerprint                  // no content, but a text that changes whenever the file does
 	LoggedOut                    // what a program would find if the user had never logged in
@@ -49,6 +52,8 @@ func Decide(c Case) Verdict {
 		return Refuse
 	case c.SwapsFiles && c.Opener.Name == "turbo" && c.Opener.Reading == programs.Hashes && c.File.Kind == policy.Project:
 		return decideUnswapped(c)
+	case c.IsHarmlessRead && !c.Grant.Masked && !c.Grant.WithoutSecrets:
+		return MaskedText
 	case c.Grant.Masked && c.File.Class.IsDotenv() && c.Entitlement != grant.ToRealFile:
 		return MaskedView
 	case c.Opener.Reading == programs.Hashes && c.File.Kind == policy.Project:

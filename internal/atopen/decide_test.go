@@ -98,11 +98,11 @@ func TestMailbox(t *testing.T) {
 	if !slices.Equal(firsts, []bool{true, false, true, true}) {
 		t.Errorf("first mentions: %v", firsts)
 	}
-	m.Leave("/app", "two\nlines")
-	m.Leave("/app", "more")
+	m.Leave("/app", Note{Text: "two\nlines"})
+	m.Leave("/app", Note{Text: "more", Trigger: "pnpm dev"})
 	got := slices.Concat(m.Collect("/other"), m.Collect("/app"), m.Collect("/app"))
-	if !slices.Equal(got, []string{"two\nlines", "more"}) {
-		t.Errorf("collected %q", got)
+	if len(got) != 2 || got[0].Text != "two\nlines" || got[1].Trigger != "pnpm dev" {
+		t.Errorf("collected %v", got)
 	}
 }
 

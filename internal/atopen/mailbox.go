@@ -3,6 +3,7 @@ package atopen
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"guard/internal/fsys"
 )
@@ -39,23 +42,42 @@ func (m Mailbox) FirstMention(session, subject string) bool {
 	return !errors.Is(err, fs.ErrExist)
 }
 
-// Leave keeps a note for the end of the next call in a project. It is for a background job, whose own call is over.
-func (m Mailbox) Leave(project, note string) {
+// A Note is a message from one call to a later one.
+type Note struct {
+	Text string
+	// Trigger is set for a note about a stop. It tells the command that was stopped; see [grant.Planner.Retries].
+	Trigger string
+	// Time is when the note was left. [Mailbox.Leave] sets it, unless it is set.
+	Time time.Time
+}
+
+// Leave keeps a note for the end of the next call in a project.
+func (m Mailbox) Leave(project string, note Note) {
 	_ = fsys.Prune(m.dir, mailboxLife)
+	if note.Time.IsZero() {
+		note.Time = time.Now()
+	}
 	file, err := os.OpenFile(m.path(project), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err == nil {
-		_, _ = file.WriteString(note + "\x00")
+		_ = json.NewEncoder(file).Encode(note) // That is one write, so the notes of two calls do not mix.
 		file.Close()
 	}
 }
 
 // Collect returns the notes that have been left for a project, and removes them.
-func (m Mailbox) Collect(project string) []string {
-	taken := m.path(project) + "-taken-" + strconv.Itoa(os.Getpid())
-	if os.Rename(m.path(project), taken) != nil {
+func (m Mailbox) Collect(project string) (notes []Note) {
+	path := m.path(project)
+	taken := path + "-taken-" + strconv.Itoa(os.Getpid())
+	if unix.Rename(path, taken) != nil {
 		return nil
 	}
 	defer os.Remove(taken)
 	text, _ := fsys.Read(taken)
-	return strings.FieldsFunc(text, func(r rune) bool { return r == 0 })
+	for line := range strings.Lines(text) {
+		var note Note
+		if json.Unmarshal([]byte(line), &note) == nil {
+			notes = append(notes, note)
+		}
+	}
+	return notes
 }

@@ -36,11 +36,14 @@ func commandRole(c *shell.Command, depth int) programs.Role {
 	takesEnvFile := programs.EnvFileRunners.Has(name) || programs.EnvFileRunners.Has(c.Name)
 	switch {
 	case name == "make":
-		return makeRole(c, verb, depth)
+		return makeRole(c, depth)
 	case programs.NodeManagers.Has(name) && c.Inner == 0:
 		return packageScriptRole(c, operands, depth)
 	case takesEnvFile && (programs.HasFlag(args, "--env-file") || programs.HasFlag(args, "--env-file-if-exists")):
 		return programs.Consumes
+	}
+	if isTestFile(c, depth) {
+		return programs.Checks
 	}
 	return sourceRole(c)
 }

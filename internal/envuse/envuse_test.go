@@ -39,7 +39,16 @@ func writeProject(t *testing.T) string {
 		"web/package.json": "\ufeff" + `{"scripts": {"dev": "webpack"}, "dependencies": {"dotenv": "1"}}`,
 		"Makefile": "include .env.example\nunit:\n\t@python -m pytest\nrun:\n\tgo run ./cmd/server\n" +
 			"all: bin\n\tpytest\ntest: build\nloop:\n\tmake loop\n",
-		"svc/Makefile": "-include ../.env\nbuild:\n\tgo build\ntest:\n\tgo test\n",
+		"svc/Makefile": "GO ?= go\nifneq (,$(wildcard ../.env))\n\tinclude ../.env\nendif\nexport\n" +
+			"build: dirs ## compile\n\t$(GO) build \\\n\t\t-o $(OUT)/svc\ndirs: ; @mkdir -p $(OUT)\n" +
+			"test: build\n\t$(GO) test\nrun: build\n\t$(OUT)/svc\nall:\n\t$(MAKE) test\n" +
+			"FLAGS = -X main.key=$(STRIPE)\nrelease:\n\tgo build -ldflags '$(FLAGS)'\nclean:\n\t$(RM) -r $(OUT)\n" +
+			"pack: build\n\tcp ../.env $(OUT)\n",
+		".env": "OUT=bin\nSTRIPE=made-up-Zx81QwKq7Lm2Vb49\n",
+
+		"scripts/test.sh":      ". ./.env\npytest \"$@\"\n",
+		"scripts/test_live.sh": ". ./.env\ncurl $API_URL\n",
+		"ci/test.sh":           "docker compose up -d\npytest\n",
 	} {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -58,20 +67,25 @@ func TestRoles(t *testing.T) {
 		programs.NoRole: {
 			"node plain.js", "node --check server.js", "node missing.js", "node plain.js server.js",
 			"python3 tool.py app.py", "python3 -m py_compile app.py", "go run ./cmd/gen", "go build ./cmd/server",
-			"npm run gen", "npm run pack", "npm run loop", "make all", "make test", "make loop", "make",
+			"npm run gen", "npm run pack", "npm run loop", "make all", "make test", "make loop",
 			"flask --help", "tsc", "vite optimize", "npm run dev", "just migrate",
+			"sh scripts/test_live.sh", "ci/test.sh", "ruby seed.rb a_test.rb", "make unit all",
 		},
 		programs.Checks: {
 			"node api.test.js", "node --no-warnings node_modules/jest/bin/jest.js", "python3 tests/test_app.py",
 			"npm --loglevel error test", "npm test", "npm run ci", "make unit", "make -C svc test",
 			"make -C svc clean", "python3 manage.py makemigrations", "flask --app app routes",
 			"php artisan make:model A", "tsc --noEmit", "node --test", "yarn vitest", "just test", "task lint",
+			"make", "make -C svc", "make -C svc clean build", "make -C svc all", "bash scripts/test.sh -x",
+			"bundle exec ruby -Itest test/order_test.rb", "ruby spec/a_spec.rb", "python3 -m django test", "tsx --test",
+			"python3 -m coverage run manage.py test", "coverage run --source=app -m pytest",
 		},
 		programs.Loads: {
 			"node server.js", "node generate-spec.js", "tsx watch server", "node -r dotenv/config plain.js",
 			"python3 -u app.py", "./app.py", "python3 -m shop.db", "uvicorn --port 80 api:app",
 			"python3 -m gunicorn app:app", "go run ./cmd/server", "go run -tags x cmd/server/main.go",
-			"npm run server", "npm run build", "make run", "make -C svc build",
+			"npm run server", "npm run build", "make run", "make -C svc run", "make -C svc release",
+			"make -C svc clean run", "make -C svc pack",
 		},
 		programs.Consumes: {
 			"flask --app app run", "python3 manage.py shell", "node --env-file=.env ./node_modules/.bin/knex",
@@ -101,4 +115,12 @@ func TestEachJavaProgramHasItsOwnName(t *testing.T) {
 			t.Errorf("%s is %q, want %q", command, got, want)
 		}
 	}
+}
+
+func FuzzMakefile(f *testing.F) {
+	f.Add("A = $(A)$(A)\ninclude $(B) .env\nall: a b ; $(A) $$x\n\t${C}\n")
+	f.Fuzz(func(_ *testing.T, text string) {
+		m := parseMakefile(text)
+		m.plan(m.defaultTarget)
+	})
 }

@@ -83,10 +83,7 @@ func task(c *shell.Command, operands []string) Program {
 		own := slices.DeleteFunc(slices.Clone(c.Args), func(w shell.Word) bool { return w.Text == "-w" })
 		_, operands = (&shell.Command{Name: c.Name, Args: own}).Target()
 	}
-	// Neither NAME=VALUE nor the number in "make -j 4" is a task.
-	operands = slices.DeleteFunc(operands, func(word string) bool {
-		return strings.Contains(word, "=") || strings.Trim(word, "0123456789") == ""
-	})
+	operands = slices.DeleteFunc(operands, isNoTask)
 	if c.Name == "yarn" && len(operands) > 2 && operands[0] == "workspace" {
 		operands = operands[2:]
 	}
@@ -99,6 +96,11 @@ func task(c *shell.Command, operands []string) Program {
 		return Program{Name: c.Name, Command: command}
 	}
 	return Program{Name: c.Name + " " + operands[0], Command: append(command, operands[0])}
+}
+
+// isNoTask reports whether an operand is NAME=VALUE, or the number in "make -j 4".
+func isNoTask(word string) bool {
+	return strings.Contains(word, "=") || strings.Trim(word, "0123456789") == ""
 }
 
 // javaProgram identifies a call of java by the class, the archive or the module that it runs.
@@ -132,7 +134,8 @@ func interpreted(c *shell.Command, depth int) Program {
 	if len(operands) > 1 && operands[0].Text == "watch" { // tsx watch FILE
 		operands = operands[1:]
 	}
-	if f.Has(inline) || len(operands) == 0 || operands[0].Text == "-" {
+	onlyParses := programs.Shells.Has(c.Name) && f.Has("-n")
+	if f.Has(inline) || onlyParses || len(operands) == 0 || operands[0].Text == "-" {
 		return Program{}
 	}
 	path, known := c.Path(operands[0])
@@ -147,19 +150,24 @@ func interpreted(c *shell.Command, depth int) Program {
 	return Program{File: path, Command: []string{c.Name, operands[0].Text}}
 }
 
-// WithoutInterpreter returns the arguments of a running process as they were typed. For an installed script,
+// AsTyped returns the ways in which the arguments of a running process may have been typed. For a script,
 // the kernel has put the interpreter and the script's path in place of the name: "node /usr/bin/pnpm dev".
-func WithoutInterpreter(argv []string, dir string) []string {
+func AsTyped(argv []string, dir string) [][]string {
 	name := filepath.Base(argv[0])
-	if len(argv) < 2 || !programs.Shells.Has(name) && programs.FindInterpreter(name) == nil {
-		return argv
+	isInterpreter := programs.Shells.Has(name) || programs.FindInterpreter(name) != nil
+	if len(argv) < 2 || !isInterpreter || strings.HasPrefix(argv[1], "-") {
+		return [][]string{argv}
 	}
 	path := filepath.Clean(fsys.Abs(argv[1], "", dir))
-	isManager := programs.NodeManagers.Has(commandName(path)) // A version manager may keep it anywhere.
-	if strings.HasPrefix(argv[1], "-") || !isManager && !isInstalled(path) {
-		return argv
+	byName := append([]string{commandName(path)}, argv[2:]...)
+	switch {
+	case isInstalled(path), programs.NodeManagers.Has(commandName(path)): // A version manager may keep one anywhere.
+		return [][]string{byName}
+	case filepath.IsAbs(argv[1]) && filepath.Base(filepath.Dir(path)) == "bin":
+		// It may have been found on the PATH, in a directory of conda's, pyenv's or the user's own.
+		return [][]string{argv, byName}
 	}
-	return append([]string{commandName(path)}, argv[2:]...)
+	return [][]string{argv}
 }
 
 // commandName returns the name by which an installed script is called: "npm" for npm-cli.js.

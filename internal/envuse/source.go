@@ -24,18 +24,37 @@ func sourceRole(c *shell.Command) programs.Role {
 	if len(files) == 0 {
 		return programs.NoRole
 	}
-	if name := filepath.Base(files[0]); len(files) == 1 && isTest(name) && !mentionsBuild(name) {
-		return programs.Checks
-	}
 	if loadsDotenv(files, c.Dir) {
 		return programs.Loads
 	}
 	return programs.NoRole
 }
 
+// isTestFile reports whether c runs a file of tests, in any language.
+// A shell script of that name counts only if it builds nothing, and changes nothing outside the project.
+func isTestFile(c *shell.Command, depth int) bool {
+	if !slices.ContainsFunc(c.Args, func(w shell.Word) bool { return isTest(filepath.Base(w.Text)) }) {
+		return false
+	}
+	path := Identify(c).File
+	name := filepath.Base(path)
+	if !isTest(name) || mentionsBuild(name) || depth > maxDepth {
+		return false
+	}
+	if ext := filepath.Ext(name); ext != "" && ext != ".sh" {
+		return true
+	}
+	text, err := fsys.Read(path)
+	if err != nil || !strings.HasPrefix(text, "#!") && !strings.HasSuffix(name, ".sh") {
+		return false
+	}
+	role, _ := scriptRole(text, c.Dir, depth)
+	return role != programs.NoRole && role < programs.Acts && !mentionsBuild(text)
+}
+
 // isTest reports whether a file has a name that test runners look for.
 func isTest(name string) bool {
-	const stems, suffixes words.List = "test tests", ".test .spec _test"
+	const stems, suffixes words.List = "test tests run_tests run-tests runtests", ".test .spec _test _spec _tests"
 	stem := strings.TrimSuffix(name, filepath.Ext(name))
 	return stems.Has(stem) || strings.HasPrefix(stem, "test_") || suffixes.Any(stem, strings.HasSuffix)
 }

@@ -23,6 +23,7 @@ type Yes struct {
 func (p *Planner) Check(k *rules.Checker, s *shell.Script, dir string) (r rules.Result, yes Yes) {
 	needs, line := p.Needs(s), p.LineNeed(s, dir)
 	checker := *k
+	checker.MasksReads = true
 	checker.Granted = func(c *shell.Command) bool {
 		if line.Ask != "" || line.Command != nil && p.takesPartInSourcing(c) {
 			return true

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"guard/internal/consent"
+	"guard/internal/envread"
 	"guard/internal/envuse"
 	"guard/internal/policy"
 	"guard/internal/programs"
@@ -16,14 +17,18 @@ import (
 // A grant is usually for one command. This file has the needs that no single command of a line has.
 
 // LineNeed returns what the shell that runs a script needs, and so passes on to all of its commands.
-// That is the case if it loads an env file itself, as with "source .env", and if the same line was stopped before
-// and no single program could be told as the cause. The result has no Command if the shell needs nothing.
+// That is the case if it loads an env file itself, as with "source .env", or picks a secret out of one for a program,
+// as with "$(grep ^URL .env | cut -d= -f2)". It is also the case if the same line was stopped before and no single
+// program could be told as the cause. The result has no Command if the shell needs nothing.
 func (p *Planner) LineNeed(s *shell.Script, dir string) (q Question) {
 	var needed []string
 	for _, c := range s.Commands {
 		if paths := p.sourcedBy(c); len(paths) > 0 {
 			q.Command, needed = cmp.Or(q.Command, c), union(needed, paths)
 		}
+	}
+	for _, read := range p.SecretReads(s, envread.Handed) {
+		q.Command, needed = cmp.Or(q.Command, read.Command), union(needed, []string{p.asProtected(read.Path)})
 	}
 	active := activeCommands(s)
 	if project := p.ProjectOf(dir); len(project.stops) > 0 && len(s.Commands) > 0 {
@@ -96,7 +101,7 @@ func (p *Planner) sourcedBy(c *shell.Command) []string {
 // takesPartInSourcing reports whether all that c does is to bring settings into the shell.
 func (p *Planner) takesPartInSourcing(c *shell.Command) bool {
 	activatesVirtualEnv := len(c.Args) == 2 && strings.HasSuffix(c.Args[1].Text, "/bin/activate")
-	passesText := c.Piped && (c.Name == "xargs" || programs.Filters.Has(c.Name))
+	passesText := c.Piped && (c.Name == "xargs" || programs.Filters.Has(c.Name) || envread.IsTextTool(c))
 	return activatesVirtualEnv || passesText || len(p.sourcedBy(c)) > 0
 }
 

@@ -46,9 +46,10 @@ func (o Open) commands() (list []*shell.Command) {
 		if len(argv) == 0 || !filepath.IsAbs(process.Dir) {
 			continue
 		}
-		argv = envuse.WithoutInterpreter(argv, process.Dir)
-		commands := shell.AnalyzeArgs(argv, shell.Options{Dir: process.Dir}).Commands
-		list = append(list, commands[:min(1, len(commands))]...)
+		for _, typed := range envuse.AsTyped(argv, process.Dir) {
+			commands := shell.AnalyzeArgs(typed, shell.Options{Dir: process.Dir}).Commands
+			list = append(list, commands[:min(1, len(commands))]...)
+		}
 	}
 	return list
 }
@@ -100,10 +101,15 @@ type Line struct {
 	Dir    string
 }
 
+// A Stop is a call's end at an open, as it has been recorded.
+type Stop struct {
+	Message string // what to tell whoever ran the call
+	Trigger string // how a later call is known to be the same
+}
+
 // RecordStop remembers that a call was stopped at an open, so that the user is asked before the next such call.
-// It returns what to tell whoever ran the call.
-func (p *Planner) RecordStop(o Open, call Line) (message string) {
-	u, err := p.remember(o, call)
+func (p *Planner) RecordStop(o Open, call Line) Stop {
+	u, trigger, err := p.remember(o, call)
 	file, opener := p.Name(o.Path, call.Dir), "the command"
 	if u.key != "" {
 		opener = u.name()
@@ -113,6 +119,9 @@ func (p *Planner) RecordStop(o Open, call Line) (message string) {
 	lines := []string{fmt.Sprintf("%s was stopped as it opened %s, which holds secrets", opener, file)}
 	if call.Text == "" || err != nil { // No hook will ask.
 		lines = append(lines, "to give it the file: "+call.Under("--with "+shell.QuotePath(file)))
+	} else if trigger == u.key && p.actsBefore(call, u.key) {
+		lines = append(lines, "run the same command again, and the user is asked; "+
+			"leave out what comes before it in the line, which has run already")
 	} else {
 		lines = append(lines, "run the same command again, and the user is asked")
 	}
@@ -120,29 +129,66 @@ func (p *Planner) RecordStop(o Open, call Line) (message string) {
 	if u.key != "" {
 		lines = append(lines, "the user can allow it for good: "+p.trustCommand(u, []string{o.Path}))
 	}
-	return strings.Join(lines, "\n")
+	return Stop{Message: strings.Join(lines, "\n"), Trigger: trigger}
+}
+
+// actsBefore reports whether a line has a command that may change something before it first runs a program.
+func (p *Planner) actsBefore(call Line, program string) bool {
+	for _, c := range call.Script.Commands {
+		appends := slices.ContainsFunc(c.Redirects, func(r shell.Redirect) bool { return r.Append })
+		switch {
+		case c.Dir != "" && p.useOf(c).key == program:
+			return false
+		case appends, !envuse.Inert(c) && !onlyLaunches(c) && !programs.OpensOnlyNamed([]string{c.Name}):
+			return true
+		}
+	}
+	return false
+}
+
+// Retries reports whether a call runs again what was stopped with that trigger, or takes one of the ways round a stop.
+func (p *Planner) Retries(call Line, trigger string) bool {
+	return lineKey(call.Script) == trigger || slices.ContainsFunc(call.Script.Commands, func(c *shell.Command) bool {
+		return underGuard(c) || c.Dir != "" && (p.useOf(c).key == trigger || hookKey(c) == trigger)
+	})
+}
+
+// DaemonClients returns the part of a line that may have used a build daemon, and whether there is one.
+// That is the build tool's own commands. If it has none and has failed, any of its programs may have started one.
+func (l Line) DaemonClients(failed bool) (clients Line, found bool) {
+	commands := slices.DeleteFunc(slices.Clone(l.Script.Commands), func(c *shell.Command) bool {
+		return !programs.IsDaemonClient(c.Name)
+	})
+	if len(commands) == 0 {
+		hasProgram := func(c *shell.Command) bool { return envuse.Identify(c).Known() }
+		return l, failed && slices.ContainsFunc(activeCommands(l.Script), hasProgram)
+	}
+	if len(commands) == 1 {
+		l.Script = &shell.Script{Commands: commands, Source: l.Script.Source}
+	}
+	return l, true
 }
 
 // RecordRefusal is like [Planner.RecordStop] for a command inside a script, which was not started
 // because nobody had agreed to its need for paths. It reports whether running the call again will ask.
 func (p *Planner) RecordRefusal(command Process, paths []string, call Line) bool {
 	for _, path := range paths {
-		if _, err := p.remember(Open{Path: path, Chain: []Process{command}}, call); err != nil {
+		if _, _, err := p.remember(Open{Path: path, Chain: []Process{command}}, call); err != nil {
 			return false
 		}
 	}
 	return len(paths) > 0
 }
 
-// remember stores a stop, and returns the program that it is put down to.
-func (p *Planner) remember(o Open, call Line) (use, error) {
-	u, trigger := p.blame(o, call)
+// remember stores a stop, and returns what [Planner.blame] does.
+func (p *Planner) remember(o Open, call Line) (u use, trigger string, err error) {
+	u, trigger = p.blame(o, call)
 	stop := consent.Stop{Trigger: trigger, Program: u.key, Command: u.command}
 	stop.Files = []string{u.project.relative(o.Path)}
 	stop.InCheck = slices.ContainsFunc(activeCommands(call.Script), func(c *shell.Command) bool {
 		return c.Dir != "" && p.useOf(c).key == trigger && envuse.Guess(c) == programs.Checks
 	})
-	return u, consent.AddStop(p.Policy.State, u.project.Repository, stop)
+	return u, trigger, consent.AddStop(p.Policy.State, u.project.Repository, stop)
 }
 
 // blame returns the program that an open is put down to, and the trigger by which the hook will know the call again.

@@ -78,7 +78,7 @@ func (s *session) open(file string, chain ...string) Open {
 }
 
 func (s *session) stop(line string, o Open) string {
-	return s.planner().RecordStop(o, Line{Text: line, Script: s.analyze(line), Dir: s.project})
+	return s.planner().RecordStop(o, Line{Text: line, Script: s.analyze(line), Dir: s.project}).Message
 }
 
 func (s *session) entitled(want Entitlement, opens ...Open) {
@@ -286,4 +286,24 @@ func TestATestRunnerIsKnownByItsTitle(t *testing.T) {
 		o.Chain = []Process{{Argv: []string{title, ""}, Dir: s.project}}
 		s.entitled(want, o)
 	}
+}
+
+func TestAStopSaysWhatHasRunAlready(t *testing.T) {
+	s := newSession(t)
+	for line, want := range map[string]bool{
+		"sed -i s/a/ab/ x && ./serve":  true,
+		"echo a >>x; ./serve":          true,
+		"cd . && ./serve | tail; rm x": false,
+		"cat x >y; timeout 9 ./serve":  false,
+	} {
+		if message := s.stop(line, s.open(".env", "./serve")); strings.Contains(message, "has run already") != want {
+			t.Errorf("%s: %s", line, message)
+		}
+	}
+}
+
+func TestAProgramIsKnownWhereverItIsInstalled(t *testing.T) {
+	s := newSession(t)
+	s.entitled(ToMaskedView, s.open(".env", "/opt/conda/bin/python3.12 /opt/conda/bin/coverage run -m pytest"))
+	s.entitled(NotEntitled, s.open(".env", "/opt/conda/bin/python3.12 /opt/conda/bin/coverage run seed.py"))
 }

@@ -94,12 +94,12 @@ var envUsers = [...]envUser{
 	{Role: Checks, Names: "jest vitest mocha ava tap jasmine karma playwright cypress"},
 	{Role: Checks, Names: "eslint biome oxlint stylelint prettier svelte-check knip"},
 	{Role: Checks, Names: "ruff flake8 pylint mypy pyright rubocop phpstan psalm golangci-lint"},
-	{Role: Checks, Names: "node", Flag: "--test"},
+	{Role: Checks, Names: "node tsx", Flag: "--test"},
 	{Role: Checks, Names: "tsc vue-tsc", Flag: "--noEmit"},
 	{
 		Role: Checks,
 		Names: "go cargo dotnet mix swift dart flutter deno bun mvn mvnw gradle gradlew rake rails artisan " +
-			"manage.py django-admin next nuxt nuxi astro ng react-scripts composer just task poe invoke",
+			"manage.py django django-admin next nuxt nuxi astro ng react-scripts composer just task poe invoke",
 		Verbs: CheckVerbs + " nextest clippy spec",
 	},
 
@@ -170,4 +170,18 @@ func HasFlag(args []string, flag string) bool {
 		name, _, _ := strings.Cut(arg, "=")
 		return name == flag
 	})
+}
+
+// TakesNoSettings reports whether a call only compiles or handles files, whatever a project's variables are.
+func TakesNoSettings(name string, operands []string) bool {
+	const (
+		fileTools words.List = "rm rmdir cp mv ln install find awk diff xargs"
+		compilers words.List = "cc gcc c++ g++ clang clang++ ar ld strip javac jar tsc protoc " +
+			"gofmt goimports gofumpt black isort rustfmt clang-format"
+		goVerbs words.List = "build install fmt mod clean version"
+	)
+	if name == "go" {
+		return len(operands) > 0 && goVerbs.Has(operands[0])
+	}
+	return InertCommands.Has(name) || PipeFilters.Has(name) || fileTools.Has(name) || compilers.Has(name)
 }

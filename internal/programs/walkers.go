@@ -139,3 +139,8 @@ func IsBuildDaemon(argv []string) bool {
 		return d.MainClass != "" && slices.Contains(argv, d.MainClass)
 	})
 }
+
+// IsDaemonClient reports whether a program has one of the [BuildDaemons] do its work.
+func IsDaemonClient(name string) bool {
+	return slices.ContainsFunc(BuildDaemons[:], func(d BuildDaemon) bool { return d.Clients.Has(name) })
+}

@@ -28,6 +28,8 @@ type Checker struct {
 	// Granted reports that a command will be given the secrets it loads by some means
 	// other than a guard exec on its own command line. It may be nil.
 	Granted func(*shell.Command) bool
+	// MasksReads says that commands are confined, so that a text tool can be shown an env file with its secrets masked.
+	MasksReads bool
 	// Duplicate reports a secret file that the command line removes, and of which an exact copy stays. It may be nil.
 	Duplicate func(path string) bool
 	// Steers names the tool with a credential that takes commands from the file at path, or is that file. It may be nil.

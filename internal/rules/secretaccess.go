@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"guard/internal/cmdline"
+	"guard/internal/envread"
 	"guard/internal/fsys"
 	"guard/internal/policy"
 	"guard/internal/programs"
@@ -75,6 +76,10 @@ func (x *check) read(m policy.Match, path string, w shell.Word) {
 		m = policy.ProjectFile(path, policy.PEM)
 	}
 	if !m.Kind.Unreadable() || w.Known && x.mayShow(m) {
+		return
+	}
+	outcome := x.outcomeOfRead(m, path)
+	if outcome == envread.Dropped || outcome == envread.Handed && x.granted() {
 		return
 	}
 	if !w.Known || x.cmd.Remote {

@@ -14,6 +14,9 @@ func (c *Command) Target() (name string, operands []string) {
 	operands = Texts(f.Operands)
 	module, runsModule := f.Value("-m")
 	runsScripts := strings.HasPrefix(c.Name, "python") || c.Name == "php" || c.Name == "coverage"
+	if c.Name == "coverage" && f.Operand(0) == "run" {
+		operands = operands[1:]
+	}
 	switch {
 	case runsScripts && runsModule:
 		return module.Text, operands

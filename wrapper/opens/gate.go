@@ -5,17 +5,22 @@
 package opens
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"guard/internal/atopen"
 	"guard/internal/dotenv"
+	"guard/internal/envread"
 	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/grant"
 	"guard/internal/policy"
-	"guard/internal/programs"
 	"guard/internal/sandbox"
+	"guard/internal/secret"
+	"guard/internal/shell"
 	"guard/wrapper/call"
 	"guard/wrapper/process"
 	"guard/wrapper/sandboxes"
@@ -28,6 +33,8 @@ type Gate struct {
 	family    *process.Family
 	busy      *sync.WaitGroup
 	mailbox   atopen.Mailbox
+	started   time.Time
+	project   func() string // the repository that the call runs in, or else its directory
 
 	// These are set by SetShell, before the command starts.
 	shellArgv []string
@@ -51,12 +58,29 @@ func New(c *call.Info, set *sandboxes.Set, family *process.Family, busy *sync.Wa
 		call: c, sandboxes: set, family: family, busy: busy,
 		entitlements: map[string]grant.Entitlement{},
 		mailbox:      atopen.OpenMailbox(c.Policy.State),
+		started:      time.Now(),
+		project:      sync.OnceValue(func() string { return cmp.Or(git.WorkTree(c.Dir), c.Dir) }),
 		line:         grant.Line{Script: c.Script, Dir: c.Dir},
 	}
 }
 
-// SetShell says that the call is an agent's command line, which a shell with the arguments argv runs.
-func (g *Gate) SetShell(argv []string, line string) { g.shellArgv, g.line.Text = argv, line }
+// SetShell says that the call is an agent's command line, which a shell with the arguments argv is about to run.
+// It returns an error if the line must not run, because the back end cannot show it a masked file that it reads.
+func (g *Gate) SetShell(argv []string, line string) error {
+	g.shellArgv, g.line.Text = argv, line
+	g.dropRetriedStops()
+	if g.call.Capabilities().SeesOpens || g.call.Approved {
+		return nil
+	}
+	planner := g.sandboxes.Planner()
+	reads := planner.SecretReads(g.line.Script, envread.Dropped)
+	if len(reads) == 0 {
+		return nil
+	}
+	file := planner.Name(reads[0].Path, g.call.Dir)
+	return fmt.Errorf("%s holds secrets, and on this machine %s cannot be shown it masked, so nothing was run\n"+
+		"this shows it masked, and can go into a pipe: guard env %s", file, reads[0].Command.Name, shell.QuotePath(file))
+}
 
 // Answer decides an open in the sandbox sb. If that stops the call, the opener is beyond running on when it returns.
 func (g *Gate) Answer(sb *sandboxes.Sandbox, open sandbox.Open) sandbox.Answer {
@@ -88,7 +112,9 @@ func (g *Gate) examine(sb *sandboxes.Sandbox, open sandbox.Open, file policy.Mat
 	c.SwapsFiles = g.call.Capabilities().SwapsFiles
 	chain = slices.DeleteFunc(chain, func(p grant.Process) bool { return slices.Equal(p.Argv, g.shellArgv) })
 	if file.Kind == policy.Project && !c.Opener.CameAcross() {
-		c.Entitlement = g.entitlement(grant.Open{Path: file.Path, Chain: chain})
+		fileOpen := grant.Open{Path: file.Path, Chain: chain}
+		c.Entitlement = g.entitlement(fileOpen)
+		c.IsHarmlessRead = g.sandboxes.Planner().IsHarmlessRead(fileOpen, g.line)
 	}
 	return c, chain
 }
@@ -118,79 +144,22 @@ func answerFor(verdict atopen.Verdict, path string) (answer sandbox.Answer, cont
 		return atopen.FingerprintAnswer(path), "", true
 	case atopen.LoggedOut:
 		return atopen.LoggedOutAnswer(path), "", true
-	case atopen.MaskedView, atopen.WithoutTokens:
-		content, err := fsys.Read(path)
-		answer = sandbox.Answer{Outcome: sandbox.OtherContent}
-		if verdict == atopen.MaskedView {
-			answer.Content = dotenv.View(content)
-		} else {
-			answer.Content = grant.RC(content, false)
-		}
-		return answer, content, err == nil && len(content) <= fsys.MaxFile
+	case atopen.MaskedView:
+		return viewOf(path, dotenv.View)
+	case atopen.MaskedText:
+		return viewOf(path, func(content string) string {
+			return dotenv.Mask(content, func(dotenv.Entry) string { return secret.Hidden })
+		})
+	case atopen.WithoutTokens:
+		return viewOf(path, func(content string) string { return grant.RC(content, false) })
 	case atopen.StopCall:
 	}
 	return sandbox.Answer{}, "", false
 }
 
-// stopCall ends every process of the call, because of the open that a thread waits in.
-func (g *Gate) stopCall(thread int, open grant.Open) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.stopped != nil {
-		atopen.Kill(thread)
-		return
-	}
-	// What is left for a later call comes before the stop, since that call may be waiting for the job.
-	inDaemon := slices.ContainsFunc(open.Chain, func(p grant.Process) bool { return programs.IsBuildDaemon(p.Argv) })
-	switch {
-	case !g.returned:
-		g.stop = g.sandboxes.Planner().RecordStop(open, g.line)
-	case inDaemon: // It works for a later call, which is the one that needs the file.
-		g.mailbox.Leave(daemonStops+g.projectOf(open.Path), open.Path)
-	default:
-		g.leave(open.Path, "in the background, "+g.sandboxes.Planner().RecordStop(open, g.line))
-	}
-	g.stopped = make(chan struct{})
-	g.family.IgnoreSuspensions()
-	g.busy.Add(1)
-	finish := atopen.Stop(thread)
-	go func() {
-		defer g.busy.Done()
-		finish()
-		close(g.stopped)
-	}()
-}
-
-// Settle is called when the call's command has ended with a status. It returns the call's own status.
-// If the call was stopped, it first waits until none of its processes is left.
-func (g *Gate) Settle(status int) (final int, wasStopped bool) {
-	g.mu.Lock()
-	g.returned = true
-	g.ending = g.notes
-	stopped, stop := g.stopped, g.stop
-	g.mu.Unlock()
-	if stopped != nil {
-		<-stopped
-	} else if status != 0 {
-		stop = g.takeDaemonStop()
-	}
-	if stop == "" {
-		return status, false
-	}
-	g.endingStop = stop
-	return atopen.StatusStopped, true
-}
-
-// daemonStops starts the mailbox's key for the files at which a project's build daemon was stopped.
-const daemonStops = "daemon:"
-
-// takeDaemonStop records as this call's own the stop of a build daemon that an earlier call started.
-// It returns the message, or "" if there has been no such stop.
-func (g *Gate) takeDaemonStop() string {
-	paths := g.mailbox.Collect(daemonStops + g.project())
-	if len(paths) == 0 {
-		return ""
-	}
-	daemon := grant.Process{Argv: []string{"daemon"}}
-	return g.sandboxes.Planner().RecordStop(grant.Open{Path: paths[0], Chain: []grant.Process{daemon}}, g.line)
+// viewOf is [answerFor] for a verdict that shows what view makes of the file's content.
+func viewOf(path string, view func(content string) string) (answer sandbox.Answer, content string, possible bool) {
+	content, err := fsys.Read(path)
+	answer = sandbox.Answer{Outcome: sandbox.OtherContent, Content: view(content)}
+	return answer, content, err == nil && len(content) <= fsys.MaxFile
 }

@@ -1,7 +1,6 @@
 package opens
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -28,6 +27,7 @@ const (
 	refusedRead noteKind = iota
 	refusedWrite
 	placeholders
+	maskedText
 	noLogin
 )
 
@@ -45,6 +45,8 @@ func (g *Gate) note(c atopen.Case, verdict atopen.Verdict, content string) {
 		n.kind = refusedRead
 	case verdict == atopen.MaskedView:
 		n.kind, n.names = placeholders, someOf(dotenv.Placeholders(content))
+	case verdict == atopen.MaskedText:
+		n.kind = maskedText
 	default:
 		return
 	}
@@ -63,7 +65,7 @@ func (g *Gate) note(c atopen.Case, verdict atopen.Verdict, content string) {
 }
 
 // leave keeps a note about a file for the next call in its project.
-func (g *Gate) leave(path, text string) { g.mailbox.Leave(g.projectOf(path), text) }
+func (g *Gate) leave(path, text string) { g.mailbox.Leave(g.projectOf(path), atopen.Note{Text: text}) }
 
 // projectOf returns the repository that a file is in, or else the call's own project.
 func (g *Gate) projectOf(path string) string {
@@ -74,14 +76,16 @@ func (g *Gate) projectOf(path string) string {
 	return project
 }
 
-func (g *Gate) project() string { return cmp.Or(git.WorkTree(g.call.Dir), g.call.Dir) }
-
-// Notes returns what the call's output ends with, whatever its status: what background jobs of earlier calls
-// have left, and then the stop, or else what was withheld. It is called once, after [Gate.Settle].
-func (g *Gate) Notes() []string {
-	texts := g.mailbox.Collect(g.project())
+// Notes returns what the call's output ends with, whatever its status: the stop, or else what earlier calls have left
+// and what was withheld. It is called once, after [Gate.Settle].
+func (g *Gate) Notes() (texts []string) {
 	if g.endingStop != "" {
-		return append(texts, g.endingStop)
+		return []string{g.endingStop}
+	}
+	for _, note := range g.mailbox.Collect(g.project()) {
+		if !slices.Contains(texts, note.Text) {
+			texts = append(texts, note.Text)
+		}
 	}
 	return append(texts, g.describe(g.ending)...)
 }
@@ -139,6 +143,8 @@ func (g *Gate) text(group []note, files []string) string {
 			lists = append(lists, n.names+" in "+files[i])
 		}
 		return "these were placeholders: " + strings.Join(lists, "; ") + "; to ask the user for them: " + withFile
+	case first.kind == maskedText:
+		return fmt.Sprintf("%s read %s with the secret values masked", first.program, someOf(files))
 	case first.kind == refusedWrite && first.file.Class.IsDotenv():
 		return fmt.Sprintf("%s, so %s could not change %s; this can: guard env set --file %s KEY=VALUE",
 			holds, first.program, pronoun, file)

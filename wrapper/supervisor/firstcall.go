@@ -87,7 +87,9 @@ func (s *supervisor) startFirst(
 	if shellScript != nil {
 		planner := s.sandboxes.Planner()
 		script.Prepare(s.call, r, shellScript, planner)
-		s.gate.SetShell(r.Argv, shellScript.Command)
+		if err := s.gate.SetShell(r.Argv, shellScript.Command); err != nil {
+			return nil, err
+		}
 		sb := new(sandboxes.Sandbox)
 		if line := planner.LineNeed(s.call.Script, s.call.Dir); line.Ask == "" || s.call.Approved {
 			sb = sandboxes.Granting(line.Grant)
