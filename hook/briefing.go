@@ -16,8 +16,11 @@ const briefing = "guard protects this session. Credentials (~/.ssh, ~/.aws, .env
 const staticBriefing = "guard checks this session's tool calls. Do not read credentials (~/.ssh, ~/.aws, .env and the " +
 	"like). `%s env [FILE]` shows a .env with its secrets masked. If you need more, ask the user."
 
-// Briefing returns what the model is told about guard when a session starts.
+// Briefing returns what the model is told about guard when a session starts. Call it only then.
 func (h *Hook) Briefing() string {
+	if h.OnSessionStart != nil {
+		h.OnSessionStart()
+	}
 	if h.StaticOnly {
 		return fmt.Sprintf(staticBriefing, shell.Quote(h.Dirs.Self))
 	}

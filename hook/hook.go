@@ -32,6 +32,8 @@ type Hook struct {
 	Environ    func() []string
 	StaticOnly bool   // check commands, but do not confine them
 	Event      string // the event's name, for an agent whose events do not say it
+
+	OnSessionStart func() // called by [Hook.Briefing], unless it is nil
 }
 
 // Read returns the event that the agent has sent.

@@ -67,5 +67,8 @@ func realDir(e *engine.Engine) string {
 // newHook describes this process to an agent's adapter.
 func newHook(staticOnly bool) (*hook.Hook, error) {
 	dirs, err := policy.FindDirs(os.Getenv)
-	return &hook.Hook{Dirs: dirs, Agents: agents, Getenv: os.Getenv, Environ: os.Environ, StaticOnly: staticOnly}, err
+	return &hook.Hook{
+		Dirs: dirs, Agents: agents, Getenv: os.Getenv, Environ: os.Environ, StaticOnly: staticOnly,
+		OnSessionStart: cacheInHugePages,
+	}, err
 }

@@ -45,7 +45,7 @@ func denyLists(home, userDir, project string) (lists []agent.DenyList) {
 // readRules returns what stands in the brackets of a settings file's Read deny rules.
 func readRules(file string) (rules []string) {
 	text, _ := fsys.Read(file)
-	if !strings.Contains(text, `"deny"`) || !strings.Contains(text, "Read(") {
+	if !strings.Contains(text, "Read(") || !strings.Contains(text, `"deny"`) {
 		return nil // nearly always, and without decoding
 	}
 	var s Settings

@@ -105,13 +105,13 @@ func (c *handler) settingsTexts() []settingsText {
 
 // mayEnableSandbox reports whether the file may switch the client's own sandbox on.
 func (f settingsText) mayEnableSandbox() bool {
-	return strings.Contains(f.text, `"enabled"`) && strings.Contains(f.text, `"sandbox"`)
+	return strings.Contains(f.text, `sandbox"`) && strings.Contains(f.text, `enabled"`)
 }
 
 // matchesWholeCommands reports whether the settings may match on a command's whole text,
 // which any rewrite would stop them from doing.
 func (f settingsText) matchesWholeCommands(guard string) bool {
-	if !strings.Contains(f.text, `"excludedCommands"`) && !hasCompoundRule(f.text) {
+	if !strings.Contains(f.text, "excludedCommands") && !hasCompoundRule(f.text) {
 		return false // nearly always, and without decoding
 	}
 	s, _ := decode(f.path, []byte(f.text))
