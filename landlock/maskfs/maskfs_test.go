@@ -33,7 +33,7 @@ func TestMessagesHaveTheKernelsSizes(t *testing.T) {
 		"fuse_attr_out":   {binary.Size(attrOut{}), 104},
 		"fuse_open_out":   {binary.Size(openOut{}), 16},
 		"fuse_statfs_out": {binary.Size(statfsOut{}), 80},
-		"fuse_dirent":     {binary.Size(dirent{}), 24},
+		"fuse_direntplus": {binary.Size(dirent{}), 152},
 	} {
 		if sizes[0] != sizes[1] {
 			t.Errorf("%s has %d bytes, want %d", name, sizes[0], sizes[1])
