@@ -15,8 +15,10 @@ NPM_NAME ?= @guard-cli/guard
 CACHE ?= $(CURDIR)/.cache
 
 export CGO_ENABLED := 0
+# With the same flags for guard, its tests and the linters, each package is compiled only once.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-BUILD := go build -trimpath -ldflags='-s -w'
+BUILD := go build -ldflags='-s -w'
 PLATFORMS := darwin-amd64 darwin-arm64 linux-amd64 linux-arm64
 
 .PHONY: build dist install uninstall test test-full test-darwin e2e e2e-claude e2e-agents e2e-newest e2e-tools bench lint cross
@@ -58,7 +60,7 @@ GO_TEST = NODE_PATH="$(CACHE)/e2e-$(CLIENT_VERSION)/node_modules" go test -count
 test:
 	$(GO_TEST) -short ./...
 
-# All that make test runs or leaves out: the conformance suite under every back end as both users, with a kill at every step.
+# Every test, with the conformance suite under every back end as both users, and a kill at every step.
 test-full:
 	GUARD_TEST_FULL=1 $(GO_TEST) ./...
 

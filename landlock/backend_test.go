@@ -103,6 +103,7 @@ func TestEnterReturnsTheErrorOfStart(t *testing.T) {
 // When a signal reaches the broker, older kernels may report an error on the listener, or give the caller descriptor 0.
 // Nor do they wake a worker when the sandbox ends.
 func TestSignalsToTheBroker(t *testing.T) {
+	testenv.Slow(t)
 	abi, err := abiVersion()
 	testenv.Need(t, err == nil, "Landlock")
 	dir, plan := plantest.NewTree(t)

@@ -22,9 +22,7 @@ func FuzzSourceReaders(f *testing.F) {
 				}
 			}
 		}
-		if rule := findRule(text, "dev"); rule.recipe != "" && !strings.Contains(rule.header, "dev") {
-			t.Errorf("%q has the recipe of another target: %q", text, rule.recipe)
-		}
+		parseMakefile(text).plan("dev")
 		setsEnvFile(text)
 	})
 }

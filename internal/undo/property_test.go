@@ -22,6 +22,7 @@ var seeds = flag.Int("seeds", 12, "how many random scripts TestRandomScripts run
 const scriptVariable = "UNDO_TEST_SCRIPT"
 
 func TestRandomScripts(t *testing.T) {
+	testenv.Slow(t)
 	on(t, observing, func(t *testing.T, w *world) {
 		self, _ := os.Executable()
 		program := filepath.Join(w.Dir, "script")

@@ -180,6 +180,7 @@ func TestParallelCalls(t *testing.T) {
 }
 
 func TestKilledRestoreCanBeRunAgain(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	w := newWorld(t, machine{user: testenv.Superuser})
 	for step, killed := 0, true; killed; step += 2 {
