@@ -133,12 +133,22 @@ func (t *tree) appendSubdirs(dirs []*dir, d *dir) []*dir {
 	}
 	for name := range names(d.subdirs) {
 		sub := t.listing.child(d.path, name)
-		skipped := t.skips != nil && t.skips(sub.path) || !t.whole && system(sub.path)
-		if !skipped && !t.policy.Exempt(sub.path) {
+		if !t.leavesOut(sub.path) {
 			dirs = append(dirs, sub)
 		}
 	}
 	return dirs
+}
+
+// leavesOut reports whether the search does not enter a directory.
+func (t *tree) leavesOut(path string) bool {
+	switch {
+	case path == t.policy.State, path == t.policy.Data:
+		return true // Saving the cache changes guard's state, so each search would have to save it again.
+	case t.skips != nil && t.skips(path), !t.whole && system(path):
+		return true
+	}
+	return t.policy.Exempt(path)
 }
 
 // hasVisited reports whether the search has looked at the entries of the directory at path.
