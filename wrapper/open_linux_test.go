@@ -33,6 +33,7 @@ func TestStopAtTheOpen(t *testing.T) {
 				w.t.Fatalf("%s: the script reached its next line", load)
 			}
 		}
+		w.expect(w.Run("guard", "log", "--exit-code"), 3, `(?s)deny +secret\.load.*stopped as it opened \.env`)
 		w.Write("load.sh", "#!/bin/bash\nsource .env\necho \"dir=$BUILD_DIR.\"\n")
 		w.expect(w.Run("./load.sh"), 0, `dir=build\.`)
 		w.expect(w.Run("guard", "exec", "--without-secrets", "--", "./load.sh"), 0, `(?s)dir=\..*bash could not read it`)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -8,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"guard/hook/claude"
+	"guard/internal/shell"
 	"guard/internal/testenv"
 )
 
@@ -45,7 +48,7 @@ func TestSettingsExamplesLoad(t *testing.T) {
 
 // scenes brings a repository, with one pushed commit and a .env, to where each page's transcripts start.
 var scenes = map[string]string{
-	"README.md":  `echo 'print(open(".env").read())' > peek.py; echo 2 > src/a.js`,
+	"README.md":  `echo 'open(".env")' > seed.py; echo plan > notes.md; echo 'rm -f *.md' > clean.sh`,
 	"rules.md":   `for f in a b c d; do echo 2 > src/$f.js; done`,
 	"secrets.md": `git worktree add -q ../worktree; mkdir scripts; cp ~/my-api.sh scripts/`,
 	"configuration.md": `echo 2 > src/a.js; printf '{"hook_event_name": "PreToolUse", "session_id": "4a7d848d-1", "cwd": "%s", "tool_name": "Bash",
@@ -61,7 +64,7 @@ func TestTranscriptsAreReal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	varying := regexp.MustCompile(`\d{4}-\d\d-\d\d [\d:]{8}|\b[0-9a-f]{10,12}\b`)
+	varying := regexp.MustCompile(`\d{4}-\d\d-\d\d [\d:]{8}|\b[0-9a-f]{10,12}\b|(undo|from) [0-9a-z]{8}\b`)
 	for page, blocks := range examples(t, "console") {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
@@ -74,7 +77,7 @@ func TestTranscriptsAreReal(t *testing.T) {
 				command, want, _ := strings.Cut(strings.TrimSpace(step), "\n")
 				argv := []string{"bash", "-c", command}
 				if !strings.HasPrefix(command, "guard ") { // It is the agent's.
-					argv = append([]string{"guard", "exec", "--"}, argv...)
+					argv[2] = "eval " + shell.Quote(claude.Line(testenv.Guard)+"\n"+command)
 				}
 				got := w.Run(argv...).Out
 				pattern := strings.ReplaceAll(regexp.QuoteMeta(varying.ReplaceAllString(want, "#")), `\.\.\.`, "(?s:.*)")
@@ -83,5 +86,37 @@ func TestTranscriptsAreReal(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// The page about messages quotes each in bold, with "…" for what varies. guard's source has to hold the rest.
+func TestQuotedMessagesExist(t *testing.T) {
+	var source strings.Builder
+	err := filepath.WalkDir("../..", func(path string, _ os.DirEntry, err error) error {
+		if err == nil && filepath.Base(path) == ".cache" {
+			return filepath.SkipDir
+		}
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		source.Write(text)
+		return err
+	})
+	page, readErr := os.ReadFile("../../docs/messages.md")
+	if err := errors.Join(err, readErr); err != nil {
+		t.Fatal(err)
+	}
+	joined := regexp.MustCompile(`" ?\+\n\s*"`).ReplaceAllString(source.String(), "")
+	quotes := regexp.MustCompile(`\*\*"(.*?)"\*\*`).FindAllStringSubmatch(string(page), -1)
+	if len(quotes) == 0 {
+		t.Fatal("the page quotes no message")
+	}
+	for _, quote := range quotes {
+		for part := range strings.SplitSeq(quote[1], "…") {
+			if !strings.Contains(joined, strings.TrimSpace(part)) {
+				t.Errorf("no message has %q", part)
+			}
+		}
 	}
 }

@@ -30,5 +30,5 @@ func (g *Gate) ExplainKill(tail string, status int) string {
 	if nearest == "" || granted.WithoutSecrets {
 		return ""
 	}
-	return "a process was killed; most likely, " + g.sandboxes.Planner().RecordStop(grant.Open{Path: nearest}, g.line).Message
+	return "a process was killed; most likely, " + g.recordStop(grant.Open{Path: nearest}, g.line).Message
 }

@@ -7,6 +7,8 @@ import (
 	"guard/internal/atopen"
 	"guard/internal/grant"
 	"guard/internal/programs"
+	"guard/internal/rules"
+	"guard/internal/term"
 )
 
 // stopCall ends every process of the call, because of the open that a thread waits in.
@@ -38,7 +40,7 @@ func (g *Gate) record(open grant.Open) {
 		g.mailbox.Leave(daemonStops+project, atopen.Note{Text: open.Path})
 		return
 	}
-	stop := g.sandboxes.Planner().RecordStop(open, g.line)
+	stop := g.recordStop(open, g.line)
 	note := atopen.Note{Trigger: stop.Trigger}
 	switch {
 	case g.returned:
@@ -54,6 +56,19 @@ func (g *Gate) record(open grant.Open) {
 		return
 	}
 	g.mailbox.Leave(project, note)
+}
+
+// recordStop has the planner remember a stop, and adds it to the user's log, where an unattended job can notice it.
+func (g *Gate) recordStop(open grant.Open, line grant.Line) grant.Stop {
+	stop := g.sandboxes.Planner().RecordStop(open, line)
+	what, _, _ := strings.Cut(stop.Message, "\n")
+	g.call.Engine.Log(g.call.SessionID(), "guard exec", rules.Result{
+		Verdict: rules.Deny,
+		Rule:    rules.SecretLoad,
+		Reason:  term.Safe(what),
+		Match:   term.Safe(open.Path),
+	})
+	return stop
 }
 
 // dropRetriedStops takes out of the mailbox the notes about stops that this call is the second try of.
@@ -103,5 +118,5 @@ func (g *Gate) takeDaemonStop(status int) string {
 		return ""
 	}
 	daemon := grant.Process{Argv: []string{"daemon"}}
-	return g.sandboxes.Planner().RecordStop(grant.Open{Path: notes[0].Text, Chain: []grant.Process{daemon}}, line).Message
+	return g.recordStop(grant.Open{Path: notes[0].Text, Chain: []grant.Process{daemon}}, line).Message
 }
