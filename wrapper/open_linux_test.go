@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -195,6 +196,27 @@ func TestNoTextToolRunsOnAnUnreadableFile(t *testing.T) {
 	w := blind(t)
 	w.Plant(".env", "API_KEY=%s\n")
 	w.expect(w.call("grep -qs API_KEY .env || echo unset"), 125, "^guard: .env holds secrets(?s:.*)guard env .env\n$")
+}
+
+// A shell stands in for Turbo, which is known by its name and by a message in its program.
+func TestTurboHashesWithoutAStop(t *testing.T) {
+	on(t, backedBy("broker"), func(w *world) {
+		w.Plant(".env", "API_KEY=%s\n")
+		w.Write("turbo.json", `{"globalDependencies": [".env"]}`)
+		w.Write("hash.sh", `read -r line <.env; echo "$line"; echo "$TURBO_CACHE_DIR"`)
+		w.Sh("mkdir ~/old ~/new; cp /bin/bash ~/old/turbo; cp /bin/bash ~/new/turbo")
+		w.Sh("echo input changed while opening >>~/new/turbo")
+		w.expect(w.Confined("~/old/turbo hash.sh"), 0, "^# hidden by guard")
+
+		first := w.Confined("~/new/turbo hash.sh")
+		w.expect(first, 0, `No such file or directory\n\n\.turbo/cache/guard-\w+\n$`)
+		w.expect(w.Confined("~/new/turbo hash.sh"), 0, regexp.QuoteMeta(first.Out))
+		w.Sh("echo PORT=1 >>.env")
+		if w.Confined("~/new/turbo hash.sh").Out == first.Out {
+			w.t.Error("the cache is the same after a change of .env")
+		}
+		w.expect(w.Confined("TURBO_CACHE_DIR=mine ~/new/turbo hash.sh"), atopen.StatusStopped, "stopped")
+	})
 }
 
 func TestOtherProjects(t *testing.T) {

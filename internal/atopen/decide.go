@@ -27,8 +27,10 @@ type Case struct {
 	Entitlement grant.Entitlement
 	// IsHarmlessRead says that the opener is a text tool of the command line, whose pipeline leaves the secrets out.
 	IsHarmlessRead bool
-	// SwapsFiles is the back end's capability of that name.
-	SwapsFiles bool
+	// RejectsSwap says that the opener only hashes the file, but would fail on what this back end shows in its place.
+	RejectsSwap bool
+	// HasOwnCache says that such an opener has a cache which guard replaces whenever the file changes.
+	HasOwnCache bool
 }
 
 // A Verdict is what an open gets.
@@ -41,6 +43,7 @@ const (
 	MaskedText                   // a .env as guard env prints it, which is fit for the model to read
 	WithoutTokens                // a package manager's settings, without their logins
 	Fingerprint                  // no content, but a text that changes whenever the file does
+	NoFile                       // the open fails with ENOENT
 	LoggedOut                    // what a program would find if the user had never logged in
 	StopCall                     // nothing: the call ends with [StatusStopped]
 )
@@ -50,7 +53,7 @@ func Decide(c Case) Verdict {
 	switch {
 	case c.Writes, c.File.Kind != policy.Project && c.File.Kind != policy.Store:
 		return Refuse
-	case c.SwapsFiles && c.Opener.Name == "turbo" && c.Opener.Reading == programs.Hashes && c.File.Kind == policy.Project:
+	case c.RejectsSwap && c.File.Kind == policy.Project:
 		return decideUnswapped(c)
 	case c.IsHarmlessRead && !c.Grant.Masked && !c.Grant.WithoutSecrets:
 		return MaskedText
@@ -70,10 +73,11 @@ func Decide(c Case) Verdict {
 	return decideProjectFile(c)
 }
 
-// decideUnswapped is for Turbo where it can be shown no other content. It compares the file that it has opened
-// with the one at the path, and fails with "input changed while opening" if they differ.
+// decideUnswapped is for Turbo where it can be shown no other content.
 func decideUnswapped(c Case) Verdict {
 	switch {
+	case c.HasOwnCache:
+		return NoFile
 	case c.Grant.WithoutSecrets:
 		return Refuse
 	case c.Entitlement == grant.ToRealFile:

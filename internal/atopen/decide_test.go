@@ -108,9 +108,9 @@ func TestMailbox(t *testing.T) {
 
 func TestTurboIsShownNoSwappedFile(t *testing.T) {
 	c := Case{
-		File:       policy.ProjectFile("/app/.env", policy.Dotenv),
-		Opener:     Opener{Name: "turbo", Reading: programs.Hashes},
-		SwapsFiles: true,
+		File:        policy.ProjectFile("/app/.env", policy.Dotenv),
+		Opener:      Opener{Name: "turbo", Reading: programs.Hashes},
+		RejectsSwap: true,
 	}
 	for entitlement, want := range map[grant.Entitlement]Verdict{
 		grant.NotEntitled: StopCall, grant.ToMaskedView: StopCall, grant.ToRealFile: RealFile,
@@ -119,5 +119,9 @@ func TestTurboIsShownNoSwappedFile(t *testing.T) {
 		if got := Decide(c); got != want {
 			t.Errorf("with the entitlement %d: got %d, want %d", entitlement, got, want)
 		}
+	}
+	c.HasOwnCache = true
+	if got := Decide(c); got != NoFile {
+		t.Errorf("with a cache of its own: got %d", got)
 	}
 }

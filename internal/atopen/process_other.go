@@ -14,3 +14,9 @@ func Stop(int) (finish func()) { return func() {} }
 
 // Kill does nothing.
 func Kill(int) {}
+
+// RejectsSwappedFiles is never called, for the same reason.
+func RejectsSwappedFiles(int) bool { return true }
+
+// StartedWith is never called, for the same reason.
+func StartedWith(int, string) bool { return false }

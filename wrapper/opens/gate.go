@@ -18,6 +18,7 @@ import (
 	"guard/internal/git"
 	"guard/internal/grant"
 	"guard/internal/policy"
+	"guard/internal/programs"
 	"guard/internal/sandbox"
 	"guard/internal/secret"
 	"guard/internal/shell"
@@ -109,7 +110,10 @@ func (g *Gate) examine(sb *sandboxes.Sandbox, open sandbox.Open, file policy.Mat
 		return real == open.Path
 	}
 	c := atopen.Case{File: file, Writes: open.Writes, Opener: atopen.Identify(chain, isFile), Grant: sb.Grant}
-	c.SwapsFiles = g.call.Capabilities().SwapsFiles
+	if g.call.Capabilities().SwapsFiles && c.Opener.Name == "turbo" && c.Opener.Reading == programs.Hashes {
+		c.RejectsSwap = atopen.RejectsSwappedFiles(open.Thread)
+		c.HasOwnCache = c.RejectsSwap && g.hasOwnCache(open.Thread, chain[0].Argv)
+	}
 	chain = slices.DeleteFunc(chain, func(p grant.Process) bool { return slices.Equal(p.Argv, g.shellArgv) })
 	if file.Kind == policy.Project && !c.Opener.CameAcross() {
 		fileOpen := grant.Open{Path: file.Path, Chain: chain}
@@ -117,6 +121,13 @@ func (g *Gate) examine(sb *sandboxes.Sandbox, open sandbox.Open, file policy.Mat
 		c.IsHarmlessRead = g.sandboxes.Planner().IsHarmlessRead(fileOpen, g.line)
 	}
 	return c, chain
+}
+
+// hasOwnCache reports whether the Turbo that a thread runs has the cache for the env files as they are now.
+func (g *Gate) hasOwnCache(thread int, argv []string) bool {
+	cache := g.sandboxes.TurboCache()
+	return cache != "" && atopen.StartedWith(thread, sandboxes.TurboCacheVariable+"="+cache) &&
+		!programs.HasFlag(argv, "--cache-dir")
 }
 
 // entitlement asks the planner once for each file and chain, since a server may open its .env for every request.
@@ -142,6 +153,8 @@ func answerFor(verdict atopen.Verdict, path string) (answer sandbox.Answer, cont
 		return sandbox.Answer{Outcome: sandbox.RealContent}, "", fsys.IsFile(path)
 	case atopen.Fingerprint:
 		return atopen.FingerprintAnswer(path), "", true
+	case atopen.NoFile:
+		return sandbox.Answer{Outcome: sandbox.Missing}, "", true
 	case atopen.LoggedOut:
 		return atopen.LoggedOutAnswer(path), "", true
 	case atopen.MaskedView:

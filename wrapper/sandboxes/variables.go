@@ -22,6 +22,9 @@ func (s *Set) Variables(sb *Sandbox, env []string) []string {
 	if s.call.Capabilities().ReadsProcessMemory && os.Geteuid() == 0 {
 		added = append(added, aptAsRoot(s.call.Policy.Data)...)
 	}
+	if cache := s.TurboCache(); cache != "" {
+		added = append(added, TurboCacheVariable+"="+cache)
+	}
 	if sb.Grant.Masked && !s.call.Capabilities().Views {
 		added = append(added, s.maskedAsVariables(sb)...)
 	}
