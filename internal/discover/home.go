@@ -16,14 +16,17 @@ import (
 )
 
 // A script can walk into any of the user's other projects, but a home directory is too large to search before
-// each command. So a call searches only its shallowest directories, where the tops of projects are, and takes
-// the rest from an index. The index is made the first time that it is needed, and renewed after calls.
+// each command. So a call searches only its shallowest directories and its active ones, and takes the rest from
+// an index. The active directories are where a secret file is likely to appear next: the repositories that were
+// used last, and the directories that hold them. The index is made when it is first needed, and renewed after calls.
 
 const (
-	// nearHomeDirs is how many directories of the home directory each call searches.
-	nearHomeDirs = 256
-	// indexLife is the age at which the index is renewed.
+	// nearHomeDirs and activeHomeDirs are how many directories of each kind a call searches.
+	nearHomeDirs, activeHomeDirs = 192, 64
+	// indexLife is the age at which the index is renewed after a call.
 	indexLife = 20 * time.Second
+	// maxIndexAge is the age at which it is renewed before one, as on the first call of a day.
+	maxIndexAge = time.Hour
 )
 
 // A Home finds the secret files that are anywhere under the home directory.
@@ -35,11 +38,19 @@ type Home struct {
 }
 
 // Secrets returns the secret files under the home directory that are outside the projects, sorted by path.
-// In a large home directory, it misses a deep one that is newer than the index.
+// In a large home directory, it misses one that is newer than the index, deep, and in no active directory.
 func (h *Home) Secrets(projects []string) []policy.Match {
-	found, complete := h.search("near:", nearHomeDirs, projects)
-	if !complete {
-		found = append(found, h.indexed()...)
+	var index homeIndex
+	t := h.tree("near:", nearHomeDirs, projects)
+	t.afterLimit = func() {
+		index = h.index()
+		t.visitActive(index.active)
+	}
+	found := h.search(t)
+	for _, path := range index.secrets {
+		if class := h.Policy.Classify(filepath.Base(path)); class != policy.Ordinary {
+			found = append(found, policy.ProjectFile(path, class))
+		}
 	}
 	home, _ := fsys.Resolve(h.Policy.Home)
 	scope := Scope{Projects: projects}
@@ -60,53 +71,49 @@ func (h *Home) Renew() {
 
 func (h *Home) indexPath() string { return filepath.Join(h.Policy.State, "cache", "home") }
 
-// The index is the paths of the secret files, each followed by a NUL, and then indexEnd.
-const indexEnd = "."
-
-// indexed returns the secret files in the index, which it makes if there is none.
-func (h *Home) indexed() (found []policy.Match) {
+// index returns the index, which it makes if there is none that is recent enough.
+func (h *Home) index() homeIndex {
 	text, _ := fsys.ReadUpTo(h.indexPath(), math.MaxInt64)
-	paths := strings.Split(text, "\x00")
+	index, isWhole := decodeHomeIndex(text)
 	info, err := os.Stat(h.indexPath())
-	if err != nil || paths[len(paths)-1] != indexEnd {
+	if err != nil || !isWhole || time.Since(info.ModTime()).Abs() > maxIndexAge {
 		return h.makeIndex()
 	}
 	h.stale = time.Since(info.ModTime()).Abs() > indexLife
-	for _, path := range paths[:len(paths)-1] {
-		if class := h.Policy.Classify(filepath.Base(path)); class != policy.Ordinary {
-			found = append(found, policy.ProjectFile(path, class))
-		}
-	}
-	return found
+	return index
 }
 
-func (h *Home) makeIndex() []policy.Match {
-	found, _ := h.search("all:", MaxProjectDirs, nil)
-	var text []byte
-	for _, m := range found {
-		text = append(append(text, m.Path...), 0)
+func (h *Home) makeIndex() (index homeIndex) {
+	t := h.tree("all:", MaxProjectDirs, nil)
+	for _, m := range h.search(t) {
+		index.secrets = append(index.secrets, m.Path)
 	}
-	_ = fsys.WriteCache(h.indexPath(), append(text, indexEnd...)) // Without an index, the next call is only slower.
-	return found
+	index.active = t.activeDirs()
+	_ = fsys.WriteCache(h.indexPath(), index.encode()) // Without an index, the next call is only slower.
+	return index
 }
 
-// search looks at up to limit directories, shallowest first, and reports whether those were all.
-// It does not enter the projects. name tells its cache from that of another search of the home directory.
-func (h *Home) search(name string, limit int, projects []string) (found []policy.Match, complete bool) {
+// tree returns a search of up to limit directories, shallowest first, that does not enter the projects.
+// name tells its cache from that of another search of the home directory.
+func (h *Home) tree(name string, limit int, projects []string) *tree {
 	home, _ := fsys.Resolve(h.Policy.Home)
-	if home == "/" {
-		return nil, true
-	}
-	t := &tree{policy: h.Policy, root: home, cacheName: name + home, limit: limit, git: h.Git}
+	t := &tree{policy: h.Policy, root: home, cacheName: name + home, limit: limit, git: h.Git, isHome: true}
 	t.skips = func(path string) bool { return slices.Contains(projects, path) }
-	t.isHome = true
-	found, _ = t.secrets() // Only the search of a whole project can fail.
+	return t
+}
+
+func (h *Home) search(t *tree) []policy.Match {
+	home := t.root
+	if home == "/" {
+		return nil
+	}
+	found, _ := t.secrets() // Only the search of a whole project can fail.
 	return slices.DeleteFunc(found, func(m policy.Match) bool {
 		// A hidden directory is some tool's own, and the tool has to read its keys there. The table of stores
 		// says which of those to protect, and who gets them.
 		inHiddenDir := strings.HasPrefix(filepath.Dir(m.Path), home+"/.")
 		return inHiddenDir && !m.Class.IsDotenv() && m.Class != policy.Listed || h.Policy.InStore(m.Path)
-	}), !t.cutShort
+	})
 }
 
 // walkHome walks the home directory's hidden directories last, since they hold tools and not projects.
@@ -122,6 +129,9 @@ func (t *tree) walkHome() {
 		}
 	}
 	_, _ = t.walk(visible), t.walk(hidden) // Only the search of a whole project can fail.
+	if t.cutShort && t.afterLimit != nil {
+		t.afterLimit()
+	}
 }
 
 // isRemote reports whether dir is on a network file system or a FUSE one, such as a cloud drive.

@@ -49,7 +49,7 @@ func TestHome(t *testing.T) {
 	for i := range nearHomeDirs {
 		plant(fmt.Sprint("work/", i, "/file"))
 	}
-	plant("work/9/deep/.env")
+	plant("work/9/deep/.env", "z/y/x/repo/.git/index")
 	expect(".tool/.env other/.env work/9/deep/.env")
 	plant("new/.env", "work/8/deep/.env")
 	old := time.Now().Add(-2 * indexLife)
@@ -58,6 +58,18 @@ func TestHome(t *testing.T) {
 	}
 	expect(".tool/.env new/.env other/.env work/9/deep/.env").Renew()
 	expect(".tool/.env new/.env other/.env work/8/deep/.env work/9/deep/.env")
+
+	// A file in a repository that was used lately is seen at once, and so is one in a new project beside it.
+	const known = ".tool/.env new/.env other/.env work/8/deep/.env work/9/deep/.env "
+	plant("z/y/x/repo/.env", "z/y/x/clone/api/.env", "work/99/deep/.env")
+	expect(known + "z/y/x/clone/api/.env z/y/x/repo/.env")
+
+	// An index from long ago is not used even once.
+	old = time.Now().Add(-2 * maxIndexAge)
+	if err := os.Chtimes(filepath.Join(dirs.State, "cache", "home"), old, old); err != nil {
+		t.Fatal(err)
+	}
+	expect(known + "work/99/deep/.env z/y/x/clone/api/.env z/y/x/repo/.env")
 }
 
 func TestScopeOf(t *testing.T) {

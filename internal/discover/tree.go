@@ -33,6 +33,7 @@ type tree struct {
 	limit      int                   // the most directories to look at
 	mustFinish bool                  // going over the limit is an error
 	skips      func(dir string) bool // directories to leave out, or nil
+	afterLimit func()                // visits more of a home directory that has gone over the limit, or is nil
 
 	listing  *listing
 	visited  []*dir
