@@ -165,3 +165,21 @@ func TestLoggedOutInsteadOfFailing(t *testing.T) {
 		w.expect(w.call("sh read.sh"), 0, "^settings\n$")
 	})
 }
+
+// Firebase's CLI replaces its store at every start. A script that does the same stands in for it.
+func TestRewrittenStoreDoesNotBreakItsOwner(t *testing.T) {
+	w := usual(t)
+	w.Plant("~/.config/configstore/firebase-tools.json", `{"tokens": {"refresh_token": "%s"}}`)
+	w.Write("~/.config/other/settings", "settings\n")
+	w.Write("~/bin/firebase", `#!/bin/sh -e
+cd "${XDG_CONFIG_HOME:-$HOME/.config}"
+cat other/settings
+cat configstore/firebase-tools.json 2>/dev/null | tee configstore/new | grep -c refresh_token || true
+mv configstore/new configstore/firebase-tools.json
+if [ "$1" = emulators:start ]; then firebase projects:list; fi`)
+	w.Write("~/bin/pnpm", "#!/bin/sh\n~/bin/firebase --version\n")
+	w.Write("package.json", `{"scripts": {"emulate": "tsc && firebase emulators:start"}}`)
+	w.Env = append(w.Env, "PATH="+w.Path("~/bin")+":"+testenv.Path)
+	w.expect(w.call("firebase emulators:start"), 0, "^settings\n0\nsettings\n1\n$")
+	w.expect(w.call("pnpm run emulate"), 0, "^settings\n0\n$")
+}

@@ -22,3 +22,16 @@ var Fallbacks = [...]Fallback{
 	{Owners: "poetry", Variable: "POETRY_CONFIG_DIR", Settings: "config.toml"},
 	{Owners: "podman docker", Program: "podman", Variable: "REGISTRY_AUTH_FILE", File: "auth.json", Content: "{}"},
 }
+
+// A Rewriter is a program that writes its store anew at every start, even for --version, and fails if it cannot.
+// It has no variable of its own for the store's place, so it is given another XDG_CONFIG_HOME.
+type Rewriter struct {
+	Program string // also the owner of the store
+	Dir     string // the directory in XDG_CONFIG_HOME that holds the store
+}
+
+// Rewriters has a row for each such program.
+var Rewriters = [...]Rewriter{
+	{Program: "firebase", Dir: "configstore"},
+	{Program: "netlify", Dir: "netlify"},
+}

@@ -55,5 +55,11 @@ func (s *Set) WithoutFallbacks(env []string) []string {
 			env = environ.Without(env, f.Variable)
 		}
 	}
+	if fsys.Within(environ.Get(env, configHomeVariable), s.call.Policy.Data) {
+		env = environ.Without(env, configHomeVariable)
+		if own, isSet := environ.Lookup(s.call.Env, configHomeVariable); isSet {
+			env = environ.With(env, configHomeVariable+"="+own)
+		}
+	}
 	return env
 }

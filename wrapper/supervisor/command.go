@@ -88,6 +88,7 @@ func (j *job) startOrReturn(sb *sandboxes.Sandbox) (*process.Process, error) {
 	if err != nil {
 		return nil, err
 	}
+	settings = append(settings, j.sandboxes.LoggedOutConfig(sb, r)...)
 	needsOwn := j.sender == nil || j.hasOwnFiles || sb.CheckPackage != nil
 	if needsOwn || j.sender.HoldsToolCredential() || j.sandboxes.Differs(j.sender, sb) {
 		r.Env = environ.With(r.Env, settings...)
