@@ -265,7 +265,7 @@ func (r *Recorder) keepFile(e *entry, path string, unlinks bool) error {
 		_ = unix.Unlinkat(r.dirFD, e.blob(), 0)
 		e.links = 1
 	}
-	if !r.everything && r.scope.isBuiltProgram(e.path, path, e.fileStat) {
+	if !r.everything && (r.scope.isBuiltProgram(e.path, path, e.fileStat) || !unlinks && isSpareLog(e.path, path)) {
 		return nil
 	}
 	if r.protected == nil {

@@ -2,6 +2,8 @@ package undo
 
 import (
 	"cmp"
+	"encoding/binary"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,6 +49,25 @@ func serverOf(data string) int {
 // newer than its table would be wrong about it. The server makes a missing one again.
 var postgresMaps = [...]string{"_vm", "_fsm"}
 
+// isSpareLog reports whether the file that was at origin, and is now at path, is a segment of PostgreSQL's log that
+// only waits to be overwritten. The server makes one by renaming an old segment, whose first page then still has
+// its old address. See XLogLongPageHeaderData and XLogFileName in src/include/access/xlog_internal.h.
+func isSpareLog(origin, path string) bool {
+	const addressAt, segmentSizeAt, headerSize = 8, 32, 40
+	dir, name := split(origin)
+	if !strings.HasSuffix(dir, "/pg_wal") {
+		return false
+	}
+	var timeline, high, segment uint64
+	header, _ := fsys.ReadUpTo(path, headerSize)
+	if _, err := fmt.Sscanf(name, "%8X%8X%8X\n", &timeline, &high, &segment); err != nil || len(header) < headerSize {
+		return false
+	}
+	address := binary.NativeEndian.Uint64([]byte(header[addressAt:]))
+	segmentSize := binary.NativeEndian.Uint32([]byte(header[segmentSizeAt:]))
+	return address < high<<32+segment*uint64(segmentSize)
+}
+
 // A serverRun is the part of a record that a database server has changed.
 type serverRun struct {
 	Dir   string `json:"dir"` // the data directory
@@ -88,7 +109,7 @@ func (v *review) serverData(dir string) string {
 // thinServerRuns forgets the older runs of each server, and returns the disk space that this has freed.
 // The list has the newest first.
 func (s *Store) thinServerRuns(list []candidate) (freed int64) {
-	const alwaysKept = 3
+	const alwaysKept = 2 // The damage is often noticed only in the next run.
 	runs, sizes := map[string]int{}, map[string]int64{}
 	for i := range list {
 		c := &list[i]

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -150,7 +151,7 @@ func TestServersLatestRunsComeBackWhole(t *testing.T) {
 		w.ok(script)
 		w.storeKB()
 	}
-	testenv.Eventually(t, "the first two runs are forgotten", func() bool { return w.storeKB() < 16_000 })
+	testenv.Eventually(t, "the first two runs are forgotten", func() bool { return w.storeKB() < 16_000 }) // Three fit.
 	ids := w.ids()
 	w.Write("pg/base/4_vm", "newer than the table")
 	w.ok("guard undo " + ids[2])
@@ -162,4 +163,27 @@ func TestServersLatestRunsComeBackWhole(t *testing.T) {
 	w.Write("pg/postmaster.pid", w.Sh("echo $$")) // That process has ended.
 	w.ok("guard undo " + ids[1])
 	w.want(w.Confined("echo $$ > pg/postmaster.pid; guard undo "+ids[0]).Out, `process \d+ is using this database`)
+}
+
+func TestPostgresComesBackFromBeforeTwoRuns(t *testing.T) {
+	t.Parallel()
+	bin, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
+	testenv.Need(t, len(bin) > 0, "PostgreSQL's server")
+	w := newWorld(t, observing[0])
+	run := func(statements string) string {
+		return fmt.Sprintf("printf '%s' | %s/postgres --single -F -c min_wal_size=8 -D pg postgres 2>&1", statements, bin[0])
+	}
+	const fill = `insert into t select generate_series(1, 20000)\ncheckpoint\n`
+	w.Sh(bin[0] + "/initdb -N -A trust --wal-segsize=1 -D pg")
+	w.Sh(run(`create table t(x int)\n` + fill + fill + fill)) // This leaves spare segments of the log.
+	log := w.tree("pg/pg_wal")
+	w.ok(run(fill + `drop table t\n`))
+	written := len(w.tree("pg/pg_wal").missing(log))
+	w.ok(run(`create table u(x int)\nvacuum\n`))
+	kept := strings.Count(w.Sh("grep '^4 .*/pg_wal/' ~/.local/state/guard/undo/"+w.ids()[1]+"/journal"), "\n")
+	if kept >= written {
+		t.Errorf("%d segments of the log are kept, though some of the %d that changed were spare", kept, written)
+	}
+	w.ok("guard undo " + w.ids()[1])
+	w.want(w.Sh(run(`select count(*) from t\nselect * from u\n`)), `(?s)count = "60000".*"u" does not exist`)
 }
