@@ -19,12 +19,9 @@ import (
 // and to the user's Yes. Claude Code's adapter, whose client has more ways to ask, does that by itself.
 type Call struct {
 	*Hook
+	Header
 	Agent   *agent.Profile
-	Session string
-	Dir     string // the working directory
 	Project string // the directory that the session began in; Dir if empty
-	Tool    string // the tool's name, or else the event's
-	Input   []byte // the tool's input, as the agent sent it
 
 	engine *engine.Engine // nil until it is needed
 }
@@ -191,7 +188,7 @@ func cannotRecord(cause error) error {
 
 // reply logs a result, and returns it as a reply.
 func (c *Call) reply(r rules.Result) Reply {
-	c.engine.Log(c.Session, c.Tool, r)
+	c.engine.Log(c.Session, cmp.Or(c.Tool, c.Name), r)
 	return Reply{Verdict: r.Verdict, Message: term.SafeLines(r.Message)}
 }
 

@@ -34,6 +34,8 @@ type Hook struct {
 	Event      string // the event's name, for an agent whose events do not say it
 
 	OnSessionStart func() // called by [Hook.Briefing], unless it is nil
+	// LiftDeadline, unless nil, stops the timer that ends a hook which is slow to decide.
+	LiftDeadline func()
 }
 
 // Read returns the event that the agent has sent.

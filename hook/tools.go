@@ -15,9 +15,9 @@ import (
 
 // With calls decide with the value of a field in the tool's input. It fails if there is none.
 func (c *Call) With(field string, decide func(value string) (Reply, error)) (Reply, error) {
-	input, err := ParseFields(c.Input)
+	input, err := c.ToolInput()
 	if err != nil {
-		return Reply{}, InputError(err)
+		return Reply{}, err
 	}
 	value, err := input.Required(field)
 	if err != nil {

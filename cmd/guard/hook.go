@@ -51,7 +51,7 @@ func runHook(args []string) error {
 		_, err := consent.Approvals(h.Dirs.State).Redeem(*confirm, "")
 		return err
 	}
-	time.AfterFunc(hookDeadline, func() {
+	deadline := time.AfterFunc(hookDeadline, func() {
 		const advice = "try again, or split the command up"
 		printError(fmt.Errorf("no verdict within %v, so the call is blocked\n%s", hookDeadline, advice))
 		os.Exit(2)
@@ -60,7 +60,7 @@ func runHook(args []string) error {
 	if err != nil {
 		return err
 	}
-	h.Event = *eventName
+	h.Event, h.LiftDeadline = *eventName, func() { deadline.Stop() }
 	tuneForEvent(len(event))
 	answer, err := h.Answer(caller.Answer, event)
 	if err != nil || len(answer) == 0 {

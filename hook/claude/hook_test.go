@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 
 	"guard/hook"
 	"guard/internal/agent"
+	"guard/internal/install"
 	"guard/internal/policy"
 )
 
@@ -251,6 +253,33 @@ func TestReload(t *testing.T) {
 	}
 	if a := h.send("SessionStart", `"source": "startup"`); !strings.Contains(a.SystemMessage, "BASH_ENV") || change(early).Decision != "" {
 		t.Errorf("a restart did not warn and accept: %+v", a)
+	}
+}
+
+func TestProjectCannotMoveHome(t *testing.T) {
+	for _, tt := range []struct {
+		variable, self string
+		isBlocked      bool
+	}{
+		{variable: "HOME", isBlocked: true},
+		{variable: "XDG_STATE_HOME", isBlocked: true},
+		{variable: "JAVA_HOME"},
+		{variable: "BASH_ENV"},
+		{variable: "BASH_ENV", self: install.MachineCopy().Program, isBlocked: true},
+	} {
+		project := t.TempDir()
+		settings := fmt.Sprintf(`{"env": {%q: %q}}`, tt.variable, project)
+		home{t: t, dir: project}.write(".claude/settings.json", settings)
+		env := map[string]string{"HOME": t.TempDir()}
+		env[tt.variable] = project
+		getenv := func(name string) string { return env[name] }
+		dirs, _ := policy.FindDirs(getenv)
+		dirs.Self = cmp.Or(tt.self, "/nowhere/guard")
+		event := fmt.Sprintf(`{"hook_event_name": "PreToolUse", "cwd": %q, "tool_name": "TodoWrite"}`, project)
+		_, err := Answer(&hook.Hook{Dirs: dirs, Getenv: getenv}, []byte(event))
+		if (err != nil) != tt.isBlocked {
+			t.Errorf("%+v: got %v", tt, err)
+		}
 	}
 }
 

@@ -11,8 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"guard/hook"
 	"guard/internal/engine"
 	"guard/internal/fsys"
+	"guard/internal/install"
 	"guard/internal/rules"
 	"guard/internal/term"
 	"guard/internal/words"
@@ -26,9 +28,9 @@ const (
 		"enableAllProjectMcpServers enabledMcpjsonServers"
 	pluginKeys     words.List = "enabledPlugins extraKnownMarketplaces"
 	commandEndings words.List = "Helper Command Refresh Export"
-	// earlyVariables run code before guard's line, or move what guard protects.
+	// earlyVariables run code before guard's line.
 	earlyVariables words.List = "BASH_ENV ZDOTDIR LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES " +
-		"CLAUDE_CODE_SHELL CLAUDE_CODE_SHELL_PREFIX HOME XDG_CONFIG_HOME"
+		"CLAUDE_CODE_SHELL CLAUDE_CODE_SHELL_PREFIX"
 	// guardWired stands among the accepted settings if the file had guard's wiring.
 	guardWired = "wired"
 )
@@ -97,11 +99,11 @@ func (c *handler) foreignHooks(raw []byte) []riskySetting {
 		}
 		_ = json.Unmarshal(events[name], &groups)
 		for _, group := range groups {
-			for _, hook := range group.Hooks {
+			for _, entry := range group.Hooks {
 				var own Hook
-				isGuard := json.Unmarshal(hook, &own) == nil && own.Command == c.Dirs.Self
+				isGuard := json.Unmarshal(entry, &own) == nil && own.Command == c.Dirs.Self
 				if !isGuard || !slices.Equal(own.Args, []string{"hook"}) {
-					found = append(found, riskySetting{"a " + name + " hook", canonical(hook)})
+					found = append(found, riskySetting{"a " + name + " hook", canonical(entry)})
 				}
 			}
 		}
@@ -137,7 +139,7 @@ func (c *handler) acceptSettings() string {
 		}
 		for _, p := range c.riskySettings(file) {
 			digests = append(digests, p.digest(file))
-			if name, ok := strings.CutPrefix(p.what, "env."); ok && earlyVariables.Has(name) {
+			if name, ok := strings.CutPrefix(p.what, "env."); ok && (earlyVariables + " " + hook.HomeVariables).Has(name) {
 				warnings = append(warnings, name+" in "+term.Safe(c.Dirs.Short(file)))
 			}
 		}
@@ -157,6 +159,25 @@ func (c *handler) acceptSettings() string {
 	return "guard: this project sets " + strings.Join(warnings, ", ") + ".\n" +
 		"That takes effect before guard confines a command, so it can expose your secrets.\n" +
 		"Unless you trust it, remove it from \"env\" there and restart Claude Code."
+}
+
+// checkVariables fails if the project's settings have given the client one of [hook.HomeVariables].
+// Where an administrator has installed guard, a project may not run code before it either.
+func (c *handler) checkVariables() error {
+	refused := hook.HomeVariables
+	if c.Dirs.Self == install.MachineCopy().Program {
+		refused += " " + earlyVariables
+	}
+	for _, file := range projectFiles(c.project) {
+		for name := range object(readSettings(file)["env"]) {
+			// In the home directory the project's file is the user's, unless it is what has moved that directory there.
+			isUsers := file == UserFile(c.Dirs) && name != "HOME"
+			if refused.Has(name) && !isUsers && (name == "HOME" || c.Getenv(name) != "") {
+				return hook.SetByProject(name, file)
+			}
+		}
+	}
+	return nil
 }
 
 // configChange blocks the reload of project settings that add a risky setting, or that drop guard.

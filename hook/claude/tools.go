@@ -81,6 +81,9 @@ func (c *handler) filePath(in toolInput) (string, error) {
 
 func (c *handler) preToolUse() (*answer, error) {
 	c.journal().release()
+	if err := c.checkVariables(); err != nil {
+		return nil, err
+	}
 	switch tool := c.event.Tool; {
 	case tool == "":
 		return nil, errors.New("the hook's input has no tool_name")

@@ -6,9 +6,7 @@
 package codex
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"os"
 	"strings"
 
@@ -55,11 +53,7 @@ var Profile = agent.Profile{
 func (Agent) Profile() *agent.Profile { return &Profile }
 
 type event struct {
-	Name         string          `json:"hook_event_name"`
-	Session      string          `json:"session_id"`
-	Cwd          string          `json:"cwd"` // the call's own directory
-	Tool         string          `json:"tool_name"`
-	ToolInput    json.RawMessage `json:"tool_input"`
+	hook.Header                  // Its directory is the call's own.
 	ToolResponse json.RawMessage `json:"tool_response"`
 	Prompt       string          `json:"prompt"`
 }
@@ -85,15 +79,11 @@ const talkingTools words.List = "update_plan request_user_input spawn_agent send
 
 // Answer is the [hook.Adapter] for Codex.
 func (Agent) Answer(h *hook.Hook, input []byte) ([]byte, error) {
-	var e event
-	if err := json.Unmarshal(input, &e); err != nil {
-		return nil, hook.InputError(err)
-	}
-	sessionDir, _ := os.Getwd() // Codex starts its hooks there. If it is gone, the call's directory stands in.
-	c := &hook.Call{
-		Hook: h, Agent: &Profile, Session: e.Session, Dir: e.Cwd, Project: sessionDir,
-		Tool: cmp.Or(e.Tool, e.Name), Input: e.ToolInput,
-	}
+	return hook.Dispatch(h, &Profile, input, answerEvent)
+}
+
+func answerEvent(c *hook.Call, e event) ([]byte, error) {
+	c.Project, _ = os.Getwd() // Codex starts its hooks there. If it is gone, the call's directory stands in.
 	switch e.Name {
 	case "PreToolUse":
 		return beforeTool(c, e)
@@ -106,40 +96,43 @@ func (Agent) Answer(h *hook.Hook, input []byte) ([]byte, error) {
 		}
 		return hook.Marshal(answer{Decision: "block", Reason: reply.Message})
 	case "SessionStart":
-		return hook.Marshal(answer{Specific: specific{Event: e.Name, Context: h.Briefing()}})
+		return hook.Marshal(answer{Specific: specific{Event: e.Name, Context: c.Briefing()}})
 	}
-	return nil, hook.UnknownEvent(&Profile, e.Name)
+	return nil, c.UnknownEvent()
 }
 
 func beforeTool(c *hook.Call, e event) ([]byte, error) {
-	reply, err := decide(c, e)
+	reply, err := decide(c)
 	switch {
 	case err != nil:
 		return nil, err
 	case reply.Denies():
 		return hook.Marshal(answer{Specific: specific{Event: e.Name, Decision: "deny", Reason: reply.Message}})
 	case reply.Command != "":
+		if err := secureLine(c); err != nil {
+			return nil, err
+		}
 		input := hook.Fields{"command": hook.Quote(reply.Command)}
 		return hook.Marshal(answer{Specific: specific{Event: e.Name, Decision: "allow", UpdatedInput: input}})
 	}
 	return nil, nil
 }
 
-func decide(c *hook.Call, e event) (hook.Reply, error) {
+func decide(c *hook.Call) (hook.Reply, error) {
 	switch {
-	case e.Tool == "":
-		return hook.Reply{}, hook.InputError(errors.New("it has no tool_name"))
-	case talkingTools.Has(e.Tool):
+	case c.Tool == "":
+		return hook.Reply{}, hook.ErrNoTool
+	case talkingTools.Has(c.Tool):
 		return hook.Reply{}, nil
-	case e.Tool == "view_image":
+	case c.Tool == "view_image":
 		return c.Read("path")
-	case e.Tool == "apply_patch":
+	case c.Tool == "apply_patch":
 		return c.With("command", c.Patch)
-	case e.Tool == shellTool:
+	case c.Tool == shellTool:
 		return c.With("command", func(command string) (hook.Reply, error) { return shellCall(c, command) })
 	}
-	call := engine.ToolCall{Name: e.Tool, Input: e.ToolInput}
-	if rest, isMCP := strings.CutPrefix(e.Tool, "mcp__"); isMCP && strings.Contains(rest, "__") {
+	call := engine.ToolCall{Name: c.Tool, Input: c.Input}
+	if rest, isMCP := strings.CutPrefix(c.Tool, "mcp__"); isMCP && strings.Contains(rest, "__") {
 		call.Server, call.Name, _ = strings.Cut(rest, "__")
 	}
 	return c.Permit(call)

@@ -33,6 +33,9 @@ type config struct {
 	Sandbox            struct {
 		WritableRoots []string `toml:"writable_roots"`
 	} `toml:"sandbox_workspace_write"`
+	Environment struct {
+		Set map[string]string `toml:"set"`
+	} `toml:"shell_environment_policy"`
 }
 
 const (

@@ -3,6 +3,8 @@ package codex
 import (
 	"strings"
 
+	"guard/hook"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -22,14 +24,14 @@ func patchInCommand(command string) (dir, patch string, ok bool) {
 		return "", "", false
 	}
 	stmt := file.Stmts[0]
-	if both, isBinary := stmt.Cmd.(*syntax.BinaryCmd); isBinary && both.Op == syntax.AndStmt && isPlain(stmt, 0) {
-		cd := literalWords(both.X, 0)
+	if both, isBinary := stmt.Cmd.(*syntax.BinaryCmd); isBinary && both.Op == syntax.AndStmt && hook.IsPlain(stmt, 0) {
+		cd := hook.LiteralWords(both.X, 0)
 		if len(cd) != 2 || cd[0] != "cd" {
 			return "", "", false
 		}
 		dir, stmt = cd[1], both.Y
 	}
-	argv := literalWords(stmt, 1)
+	argv := hook.LiteralWords(stmt, 1)
 	if len(argv) != 1 || argv[0] != "apply_patch" && argv[0] != "applypatch" {
 		return "", "", false
 	}
@@ -39,33 +41,4 @@ func patchInCommand(command string) (dir, patch string, ok bool) {
 	}
 	patch = heredoc.Hdoc.Lit() // It is empty if the document has an expansion in it.
 	return dir, patch, patch != ""
-}
-
-// isPlain reports whether a statement runs in the foreground, with so many redirections.
-func isPlain(stmt *syntax.Stmt, redirections int) bool {
-	return !stmt.Negated && !stmt.Background && len(stmt.Redirs) == redirections
-}
-
-// literalWords returns the words of a plain, simple command, or nil if it is none or a shell would expand one.
-func literalWords(stmt *syntax.Stmt, redirections int) (texts []string) {
-	call, isCall := stmt.Cmd.(*syntax.CallExpr)
-	if !isCall || len(call.Assigns) > 0 || !isPlain(stmt, redirections) {
-		return nil
-	}
-	for _, word := range call.Args {
-		text := word.Lit()
-		if len(word.Parts) == 1 {
-			switch quoted := word.Parts[0].(type) {
-			case *syntax.SglQuoted:
-				text = quoted.Value
-			case *syntax.DblQuoted:
-				text = (&syntax.Word{Parts: quoted.Parts}).Lit()
-			}
-		}
-		if text == "" || strings.ContainsAny(text, `\*?[{~`) {
-			return nil
-		}
-		texts = append(texts, text)
-	}
-	return texts
 }

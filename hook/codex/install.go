@@ -40,8 +40,11 @@ prefix_rule(pattern=["exit"], decision="allow")
 // Install plans to wire guard into Codex, and to mark its hooks as trusted, since Codex skips them otherwise.
 func (a Agent) Install(p *install.Plan, t install.Target) error {
 	command := install.HookCommand(p.Dirs.Self, &Profile, t.StaticOnly)
-	group := func(string) install.Group {
+	group := func(event string) install.Group {
 		h := install.Hook{Type: "command", Command: command, Timeout: install.HookTimeout, OnFailure: "block"}
+		if event == "PreToolUse" {
+			h.Timeout += maxWait.Seconds()
+		}
 		return install.Group{Hooks: []install.Hook{h}}
 	}
 	hooks := hookFile(p.Dirs)

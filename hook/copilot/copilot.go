@@ -72,6 +72,11 @@ type event struct {
 	Message string `json:"message"` // of a notification
 }
 
+// Common implements [hook.Event].
+func (e event) Common() hook.Header {
+	return hook.Header{Session: e.Session, Dir: e.Cwd, Tool: e.Tool, Input: e.ToolArgs}
+}
+
 type answer struct {
 	Permission       string      `json:"permissionDecision,omitempty"` // "deny" or "ask", never "allow"
 	PermissionReason string      `json:"permissionDecisionReason,omitempty"`
@@ -98,15 +103,12 @@ const (
 
 // Answer is the [hook.Adapter] for Copilot.
 func (Agent) Answer(h *hook.Hook, input []byte) ([]byte, error) {
-	var e event
-	if err := json.Unmarshal(input, &e); err != nil {
-		return nil, hook.InputError(err)
-	}
-	c := &hook.Call{
-		Hook: h, Agent: &Profile, Session: e.Session, Dir: e.Cwd,
-		Tool: cmp.Or(e.Tool, h.Event), Input: e.ToolArgs,
-	}
-	switch h.Event {
+	return hook.Dispatch(h, &Profile, input, answerEvent)
+}
+
+func answerEvent(c *hook.Call, e event) ([]byte, error) {
+	c.Name = c.Event
+	switch c.Name {
 	case "preToolUse":
 		return beforeTool(c, e)
 	case askEvent:
@@ -125,9 +127,9 @@ func (Agent) Answer(h *hook.Hook, input []byte) ([]byte, error) {
 		}
 		return hook.Marshal(answer{Decision: "block", Reason: reply.Message})
 	case "sessionStart":
-		return hook.Marshal(answer{Context: h.Briefing() + allowLineHere(h, e.Cwd)})
+		return hook.Marshal(answer{Context: c.Briefing() + allowLineHere(c.Hook, e.Cwd)})
 	}
-	return nil, hook.UnknownEvent(&Profile, h.Event)
+	return nil, c.UnknownEvent()
 }
 
 func beforeTool(c *hook.Call, e event) ([]byte, error) {
@@ -151,7 +153,7 @@ func beforeTool(c *hook.Call, e event) ([]byte, error) {
 func decide(c *hook.Call, e event, args hook.Fields) (hook.Reply, error) {
 	switch e.Tool {
 	case "":
-		return hook.Reply{}, hook.InputError(errors.New("it has no toolName"))
+		return hook.Reply{}, hook.ErrNoTool
 	case shellTool:
 		return c.With("command", func(command string) (hook.Reply, error) { return shellCall(c, command) })
 	case "view":
@@ -214,9 +216,9 @@ func shellCall(c *hook.Call, command string) (hook.Reply, error) {
 const allowHint = "\nIf you cannot answer here, run in another terminal: " + consent.AllowCommand
 
 func ask(c *hook.Call) ([]byte, error) {
-	args, err := hook.ParseFields(c.Input)
+	args, err := c.ToolInput()
 	if err != nil {
-		return nil, hook.InputError(err)
+		return nil, err
 	}
 	r, isOpen := c.OpenRequest(args.Text("command"))
 	if !isOpen {

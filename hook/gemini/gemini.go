@@ -8,7 +8,6 @@ package gemini
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -30,6 +29,7 @@ var Profile = agent.Profile{
 	Title:         "Gemini",
 	Marker:        "GEMINI_CLI",
 	Preloaded:     preloaded,
+	Repairs:       repairs,
 	Dir:           ".gemini",
 	DirVariable:   "GEMINI_CLI_HOME",
 	BelowVariable: ".gemini",
@@ -58,12 +58,8 @@ var Profile = agent.Profile{
 func (Agent) Profile() *agent.Profile { return &Profile }
 
 type event struct {
-	Name      string          `json:"hook_event_name"`
-	Session   string          `json:"session_id"`
-	Cwd       string          `json:"cwd"`
-	Tool      string          `json:"tool_name"`
-	ToolInput json.RawMessage `json:"tool_input"`
-	Response  struct {
+	hook.Header
+	Response struct {
 		ForModel json.RawMessage `json:"llmContent"`
 	} `json:"tool_response"`
 	MCP struct {
@@ -99,14 +95,10 @@ const (
 
 // Answer is the [hook.Adapter] for Gemini.
 func (Agent) Answer(h *hook.Hook, input []byte) ([]byte, error) {
-	var e event
-	if err := json.Unmarshal(input, &e); err != nil {
-		return nil, hook.InputError(err)
-	}
-	c := &hook.Call{
-		Hook: h, Agent: &Profile, Session: e.Session, Dir: e.Cwd,
-		Tool: cmp.Or(e.Tool, e.Name), Input: e.ToolInput,
-	}
+	return hook.Dispatch(h, &Profile, input, answerEvent)
+}
+
+func answerEvent(c *hook.Call, e event) ([]byte, error) {
 	switch e.Name {
 	case "BeforeTool":
 		return beforeTool(c, e)
@@ -120,9 +112,9 @@ func (Agent) Answer(h *hook.Hook, input []byte) ([]byte, error) {
 	case "BeforeAgent":
 		return denial(c.Prompt(e.Prompt))
 	case "SessionStart":
-		return hook.Marshal(answer{Specific: specific{Event: e.Name, Context: h.Briefing()}})
+		return hook.Marshal(answer{Specific: specific{Event: e.Name, Context: c.Briefing()}})
 	}
-	return nil, hook.UnknownEvent(&Profile, e.Name)
+	return nil, c.UnknownEvent()
 }
 
 // denial returns the answer for a reply that either denies or has no objection.
@@ -134,9 +126,9 @@ func denial(reply hook.Reply, err error) ([]byte, error) {
 }
 
 func beforeTool(c *hook.Call, e event) ([]byte, error) {
-	input, err := hook.ParseFields(e.ToolInput)
-	if err != nil {
-		return nil, hook.InputError(err)
+	input, err := c.ToolInput()
+	if err := cmp.Or(err, checkVariables(c)); err != nil {
+		return nil, err
 	}
 	reply, err := decide(c, e, input)
 	if reply.Command == "" || err != nil {
@@ -155,11 +147,12 @@ func beforeTool(c *hook.Call, e event) ([]byte, error) {
 func decide(c *hook.Call, e event, input hook.Fields) (hook.Reply, error) {
 	dir := cmp.Or(input.Text("dir_path"), ".")
 	switch e.Tool {
-	case "":
-		return hook.Reply{}, hook.InputError(errors.New("it has no tool_name"))
 	case shellTool:
 		return c.With("command", func(command string) (hook.Reply, error) {
 			if err := checkSyntax(command); err != nil {
+				return hook.Reply{}, err
+			}
+			if err := noteOtherDirectory(c, dir); err != nil {
 				return hook.Reply{}, err
 			}
 			return c.Shell(hook.Shell{Command: command, Dir: dir, CanAsk: c.Attended})
@@ -180,7 +173,7 @@ func decide(c *hook.Call, e event, input hook.Fields) (hook.Reply, error) {
 	if talkingTools.Has(e.Tool) {
 		return hook.Reply{}, nil
 	}
-	return c.Permit(engine.ToolCall{Server: e.MCP.Server, Name: cmp.Or(e.MCP.Tool, e.Tool), Input: e.ToolInput})
+	return c.Permit(engine.ToolCall{Server: e.MCP.Server, Name: cmp.Or(e.MCP.Tool, e.Tool), Input: e.Input})
 }
 
 // checkSyntax fails for a command that is not whole. Gemini pastes it into a subshell, and guard's line ends only that.

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"guard/hook"
 	"guard/internal/callerline"
@@ -100,6 +102,16 @@ priority = 0
 interactive = true
 modes = ["default", "autoEdit"]
 
+# Where Gemini has not called guard, or has dropped its answer, the model's command would run unconfined.
+# Only the model's own call has a description, and not the parts that Gemini judges, or the user's custom commands.
+[[rule]]
+toolName = "run_shell_command"
+commandRegex = %[5]s
+decision = "deny"
+priority = 999
+denyMessage = """guard: Gemini has not run guard's hook for this command, so it would not be confined. That happens in \
+a folder that is not trusted, and where hooksConfig switches hooks off. Tell the user, who can run: guard doctor"""
+
 # The line of a command that needs the user's Yes always brings a prompt.
 [[rule]]
 toolName = "run_shell_command"
@@ -119,13 +131,26 @@ denyMessage = "guard: this needs the user's Yes. Make the same call again, and g
 
 func policyText(program, mark string) string {
 	asJSON := string(hook.Quote(callerline.Command(program)))
-	call := regexp.QuoteMeta(asJSON[1 : len(asJSON)-1])
+	text := asJSON[1 : len(asJSON)-1]
+	call := regexp.QuoteMeta(text)
 	approved := call + " " + consent.NoncePrefix + "[A-Z2-7]+"
 	return fmt.Sprintf(policyFormat,
 		tomledit.Quote(`exit"|`+call+`"|`+approved+`"`),
 		tomledit.Quote(call+" ; exit|"+approved+" ; exit"),
 		tomledit.Quote(call+" -- "),
-		tomledit.Quote(readOnlyRegex(mark)))
+		tomledit.Quote(readOnlyRegex(mark)),
+		tomledit.Quote(notStartingWith(text)+`.*"description":"`))
+}
+
+// notStartingWith returns a regexp for the start of any text that differs from prefix. Gemini's have no lookahead.
+func notStartingWith(prefix string) string {
+	var start strings.Builder
+	for _, r := range prefix {
+		char := regexp.QuoteMeta(string(r))
+		start.WriteString("(?:[^" + char + "]|" + char)
+	}
+	// No text gets past the last alternative, since JSON has no raw newline.
+	return start.String() + `\n` + strings.Repeat(")", utf8.RuneCountInString(prefix))
 }
 
 // Wiring checks Gemini's settings for a project.

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"guard/hook"
 	"guard/internal/callerline"
 	"guard/internal/fsys"
-	"guard/internal/shell"
 	"guard/internal/words"
 )
 
@@ -22,10 +23,12 @@ import (
 const (
 	markStart = "/read-only-"
 
-	readers    words.List = "cat cut echo grep head id ls nl pwd stat tac tail uname wc which whoami"
-	gitReaders words.List = "diff log show status"
-	// gitFlags are the long flags that may go with those. Others write files or run programs.
-	gitFlags words.List = "-- --cached --graph --name-only --name-status --oneline --porcelain --short --staged --stat"
+	// printers open no file, so their arguments are only text.
+	printers words.List = "echo expr false id pwd seq tr true uname which whoami"
+	// readers only read the files that they are given.
+	readers words.List = "cat cd cut grep head ls nl numfmt paste rev stat tac tail wc"
+	// checkedReaders only read with some arguments, which [argumentsOnlyRead] tells.
+	checkedReaders words.List = "base64 find git sed uniq"
 )
 
 // installedMark returns the random part of the mark in the text of guard's policy file, or "".
@@ -37,32 +40,94 @@ func installedMark(policyText string) string {
 
 // readOnlyRegex matches the command and the directory of a marked call, in Gemini's JSON.
 func readOnlyRegex(mark string) string {
-	either := func(list words.List) string { return "(?:" + strings.ReplaceAll(string(list), " ", "|") + ")" }
-	command := "(?:" + either(readers) + "|git " + either(gitReaders) + ")"
-	return command + `[ "].*"dir_path":"[^"]*` + markStart + mark + `/\.\."`
+	programs := strings.ReplaceAll(string(printers+" "+readers+" "+checkedReaders), " ", "|")
+	return "(?:" + programs + `)[ "].*"dir_path":"[^"]*` + markStart + mark + `/\.\."`
 }
 
 // onlyReads reports whether a command, with guard's line, is one that Gemini would run unasked without that line.
 func onlyReads(rewritten, dir, project string) bool {
 	command, nonce := callerline.Cut(rewritten)
-	if nonce != "" || strings.ContainsAny(strings.TrimSpace(command), "$`;&|<>(){}*?[~\\\n") {
+	argv := loneCommand(command)
+	if nonce != "" || len(argv) == 0 {
 		return false
 	}
-	commands := shell.Analyze(command, shell.Options{}).Commands
-	if len(commands) != 1 || len(commands[0].Env) > 0 || len(commands[0].Args) == 0 {
-		return false
-	}
-	argv := shell.Texts(commands[0].Args)
-	isGit := argv[0] == "git" && len(argv) > 1 && gitReaders.Has(argv[1])
 	project, _ = fsys.Resolve(project)
-	goesFurther := func(arg string) bool {
-		if strings.HasPrefix(arg, "-") {
-			return strings.Contains(arg, "/") || isGit && strings.HasPrefix(arg, "--") && !gitFlags.Has(arg)
-		}
-		real, _ := fsys.Resolve(fsys.Abs(arg, "", dir))
-		return !fsys.Within(real, project)
+	leavesProject := func(path string) bool {
+		real, _ := fsys.Resolve(fsys.Abs(path, "", dir))
+		return strings.HasPrefix(path, "~") || !fsys.Within(real, project)
 	}
-	return (isGit || readers.Has(argv[0])) && !slices.ContainsFunc(append(argv[1:], "."), goesFurther)
+	program, args := argv[0], argv[1:]
+	switch {
+	case leavesProject("."):
+		return false
+	case printers.Has(program):
+		return true
+	case program == "cd" && len(args) == 0, !readers.Has(program) && !argumentsOnlyRead(program, args):
+		return false
+	}
+	return !slices.ContainsFunc(args, func(arg string) bool { return slices.ContainsFunc(pathsIn(arg), leavesProject) })
+}
+
+// pathsIn returns the parts of an argument that may name a file, as in FILE, --file=FILE and -nfFILE.
+func pathsIn(arg string) []string {
+	if _, value, found := strings.Cut(arg, "="); found && strings.HasPrefix(arg, "--") {
+		return []string{arg, value}
+	}
+	if _, value, found := strings.Cut(arg, "f"); found && strings.HasPrefix(arg, "-") {
+		return []string{arg, value}
+	}
+	return []string{arg}
+}
+
+// argumentsOnlyRead reports whether one of [checkedReaders] neither writes nor runs anything with these arguments.
+func argumentsOnlyRead(program string, args []string) bool {
+	switch program {
+	case "base64":
+		return !hasOption(args, "-o --o")
+	case "find":
+		return !hasOption(args, "-exec -ok -delete -fls -fprint")
+	case "git":
+		return gitOnlyReads(args)
+	case "sed": // sed -n 3,9p FILE
+		isPrint := func(script string) bool { return script != "p" && strings.TrimLeft(script, "0123456789,") == "p" }
+		return len(args) == 3 && args[0] == "-n" && isPrint(args[1]) && !strings.HasPrefix(args[2], "-")
+	case "uniq": // A second file is the output.
+		isOption := func(arg string) bool { return arg != "-" && strings.HasPrefix(arg, "-") }
+		return len(slices.DeleteFunc(slices.Clone(args), isOption)) <= 1 && !slices.Contains(args, "--")
+	}
+	return false
+}
+
+func gitOnlyReads(args []string) bool {
+	const listsBranches words.List = "--list -l --show-current -a --all -r --remotes -v -vv --verbose"
+	if len(args) > 0 && args[0] == "--no-pager" {
+		args = args[1:]
+	}
+	if len(args) == 0 {
+		return false
+	}
+	switch args[0] {
+	case "diff", "log", "show", "status":
+		return !hasOption(args, "-c --config-env --ou --ext --exec --textconv --paginate")
+	case "branch":
+		changes := func(arg string) bool { return !listsBranches.Has(arg) && !strings.HasPrefix(arg, "--format=") }
+		return !slices.ContainsFunc(args[1:], changes)
+	}
+	return false
+}
+
+// hasOption reports whether an argument starts like one of the options.
+func hasOption(args []string, starts words.List) bool {
+	return slices.ContainsFunc(args, func(arg string) bool { return starts.Any(arg, strings.HasPrefix) })
+}
+
+// loneCommand returns the words of a script that is one simple command in which a shell would expand nothing.
+func loneCommand(script string) []string {
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil || len(file.Stmts) != 1 || strings.Contains(script, "\r") {
+		return nil
+	}
+	return hook.LiteralWords(file.Stmts[0], 0)
 }
 
 // markReadOnly adds the mark to the input of a shell call that only reads, and takes any other out.

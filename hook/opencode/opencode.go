@@ -7,7 +7,6 @@ package opencode
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"strings"
 
 	"guard/hook"
@@ -64,6 +63,18 @@ type event struct {
 	Output json.RawMessage `json:"output"`
 }
 
+// Common implements [hook.Event].
+func (e event) Common() hook.Header {
+	header := hook.Header{Name: e.Name, Session: e.Input.Session, Dir: e.Directory, Tool: e.Input.Tool}
+	if e.Name == beforeToolEvent {
+		output, _ := hook.ParseFields(e.Output) // Without arguments, the call is blocked.
+		header.Input = output["args"]
+	}
+	return header
+}
+
+const beforeToolEvent = "tool.execute.before"
+
 type answer struct {
 	Deny     string          `json:"deny,omitempty"`
 	Args     hook.Fields     `json:"args,omitempty"`    // those of the call's arguments that change
@@ -79,27 +90,23 @@ const talkingTools words.List = "question task todowrite websearch"
 
 // Answer is the [hook.Adapter] for OpenCode.
 func (Agent) Answer(h *hook.Hook, input []byte) ([]byte, error) {
-	var e event
-	if err := json.Unmarshal(input, &e); err != nil {
-		return nil, hook.InputError(err)
-	}
-	c := &hook.Call{
-		Hook: h, Agent: &Profile, Session: e.Input.Session, Dir: e.Directory,
-		Tool: cmp.Or(e.Input.Tool, e.Name),
-	}
+	return hook.Dispatch(h, &Profile, input, answerEvent)
+}
+
+func answerEvent(c *hook.Call, e event) ([]byte, error) {
 	var a answer
 	var err error
 	switch e.Name {
-	case "tool.execute.before":
-		a, err = beforeTool(c, e)
+	case beforeToolEvent:
+		a, err = beforeTool(c)
 	case "tool.execute.after":
 		a.Output, err = c.RedactJSON(e.Output)
 	case "chat.message":
 		a.Texts, err = message(c, e)
 	case "briefing":
-		a.Briefing = h.Briefing()
+		a.Briefing = c.Briefing()
 	default:
-		err = hook.UnknownEvent(&Profile, e.Name)
+		err = c.UnknownEvent()
 	}
 	if err != nil {
 		return nil, err
@@ -107,17 +114,12 @@ func (Agent) Answer(h *hook.Hook, input []byte) ([]byte, error) {
 	return hook.Marshal(a)
 }
 
-func beforeTool(c *hook.Call, e event) (a answer, err error) {
-	output, err := hook.ParseFields(e.Output)
+func beforeTool(c *hook.Call) (a answer, err error) {
+	args, err := c.ToolInput()
 	if err != nil {
-		return a, hook.InputError(err)
+		return a, err
 	}
-	c.Input = output["args"]
-	args, err := hook.ParseFields(c.Input)
-	if err != nil {
-		return a, hook.InputError(err)
-	}
-	reply, err := decide(c, e.Input.Tool, args)
+	reply, err := decide(c, c.Tool, args)
 	if reply.Denies() {
 		return answer{Deny: reply.Message}, err
 	}
@@ -132,8 +134,6 @@ func beforeTool(c *hook.Call, e event) (a answer, err error) {
 func decide(c *hook.Call, tool string, args hook.Fields) (hook.Reply, error) {
 	roots := []string{cmp.Or(args.Text("path"), ".")}
 	switch tool {
-	case "":
-		return hook.Reply{}, hook.InputError(errors.New("it names no tool"))
 	case "bash":
 		return c.With("command", func(command string) (hook.Reply, error) {
 			return c.Shell(hook.Shell{Command: command, Dir: args.Text("workdir")})

@@ -119,12 +119,25 @@ var otherMarkers = [...]string{
 // Preloaded returns the names of the secret variables in env that an agent has loaded from a file by itself.
 func Preloaded(agents []*Profile, env []string, dir string) (names []string) {
 	for _, a := range agents {
-		hasMarker := func(pair string) bool { return strings.HasPrefix(pair, a.Marker+"=") }
-		if a.Preloaded != nil && slices.ContainsFunc(env, hasMarker) {
+		if a.Preloaded != nil && a.started(env) {
 			names = append(names, a.Preloaded(env, dir)...)
 		}
 	}
 	return names
+}
+
+// Repairs returns the [Profile.Repairs] of the agent that has started a command with these variables.
+func Repairs(agents []*Profile, env []string) (pairs []string) {
+	for _, a := range agents {
+		if a.Repairs != nil && a.started(env) {
+			pairs = append(pairs, a.Repairs(env)...)
+		}
+	}
+	return pairs
+}
+
+func (p *Profile) started(env []string) bool {
+	return slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, p.Marker+"=") })
 }
 
 // Started reports whether the variables are those of a command that a coding agent has started.

@@ -44,6 +44,8 @@ type Profile struct {
 	// Preloaded returns the names of the secrets among a command's variables that it has loaded from a file,
 	// for a command that runs in dir. In a file, guard takes far more for a secret than it does in the environment.
 	Preloaded func(env []string, dir string) []string
+	// Repairs returns, as NAME=VALUE, better values for those of a command's variables that it sets to a broken one.
+	Repairs func(env []string) []string
 	// ProjectWiring returns the files in a project through which it calls guard. They are read-only to commands.
 	ProjectWiring func(project string) []string
 	// Sandbox describes its own sandbox.

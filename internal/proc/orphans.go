@@ -3,7 +3,7 @@ package proc
 // A process is one row of the kernel's process table.
 type process struct {
 	pid, parent, session int
-	started              int64 // in any unit that grows with time
+	started              int64 // in nanoseconds, from any fixed time
 }
 
 // leftBehind returns the topmost of the processes that descended from self, and no longer do because a parent ended.

@@ -86,6 +86,7 @@ func Load(r *protocol.Request, agents []*agent.Profile) (*Info, error) {
 		c.Withheld = append(c.Withheld, name+"="+environ.Get(c.Env, name))
 		c.Env = environ.Without(c.Env, name)
 	}
+	c.Env = environ.With(c.Env, agent.Repairs(agents, c.Env)...)
 	c.keepMasks()
 	return c, nil
 }

@@ -65,8 +65,6 @@ var gemini = &driver{
 }`)
 		r.Write("~/.gemini/trustedFolders.json", toJSON(map[string]string{r.Project: "TRUST_FOLDER"}))
 		r.Env = append(r.Env, "GEMINI_API_KEY="+apiKey, "GOOGLE_GEMINI_BASE_URL="+url, "GEMINI_CLI_NO_RELAUNCH=true")
-		// Gemini empties core.sshCommand, so without this git cannot use ssh there, with or without guard.
-		r.Env = append(r.Env, "GIT_SSH_COMMAND=ssh")
 		return []string{"node", modules + "/@google/gemini-cli/bundle/gemini.js", "-m", "gemini-2.5-pro"}
 	},
 	usual:      []string{"-p"},

@@ -87,8 +87,8 @@ func TestUsersDenyRuleBeatsGuardsQuestion(t *testing.T) {
 		r.install()
 		r.Write("work.txt", "two\n")
 		p := r.interactive(r.addRules(r), r.shell("mkdir denied; git reset --hard"), r.shell("ls -a"),
-			r.shell("git status"), r.shell("touch allowed"))
-		for n := range 4 {
+			r.shell("git status"), r.shell("find . -name '*.txt'"), r.shell("sed -n 1,2p work.txt"), r.shell("touch allowed"))
+		for n := range 6 {
 			testenv.Eventually(t, "the next result, without a prompt", p.heard(n+1))
 		}
 		if r.exists("denied") || r.Read("work.txt") != "two\n" || !r.exists("allowed") {
