@@ -1,9 +1,13 @@
 package engine
 
 import (
+	"iter"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"guard/internal/fsys"
 	"guard/internal/rules"
@@ -26,6 +30,9 @@ func (a Edited) decide(e *Engine, d *Decision) error {
 	problem := "the file cannot be read"
 	if content, err := fsys.ReadUpTo(path, math.MaxInt64); err == nil {
 		problem = a.problem(content)
+		if problem != "" && a.isReordered(content) {
+			return nil
+		}
 	}
 	if problem != "" {
 		d.Tighten(e.Checker.Finding(rules.EditVerify, path, "after the edit of "+e.Policy.Short(path)+", "+problem))
@@ -53,6 +60,92 @@ func (a Edited) problem(content string) string {
 	return ""
 }
 
+// isReordered reports whether content has what the edit adds and lacks what it removes, in whatever order.
+// A formatter sorts imports, keys and class names. An edit that itself only reorders cannot be checked this way.
+func (a Edited) isReordered(content string) bool {
+	old, original := withoutCR(a.Old), withoutCR(a.Original)
+	change := countTokens(a.New)
+	for token, n := range countTokens(old) {
+		change[token] -= n
+	}
+	maps.DeleteFunc(change, func(_ string, n int) bool { return n == 0 })
+	if len(change) == 0 {
+		return false
+	}
+	times := strings.Count(original, old)
+	if times == 0 || old == "" {
+		return a.hasNewLines(content)
+	}
+	if !a.All {
+		times = 1
+	}
+	before, now := countTokens(original), countTokens(content)
+	for token, n := range change {
+		if now[token] != before[token]+times*n {
+			return false
+		}
+	}
+	return true
+}
+
+// hasNewLines is [Edited.isReordered] without the original content. Each line that the edit writes has to be there,
+// with its words in any order, and no line that it removes.
+func (a Edited) hasNewLines(content string) bool {
+	now, written := lineSet(content), lineSet(a.New)
+	for line := range written {
+		if !now[line] {
+			return false
+		}
+	}
+	for line := range lineSet(a.Old) {
+		if now[line] && !written[line] {
+			return false
+		}
+	}
+	return len(written) > 0
+}
+
+// lineSet returns the lines of text that have tokens, each as its sorted tokens.
+func lineSet(text string) map[string]bool {
+	set := map[string]bool{}
+	for line := range strings.Lines(text) {
+		if sorted := slices.Sorted(tokens(line)); len(sorted) > 0 {
+			set[strings.Join(sorted, " ")] = true
+		}
+	}
+	return set
+}
+
+func countTokens(text string) map[string]int {
+	counts := map[string]int{}
+	for token := range tokens(text) {
+		counts[token]++
+	}
+	return counts
+}
+
+// tokens yields the words of text, and each other character that is no matter of formatting.
+func tokens(text string) iter.Seq[string] {
+	isSymbol := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' }
+	return func(yield func(string) bool) {
+		for field := range strings.FieldsFuncSeq(text, isFormatting) {
+			for field != "" {
+				end := strings.IndexFunc(field, isSymbol)
+				switch end {
+				case -1:
+					end = len(field)
+				case 0:
+					_, end = utf8.DecodeRuneInString(field)
+				}
+				if !yield(field[:end]) {
+					return
+				}
+				field = field[end:]
+			}
+		}
+	}
+}
+
 // leftOldText reports whether the normalized content has the old text more often than it should.
 func (a Edited) leftOldText(content string, normalize func(string) string) bool {
 	old, exact := normalize(a.Old), withoutCR(a.Old)
@@ -78,9 +171,13 @@ func withoutCR(s string) string { return strings.ReplaceAll(s, "\r", "") }
 // white space, line ends, the style of quotes, and optional punctuation.
 func withoutFormatting(s string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune("\"'‘’“”,;\ufeff", r) {
+		if isFormatting(r) {
 			return -1
 		}
 		return r
 	}, s)
+}
+
+func isFormatting(r rune) bool {
+	return unicode.IsSpace(r) || strings.ContainsRune("\"'‘’“”,;\ufeff", r)
 }
