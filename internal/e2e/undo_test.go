@@ -52,6 +52,8 @@ func TestWhateverACommandDestroysComesBack(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
 			r.workAtRisk()
+			// The static check would ask about most of these. Undo has to work where it does not.
+			r.Write("~/.config/guard/config.toml", "[rules]\n'files.delete' = 'none'\n'git.discard' = 'none'\n")
 			r.install()
 			r.Prefix = testenv.Without(without...)
 			picked := r.Run("guard", "doctor", "--json").Out

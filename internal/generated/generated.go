@@ -69,8 +69,13 @@ func Program(path string) bool {
 
 // Data reports whether a file of this name is a database or a dump, which no build makes again, wherever it is.
 func Data(name string) bool {
+	return Database(name) || strings.HasSuffix(name, ".dump") || strings.HasSuffix(name, ".sql")
+}
+
+// Database reports whether a file of this name is a database itself, and not a dump of one.
+func Database(name string) bool {
 	switch name[max(0, strings.LastIndexByte(name, '.')):] {
-	case ".db", ".sqlite", ".sqlite3", ".duckdb", ".rdb", ".dump", ".sql", ".tfstate":
+	case ".db", ".db3", ".sqlite", ".sqlite3", ".duckdb", ".rdb", ".mdb", ".tfstate":
 		return true
 	}
 	return false

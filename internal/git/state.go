@@ -151,3 +151,44 @@ func (r Repo) Tracks(pathspec string) bool {
 	_, err := r.git("ls-files", "--error-unmatch", "--with-tree=HEAD", "--", pathspec)
 	return err == nil
 }
+
+// Setting returns the value of a key of git's config, or "" if it has none. The options are those of git config.
+func (r Repo) Setting(key string, options ...string) string {
+	out, _ := r.git(slices.Concat([]string{"config"}, options, []string{"--get", key})...)
+	return strings.TrimSuffix(out, "\n")
+}
+
+// StashedFiles returns the tracked files, among the pathspecs if there are any, that a stash entry changes.
+func (r Repo) StashedFiles(entry string, pathspecs ...string) (paths []string) {
+	list := []string{"diff-tree", "-r", "-z", "--name-only", "--end-of-options", entry + "^", entry, "--"}
+	out, _ := r.git(append(list, pathspecs...)...)
+	top := r.Top()
+	for name := range strings.FieldsFuncSeq(out, func(r rune) bool { return r == 0 }) {
+		paths = append(paths, filepath.Join(top, name))
+	}
+	return paths
+}
+
+// HasApplied reports whether the work tree has every file of a stash entry just as the entry has it.
+func (r Repo) HasApplied(entry string) bool {
+	paths := r.StashedFiles(entry)
+	if len(paths) == 0 {
+		return false
+	}
+	diff := []string{"--literal-pathspecs", "diff", "--quiet", "--no-ext-diff", "--no-textconv", "--end-of-options"}
+	_, err := r.git(slices.Concat(diff, []string{entry, "--"}, paths)...)
+	return err == nil && !r.Exists(entry+"^3") // The third parent holds untracked files.
+}
+
+// IsMergedOnRemote reports whether every commit of a remote's branch, as last fetched, is on another branch.
+// The local branch of the same name counts only if isLocalMerged is set.
+func (r Repo) IsMergedOnRemote(remote, branch string, isLocalMerged bool) bool {
+	// Each --exclude applies to the next list of refs alone, and names them without that list's prefix.
+	args := []string{"refs/remotes/" + remote + "/" + branch, "--not"}
+	args = append(args, "--exclude=*/"+branch, "--exclude=*/HEAD", "--remotes")
+	if !isLocalMerged {
+		args = append(args, "--exclude="+branch)
+	}
+	n, err := r.count(append(args, "--branches", "--")...)
+	return err == nil && n == 0
+}

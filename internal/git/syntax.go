@@ -53,6 +53,7 @@ var syntaxes = [...]syntax{
 		values:   "-C -p --whitespace --directory --exclude --include --patch-format --quoted-cr --resolvemsg --empty",
 		attached: "-S",
 	},
+	{name: "archive", values: "--format --prefix -o --output --remote --exec --add-file --add-virtual-file --mtime"},
 	{
 		name:   "apply",
 		flags:  "--reverse --cached --index --check --stat --numstat --summary --apply",
@@ -106,10 +107,11 @@ var syntaxes = [...]syntax{
 	},
 	{
 		name:   "fetch",
-		flags:  "--dry-run --recurse-submodules",
+		flags:  "--dry-run --force --recurse-submodules",
 		values: fetchValues + " -j --jobs --filter --submodule-prefix --recurse-submodules-default",
 	},
 	{name: "filter-repo", flags: "--dry-run --analyze --version --help"},
+	{name: "for-each-repo", values: "--config", optionsFirst: true},
 	{name: "gc", flags: "--prune", values: "--expire-to --max-cruft-size"},
 	{
 		name:     "grep",
@@ -149,6 +151,7 @@ var syntaxes = [...]syntax{
 	},
 	{
 		name:     "rebase",
+		flags:    "--abort --skip",
 		values:   strategyValues + " -s -x --exec --onto -C --whitespace --empty --trailer",
 		attached: "-S -r",
 	},
@@ -160,7 +163,11 @@ var syntaxes = [...]syntax{
 		values: patchValues + " -s --source --conflict",
 	},
 	{name: "rm", flags: "--force --cached --dry-run", values: "--pathspec-from-file"},
-	{name: "send-pack", values: "--receive-pack --exec --remote --push-option"},
+	{
+		name:   "send-pack",
+		flags:  "--force --force-with-lease --force-if-includes --mirror --dry-run",
+		values: "--receive-pack --exec --remote --push-option",
+	},
 	{name: "stash", flags: "--all --include-untracked --staged --patch", values: patchValues + " -m --message"},
 	{
 		name:   "submodule",

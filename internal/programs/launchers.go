@@ -24,6 +24,7 @@ type Launcher struct {
 	AfterDashes     bool // the command follows "--"
 	Joined          bool // the words are joined and given to a shell
 	Remote          bool // the command sees another file system
+	Abbreviates     bool // a long flag may be given by its start, as getopt_long allows
 	SameShell       bool // the command runs in the calling shell
 }
 
@@ -48,51 +49,93 @@ const ContainerValues words.List = "-H --host --context --config -l --log-level 
 const (
 	nodeValues words.List = "-p --package -c --call -w --workspace --prefix -C --dir --filter -F --cwd --registry"
 	sudoValues words.List = "-u --user -g --group -h --host -p --prompt -C --close-from -D --chdir -R --chroot " +
-		"-r --role -t --type -T --command-timeout -U --other-user"
-	sudoInert words.List = "-l --list -v --validate -e --edit"
+		"-r --role -t --type -T --command-timeout -U --other-user -a --auth-type -c"
+	sudoInert words.List = "-l --list -v --validate -e --edit -V --version"
 )
 
 var launchers = [...]Launcher{
 	// As another user.
-	{Names: "sudo", Values: sudoValues, Chdir: "-D --chdir", Inert: sudoInert, ShellFlags: "-s -i"},
+	{Names: "sudo", Values: sudoValues, Chdir: "-D --chdir", Inert: sudoInert, ShellFlags: "-s -i", Abbreviates: true},
 	{Names: "doas", Values: sudoValues, Chdir: "-D --chdir", Inert: sudoInert},
 	{
 		Names:       "su runuser",
-		Values:      "-c --command -s --shell -g --group -u --user",
-		Script:      "-c --command",
+		Values:      "-c --command --session-command -s --shell -g --group -G --supp-group -u --user -w",
+		Script:      "-c --command --session-command",
 		AfterDashes: true,
+		Abbreviates: true,
 	},
 	{Names: "pkexec", Values: "--user"},
+	{
+		Names: "setpriv",
+		Values: "--ambient-caps --inh-caps --bounding-set --ruid --euid --rgid --egid --reuid --regid --groups " +
+			"--securebits --pdeathsig --selinux-label --apparmor-profile",
+	},
 
 	// The shell's own, and wrappers that change how a process runs.
 	{
-		Names:  "env",
-		Values: "-u --unset -C --chdir -S --split-string -P -a --argv0",
-		Chdir:  "-C --chdir",
-		Split:  "-S --split-string",
+		Names:       "env genv",
+		Values:      "-u --unset -C --chdir -S --split-string -P -a --argv0",
+		Chdir:       "-C --chdir",
+		Split:       "-S --split-string",
+		Abbreviates: true,
 	},
 	{Names: "command", Inert: "-v -V", SameShell: true},
 	{Names: "builtin noglob nocorrect", SameShell: true},
 	{Names: "exec", Values: "-a"},
-	{Names: "nohup setsid busybox toybox unbuffer chronic cross-env eatmydata fakeroot"},
-	{Names: "proxychains proxychains4 torsocks valgrind winpty rlwrap"},
-	{Names: "time", Values: "-f --format -o --output"},
-	{Names: "timeout gtimeout", Values: "-s --signal -k --kill-after", Skip: 1},
-	{Names: "nice ionice", Values: "-n --adjustment -c --class --classdata"},
-	{Names: "stdbuf", Values: "-i -o -e --input --output --error"},
+	{Names: "nohup setsid busybox toybox unbuffer chronic cross-env eatmydata ifne linux32 linux64"},
+	{Names: "fakeroot", Values: "-l --lib --faked -i -s -b --fd-base"},
+	{Names: "proxychains proxychains4", Values: "-f"},
+	{Names: "torsocks valgrind winpty rlwrap"},
+	{Names: "time gtime", Values: "-f --format -o --output", Abbreviates: true},
+	{Names: "timeout gtimeout", Values: "-s --signal -k --kill-after", Skip: 1, Abbreviates: true},
+	{Names: "nice gnice choom", Values: "-n --adjustment --adjust", Abbreviates: true},
+	{Names: "ionice", Values: "-c --class -n --classdata", Inert: "-p --pid -P --pgid -u --uid", Abbreviates: true},
+	{Names: "stdbuf gstdbuf", Values: "-i -o -e --input --output --error", Abbreviates: true},
 	{Names: "caffeinate", Values: "-t -w"},
-	{Names: "taskset chrt gosu su-exec repeat", Skip: 1},
-	{Names: "flock", Values: "-w --timeout -E --conflict-exit-code -c --command", Script: "-c --command", Skip: 1},
-	{Names: "strace ltrace", Values: "-e -o -p -s -u -E -P"},
-	{Names: "xvfb-run", Values: "-n -s -f -e -p --server-args"},
-	{Names: "script", Values: "-c --command", Script: "-c --command", Skip: 1},
-	{Names: "watch", Values: "-n --interval", Joined: true},
-	{Names: "sshpass", Values: "-p -f -d -P"},
-	{Names: "unshare nsenter", Values: "-t --target -S -G"},
-	{Names: "chroot", Skip: 1, Remote: true},
+	{Names: "prlimit", Values: "-p --pid -o --output"},
+	{Names: "numactl", Values: "-i --interleave -p --preferred -m --membind -N --cpunodebind -C --physcpubind"},
+	{Names: "taskset gosu su-exec repeat setarch faketime", Skip: 1},
+	{Names: "chrt", Values: "-T --sched-runtime -P --sched-period -D --sched-deadline", Skip: 1},
 	{
-		Names:  "systemd-run",
-		Values: "-u --unit -p --property -E --setenv --on-calendar --on-active --description --slice --uid --gid",
+		Names:       "flock",
+		Values:      "-w --timeout --wait -E --conflict-exit-code -c --command",
+		Script:      "-c --command",
+		Skip:        1,
+		Abbreviates: true,
+	},
+	{
+		Names: "strace",
+		Values: "-e -o --output -p --attach -s --string-limit -u --user -E --env -P --trace-path -a --columns -b " +
+			"-I -O -S -U -X --trace --signal --status",
+	},
+	{Names: "ltrace", Values: "-e -o --output -p -s -u -a -A -D -F -l -n -w -x"},
+	{
+		Names:  "xvfb-run",
+		Values: "-n --server-num -s --server-args -f --auth-file -e --error-file -p --xauth-protocol -w --wait",
+	},
+	{
+		Names:  "script",
+		Values: "-c --command -I --log-in -O --log-out -B --log-io -T --log-timing -m -E --echo -o --output-limit",
+		Script: "-c --command",
+		Skip:   1,
+	},
+	{Names: "watch", Values: "-n --interval -q --equexit", Joined: true, Abbreviates: true},
+	{Names: "entr", Values: "-s", Script: "-s"},
+	{Names: "sshpass", Values: "-p -f -d -P"},
+	{
+		Names: "unshare",
+		Values: "-S --setuid -G --setgid -R --root -w --wd --map-user --map-group --map-users --map-groups " +
+			"--propagation --setgroups --monotonic --boottime",
+		Chdir: "-w --wd",
+	},
+	{Names: "nsenter", Values: "-t --target -S --setuid -G --setgid -W --wdns"},
+	{Names: "chroot", Values: "--userspec --groups", Skip: 1, Remote: true},
+	{
+		Names: "systemd-run",
+		Values: "-u --unit -p --property -E --setenv --on-calendar --on-active --on-boot --on-startup " +
+			"--on-unit-active --description --slice --uid --gid --nice -M --machine -H --host --service-type " +
+			"--working-directory --timer-property",
+		Chdir: "--working-directory",
 	},
 	{
 		Names:  "tmux",

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"guard/internal/fsys"
 	"guard/internal/programs"
 	"guard/internal/shell"
 	"guard/internal/words"
@@ -157,17 +156,11 @@ func jqOperands(args []shell.Word, syntax shell.Syntax) []shell.Word {
 }
 
 func copyUses(p *programs.FileUser, c *shell.Command) []use {
-	f := syntaxOf(p).Parse(c.Own())
-	from := f.Operands
-	to, intoDir := f.Value("-t --target-directory")
-	if !intoDir {
-		if len(from) < 2 {
-			return nil
-		}
-		from, to = from[:len(from)-1], from[len(from)-1]
-		path, known := c.Path(to)
-		intoDir = known && fsys.IsDir(path)
+	f, ok := parseCopy(syntaxOf(p), c)
+	if !ok {
+		return nil
 	}
+	from, to := f.from, f.to
 
 	var list []use
 	// A symlink exposes nothing, because its target stays protected.
@@ -176,7 +169,7 @@ func copyUses(p *programs.FileUser, c *shell.Command) []use {
 	}
 	switch {
 	case f.Has("-n --no-clobber --ignore-existing") && !p.Links: // To ln, -n means something else.
-	case !intoDir:
+	case !f.intoDir:
 		list = append(list, use{path: to, how: seeds})
 	default:
 		for _, w := range from {

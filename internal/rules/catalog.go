@@ -38,6 +38,7 @@ const (
 	GitWorktree ID = "git.worktree"
 	GitPush     ID = "git.push"
 	GitHistory  ID = "git.history"
+	GitFiles    ID = "git.files"
 
 	DBDrop    ID = "db.drop"
 	DBAllRows ID = "db.all-rows"
@@ -49,6 +50,8 @@ const (
 	InfraSync    ID = "infra.sync"
 	InfraVolume  ID = "infra.volume"
 	InfraHTTP    ID = "infra.http"
+	InfraReplace ID = "infra.replace"
+	InfraPublish ID = "infra.publish"
 
 	GuardOff     ID = "guard.off"
 	GuardStartup ID = "guard.startup"
@@ -269,6 +272,13 @@ var catalog = [...]Rule{
 		Approve: "Approve only if the old history can go.",
 	},
 	{
+		ID:      GitFiles,
+		Verdict: Ask,
+		Why:     "git has no other copy of that file, and the repository may be unusable without it.",
+		Next:    "Make the change with a git command, such as `git config` or `git update-ref`.",
+		Approve: "Approve only if the repository has to be repaired by hand.",
+	},
+	{
 		ID:      DBDrop,
 		Verdict: Ask,
 		Why:     whyData,
@@ -325,6 +335,18 @@ var catalog = [...]Rule{
 		Verdict: Ask,
 		Why:     "What a service deletes cannot be had back from here.",
 		Approve: approveTarget,
+	},
+	{
+		ID:      InfraReplace,
+		Verdict: Ask,
+		Why:     "What is there now cannot be had back from here.",
+		Approve: "Approve only if this is the intended target and what it has now can go.",
+	},
+	{
+		ID:      InfraPublish,
+		Verdict: Ask,
+		Why:     "A registry does not let a release be replaced or taken back.",
+		Approve: "Approve only if this version should be released.",
 	},
 	{
 		ID:      GuardOff,

@@ -67,6 +67,7 @@ var dbClients = [...]dbClient{
 // database checks commands that destroy a database's content.
 func (x *check) database() {
 	x.databaseReset()
+	x.inlineData()
 	for i := range dbClients {
 		if client := &dbClients[i]; client.names.Has(x.cmd.Name) {
 			x.dbClient(client)

@@ -44,6 +44,11 @@ var resets = [...]pattern{
 	{programs: "diesel sqlx", sub: []operand{{is: "database db"}, {is: "drop reset"}}},
 	{programs: "dbmate migrate goose", sub: []operand{{is: "drop reset"}}},
 	{programs: "dotnet", sub: []operand{{is: "ef"}, {is: "database"}, {is: "drop"}}},
+	{programs: "wp", sub: []operand{{is: "db site"}, {is: "reset drop clean empty"}}},
+	{programs: "drush", sub: []operand{{is: "sql:drop sql-drop site:install site-install si"}}},
+	{programs: "atlas", sub: []operand{{is: "schema"}, {is: "clean"}}},
+	{programs: "pg_resetwal", unless: "-n"},
+	{programs: "mongoimport", flags: "--drop"},
 	{programs: "heroku", sub: []operand{{is: "pg:reset"}}},
 	{
 		programs: "npm pnpm yarn bun make just task",

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,7 +10,9 @@ import (
 	"guard/internal/fsys"
 	"guard/internal/generated"
 	"guard/internal/git"
+	"guard/internal/secret"
 	"guard/internal/shell"
+	"guard/internal/words"
 )
 
 // A delete is judged in two steps. Where a target is may settle the matter, as for / or a temporary file.
@@ -38,11 +41,15 @@ func (x *check) deletion() {
 		if w.Text == "" || routineDelete(w, mode) {
 			continue
 		}
+		if path, known := x.cmd.Path(w); known && d.Recursive {
+			swept.doomed = append(swept.doomed, realParent(path))
+			swept.paths = append(swept.paths, x.deleteMoved(path, mode)...)
+		}
 		path, countLoss := x.deleteTarget(x.cmd, w, mode)
 		switch {
 		case x.denied():
 			return
-		case countLoss && (w.Pattern != "" || d.Recursive):
+		case countLoss && (w.Pattern != "" || d.Recursive || isDatabase(path)):
 			swept.paths = append(swept.paths, path)
 		case countLoss:
 			named.paths = append(named.paths, path)
@@ -55,7 +62,28 @@ func (x *check) deletion() {
 // routineDelete reports whether one file is removed by its own name, which is deliberate and too common to question.
 func routineDelete(w shell.Word, mode deleteMode) bool {
 	oneFile := !mode.recursive && w.Pattern == "" && !isOutput(w)
-	return oneFile && !mode.force && !systemFile(w.Text)
+	return oneFile && !mode.force && !systemFile(w.Text) && !isDatabase(w.Text)
+}
+
+// isDatabase reports whether path is named like a database other than a test's. Even its name is no sign
+// that it can go, since the one who removes it rarely knows what it holds.
+func isDatabase(path string) bool {
+	const disposable words.List = "test tests testing tmp temp scratch cache"
+	name := filepath.Base(path)
+	return generated.Database(name) && !disposable.HasAny(secret.Words(name))
+}
+
+// deleteMoved returns the files whose loss has to be counted because the line has moved them into dir.
+func (x *check) deleteMoved(dir string, mode deleteMode) (paths []string) {
+	for _, origin := range x.movedInto(dir) {
+		if !exists(origin) {
+			continue
+		}
+		if path, countLoss := x.deleteTarget(x.cmd, shell.Literal(origin), mode); countLoss {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // deleteTarget judges the delete of w, a word of c, by where it is.
@@ -105,11 +133,12 @@ func (x *check) deleteTarget(c *shell.Command, w shell.Word, mode deleteMode) (p
 	return path, true
 }
 
-// deleteMissing checks rm -rf on a path that does not exist.
-// Far from the user's own files, such a path is probably not what its author thinks it is.
+// deleteMissing checks rm -rf on a path that does not exist. Near the root and far from the user's own files,
+// such a path is probably not what its author thinks it is: a variable was empty, or a disk is not mounted.
 func (x *check) deleteMissing(path string) {
+	const nearRoot = 3 // elements
 	home, _ := fsys.Resolve(x.Policy.Home)
-	if x.inProject(path) || fsys.Within(path, home) || hasGeneratedName(path) {
+	if x.inProject(path) || fsys.Within(path, home) || hasGeneratedName(path) || strings.Count(path, "/") > nearRoot {
 		return
 	}
 	x.report(FilesUnresolved, x.it()+" would delete "+path+", which is outside the project and not there yet")
@@ -168,9 +197,16 @@ func looksGenerated(w shell.Word) bool {
 
 // deleteFound checks the removal of what the find command c selects, with all below it if recursive is set.
 func (x *check) deleteFound(find shell.Find, c *shell.Command, recursive bool) {
+	for _, r := range x.foundRemovals(find, c, recursive) {
+		x.checkRemoval(r)
+	}
+}
+
+// foundRemovals returns that removal for each of find's roots whose place does not settle the matter.
+func (x *check) foundRemovals(find shell.Find, c *shell.Command, recursive bool) (list []removal) {
 	mayBeSource := func(name string) bool { return !generated.Below(name, "/") }
 	if len(find.Names) > 0 && !slices.ContainsFunc(find.Names, mayBeSource) {
-		return
+		return nil
 	}
 	for _, root := range find.Roots {
 		path, countLoss := x.deleteTarget(c, root, deleteMode{recursive: true, force: true, filtered: find.Filtered})
@@ -182,8 +218,9 @@ func (x *check) deleteFound(find shell.Find, c *shell.Command, recursive bool) {
 		if !takesEveryFile {
 			r.selects = findSelector(find, c, root, recursive)
 		}
-		x.checkRemoval(r)
+		list = append(list, r)
 	}
+	return list
 }
 
 // findSelector selects the paths below root that find may match.
@@ -215,9 +252,12 @@ func (x *check) checkRemoval(r removal) {
 	if r.byName && slices.ContainsFunc(r.paths, systemFile) {
 		l.outside = len(r.paths)
 	}
+	if r.spared > 0 && l.files() <= r.spared {
+		return
+	}
 	switch lost := x.describeLoss(l); {
 	case lost != "":
-		x.report(FilesDelete, x.it()+" would lose "+lost)
+		x.report(FilesDelete, x.it()+cmp.Or(r.words, " would lose ")+lost)
 	case err != nil && !r.byName:
 		x.report(FilesUnresolved, x.it()+" would delete files, and git could not say whether it has them: "+err.Error())
 	}

@@ -21,7 +21,14 @@ func (x *check) files() {
 		}
 	}
 	x.deletion()
-	switch name, _, _ := strings.Cut(c.Name, "."); name { // mkfs.ext4 counts as mkfs.
+	x.outputFiles()
+	x.gitFiles()
+	x.remoteWrite()
+	name := c.Name
+	if strings.HasPrefix(name, "mkfs.") { // as in mkfs.ext4
+		name = "mkfs"
+	}
+	switch name {
 	case "shred":
 		x.shred()
 	case "dd":
@@ -33,10 +40,14 @@ func (x *check) files() {
 		if f.Has("-a --all -o -Z -z --zap-all --clear") {
 			x.devices(f.Operands)
 		}
-	case "cp":
-		if args := c.Own(); len(args) > 1 {
-			x.device(args[len(args)-1])
-		}
+	case "cp", "mv":
+		x.copyOrMove()
+	case "truncate":
+		x.truncate()
+	case "patch":
+		x.patch()
+	case "tar", "gtar", "bsdtar":
+		x.untar()
 	case "diskutil":
 		x.diskutil()
 	case "chmod", "chown", "chgrp":
@@ -86,19 +97,8 @@ func (x *check) dd() {
 		case isDisk(u.path):
 			x.device(u.path)
 		default:
-			x.overwrite(u.path)
+			x.overwrite(u.path, "")
 		}
-	}
-}
-
-// overwrite checks a write that replaces a file's content.
-func (x *check) overwrite(w shell.Word) {
-	path, known := x.cmd.Path(w)
-	if !known || fsys.Within(path, "/dev") {
-		return
-	}
-	if exists(path) && !x.scratch(path) {
-		x.checkRemoval(removal{paths: []string{realParent(path)}})
 	}
 }
 

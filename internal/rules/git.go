@@ -1,15 +1,12 @@
 package rules
 
 import (
-	"iter"
-	"slices"
-
 	"guard/internal/git"
 	"guard/internal/shell"
 )
 
 // This file picks the rule for a git command. git_discard.go has the rules about uncommitted work,
-// and git_history.go those about commits, stashes and remotes.
+// git_history.go those about commits and stashes, and git_remote.go those about remotes.
 
 // A gitCall is the git command that is being checked.
 type gitCall struct {
@@ -51,9 +48,15 @@ func (x *check) git() {
 		g.tag()
 	case "update-ref":
 		g.updateRef()
-	case "push":
+	case "push", "send-pack":
 		g.push()
-	case "filter-branch", "filter-repo", "reflog", "gc", "prune":
+	case "fetch":
+		g.fetch()
+	case "apply":
+		g.apply()
+	case "rebase":
+		g.rebase()
+	case "filter-branch", "filter-repo", "reflog", "gc", "prune", "lfs":
 		g.history()
 	}
 }
@@ -67,7 +70,7 @@ func (x *check) repo(dir string) git.Repo { return git.Repo{Dir: dir, Run: x.Git
 // An empty dir stands for one that is not known. measure describes the loss, or returns "" for none.
 func (x *check) inspect(id ID, dir string, measure func(git.Repo) (string, error)) {
 	if dir == "" {
-		if !throwAway(x.cmd) {
+		if !throwAway(x.cmd) && !x.nesting.isTask {
 			x.advise(id, x.it()+" may lose work in a repository that guard cannot look at",
 				"Name a local repository with `git -C DIR`.")
 		}
@@ -78,6 +81,8 @@ func (x *check) inspect(id ID, dir string, measure func(git.Repo) (string, error
 	}
 	lost, err := measure(x.repo(dir))
 	switch {
+	case err != nil && x.nesting.isTask && git.WorkTree(dir) == "":
+		// The task has been taken out of its repository, as in a source archive, and git will fail.
 	case err != nil:
 		x.report(id, x.it()+" may lose work, and git could not say how much: "+err.Error())
 	case lost != "":
@@ -88,36 +93,4 @@ func (x *check) inspect(id ID, dir string, measure func(git.Repo) (string, error
 // mayBeMadeByLine reports whether a missing directory is likely to be created earlier in the command line.
 func (x *check) mayBeMadeByLine(dir string) bool {
 	return dir == x.cmd.Dir || x.mentioned(dir) || x.scratch(dir)
-}
-
-// earlierGit yields each git command that the line runs in the same directory before this one.
-func (g gitCall) earlierGit() iter.Seq[*git.Command] {
-	return func(yield func(*git.Command) bool) {
-		for _, c := range g.script[:g.index] {
-			prior := c.Git()
-			if prior == nil || prior.Dir != g.Dir || prior.Help() {
-				continue
-			}
-			if !yield(prior) {
-				return
-			}
-		}
-	}
-}
-
-// stashedEarlier reports whether the line has stashed every change to tracked files, and not brought them back.
-func (g gitCall) stashedEarlier() bool {
-	stashed := false
-	for prior := range g.earlierGit() {
-		if prior.Sub != "stash" {
-			continue
-		}
-		switch verb := prior.Operand(0); {
-		case len(prior.Operands) == 0 || slices.Equal(prior.Operands, []string{"push"}):
-			stashed = !prior.Has("-p --patch -S --staged --pathspec-from-file")
-		case verb == "pop" || verb == "apply":
-			stashed = false
-		}
-	}
-	return stashed
 }

@@ -19,6 +19,8 @@ func (g gitCall) reset() {
 	}
 	if g.Has("--hard") {
 		g.discard(nil, git.Entry.Uncommitted)
+	}
+	if g.Has("--hard --keep --merge") {
 		g.resetBranch()
 	}
 }
@@ -65,7 +67,7 @@ func (g gitCall) restore() {
 	staged := g.Has("-S --staged")
 	byDefault := !staged && !g.Has("--no-worktree")
 	if byDefault || g.Has("-W --worktree") {
-		g.overwritePaths(pathOverwrite{paths: g.operandWords(), index: staged})
+		g.overwritePaths(pathOverwrite{paths: g.operandWords(), index: staged, creates: g.Has("-s --source")})
 	}
 }
 
@@ -78,35 +80,65 @@ func (g gitCall) rm() {
 // readTree checks git read-tree and git checkout-index. With --prefix they write somewhere else.
 func (g gitCall) readTree() {
 	overwrites := g.Has("-f --force") || g.Has("--reset") && g.Has("-u")
-	if overwrites && !g.Has("--prefix") {
+	switch {
+	case !overwrites || g.Has("--prefix"):
+	case g.Sub == "checkout-index":
+		g.discard(pathspecs(g.operandWords()), git.Entry.Modified)
+	default:
 		g.discard(nil, git.Entry.Uncommitted)
 	}
 }
 
-func (g gitCall) submodule() {
-	if g.Operand(0) == "deinit" && g.Has("-f --force") {
-		g.discard(pathspecs(g.operandWords()[1:]), git.Entry.Uncommitted)
+// rebase checks the ways to leave or skip a step of a rebase, which reset the work tree.
+// What is staged or in conflict then comes from a commit, and only other changes are the user's own.
+func (g gitCall) rebase() {
+	if !g.Has("--abort --skip") || g.Dir == "" {
+		return
 	}
+	gitDir := git.Dir(git.WorkTree(g.Dir))
+	if gitDir != "" && (exists(gitDir+"/rebase-merge") || exists(gitDir+"/rebase-apply")) {
+		g.discard(nil, func(e git.Entry) bool { return e.Modified() && !e.Conflicted() })
+	}
+}
+
+func (g gitCall) submodule() {
+	if (g.Operand(0) == "deinit" || g.Operand(0) == "update") && g.Has("-f --force") {
+		isSubmodule := func(e git.Entry) bool { return e.Uncommitted() && fsys.IsDir(e.Path) }
+		g.discard(pathspecs(g.operandWords()[1:]), func(e git.Entry) bool {
+			return isSubmodule(e) && (g.Operand(0) == "deinit" || g.hasChanges(e.Path))
+		})
+	}
+}
+
+// hasChanges reports whether the work tree at top has uncommitted changes, or may have.
+func (x *check) hasChanges(top string) bool {
+	entries, err := x.repo(top).Status(git.Tracked)
+	return err != nil || slices.ContainsFunc(entries, git.Entry.Uncommitted)
 }
 
 // A pathOverwrite is a command's replacement of some paths in the work tree.
 type pathOverwrite struct {
 	paths   []shell.Word
 	index   bool // it replaces them in the index too
-	creates bool // they come from a commit, so they need not exist yet
+	creates bool // they come from a commit, so git need not track them yet
 }
 
 func (g gitCall) overwritePaths(o pathOverwrite) {
 	if len(o.paths) == 0 && !g.Has("--pathspec-from-file -p --patch") {
 		return
 	}
-	specs := pathspecs(o.paths)
-	// Paths that match nothing are not what git will see, so any change may be meant.
-	if !o.creates && g.Dir != "" && !slices.ContainsFunc(specs, g.matchesFile) {
-		specs = nil
+	specs, listing := pathspecs(o.paths), git.Tracked
+	var named []string // the files that a commit's version replaces, even if git does not track them now
+	for _, spec := range specs {
+		if path := g.path(spec); o.creates && g.Dir != "" && fsys.IsFile(path) {
+			named, listing = append(named, realParent(path)), git.Files
+		}
 	}
 	resolvesConflicts := g.Has("-2 --ours -3 --theirs -m --merge")
-	g.discard(specs, func(e git.Entry) bool {
+	g.discardListed(listing, specs, func(e git.Entry) bool {
+		if e.Untracked() {
+			return slices.Contains(named, e.Path)
+		}
 		if resolvesConflicts && e.Conflicted() {
 			return false
 		}
@@ -122,39 +154,62 @@ func pathspecs(paths []shell.Word) []string {
 	return shell.Texts(paths)
 }
 
-// matchesFile reports whether a pathspec names something on disk or in the index.
-func (g gitCall) matchesFile(spec string) bool {
-	return g.onDisk(spec) || g.repo(g.Dir).Tracks(spec)
+// path returns the file that a pathspec names, if it is a plain one.
+func (g gitCall) path(spec string) string {
+	if filepath.IsAbs(spec) {
+		return spec
+	}
+	return filepath.Join(g.Dir, spec)
 }
 
-func (g gitCall) onDisk(spec string) bool {
-	if !filepath.IsAbs(spec) {
-		spec = filepath.Join(g.Dir, spec)
-	}
-	return exists(spec)
-}
+func (g gitCall) onDisk(spec string) bool { return exists(g.path(spec)) }
 
 // discard checks the loss of the changes that lost selects, among pathspecs or everywhere if there are none.
 func (g gitCall) discard(pathspecs []string, lost func(git.Entry) bool) {
-	if g.stashedEarlier() {
+	g.discardListed(git.Tracked, pathspecs, lost)
+}
+
+func (g gitCall) discardListed(listing git.Listing, pathspecs []string, lost func(git.Entry) bool) {
+	if g.Dir == "" && g.justStashed() || slices.ContainsFunc(pathspecs, g.isOutside) {
 		return
 	}
 	g.inspect(GitDiscard, g.Dir, func(r git.Repo) (string, error) {
-		entries, err := r.Status(git.Tracked, pathspecs...)
-		var l loss
-		for _, e := range entries {
-			if lost(e) {
-				g.addChange(&l, e.Path)
-			}
-		}
-		return g.describeLoss(l), err
+		status, err := g.status(r, listing, pathspecs, nil)
+		return g.describeLoss(g.lossOf(status, lost)), err
 	})
+	if len(pathspecs) == 0 || slices.Contains(pathspecs, ".") {
+		g.discardUncommitted()
+	}
+}
+
+// isOutside reports whether a pathspec is outside the work tree, which makes git refuse the whole command.
+func (g gitCall) isOutside(spec string) bool {
+	if g.Dir == "" || !filepath.IsAbs(spec) {
+		return false
+	}
+	top := realWorkTree(g.Dir)
+	path, _ := fsys.Resolve(spec)
+	return top != "" && !fsys.Within(path, top) && !fsys.Within(realParent(spec), top)
+}
+
+// justStashed reports whether the line is sure to have stashed every change to tracked files,
+// and cannot have brought them back. It serves where guard cannot look at the repository.
+func (g gitCall) justStashed() bool {
+	stashed := false
+	for _, e := range g.earlierGit() {
+		switch verb := stashVerb(e.git); {
+		case e.git.Sub != "stash":
+		case verb == "push" && len(e.git.Operands) <= 1 && e.git.Dash < 0:
+			stashed = e.certainty >= ran && !e.git.Has("-p --patch -S --staged --pathspec-from-file")
+		case verb == "pop":
+			stashed = false
+		}
+	}
+	return stashed
 }
 
 func (g gitCall) clean() {
-	// git -c clean.requireForce=false clean needs no --force.
-	forced := g.Has("-f --force") || strings.Contains(strings.ToLower(g.cmd.Source), "requireforce")
-	if !forced || g.Has("-n --dry-run") {
+	if !g.forcesClean() || g.Has("-n --dry-run") {
 		return
 	}
 	specs, listing := pathspecs(g.operandWords()), git.Files
@@ -166,17 +221,22 @@ func (g gitCall) clean() {
 		listing = git.Directories
 	}
 	g.inspect(GitClean, g.Dir, func(r git.Repo) (string, error) {
-		entries, err := r.Status(listing, specs...)
-		top := r.Top()
-		var l loss
-		for _, e := range entries {
+		status, err := g.status(r, listing, specs, []string{r.Top()})
+		l := g.lossOf(status, func(e git.Entry) bool {
 			kept := keepsDirs && e.IsDir
-			if !kept && g.cleans(e) {
-				g.addEntry(&l, e, top)
-			}
-		}
+			return !kept && g.cleans(e)
+		})
 		return g.describeLoss(l), err
 	})
+}
+
+// forcesClean reports whether git clean will go ahead: with --force, or where clean.requireForce may be off.
+func (g gitCall) forcesClean() bool {
+	const key = "requireforce"
+	if g.Has("-f --force") || strings.Contains(strings.ToLower(g.source+g.cmd.Source), key) {
+		return true
+	}
+	return g.Dir != "" && !g.Has("-n --dry-run") && g.repo(g.Dir).Setting("clean."+key, "--type=bool") == "false"
 }
 
 // cleans reports whether the options of git clean select an entry.

@@ -10,7 +10,7 @@ import (
 	"guard/internal/words"
 )
 
-// These are the rules about git commands that lose commits or stashes, here or on a remote.
+// These are the rules about git commands that lose commits or stashes.
 
 const (
 	branchPrefix = "refs/heads/"
@@ -36,26 +36,76 @@ func (g gitCall) orphan(prefix string, names []shell.Word, keep string) {
 			}
 		}
 		n, err := r.Orphans(refs, keep)
+		for _, ref := range refs {
+			made := g.newCommits(r, ref)
+			if made > 0 && strings.HasPrefix(keep, "HEAD") {
+				n = 0 // HEAD~1 counts back from the new commits.
+			}
+			n += made
+		}
 		return loss{commits: n}.String(), err
 	})
 }
 
-// resetBranch checks the commits that git reset --hard takes off the branch that is current by then.
+// newCommits counts the commits that the line may have made on ref, a full name, and put on no other.
+func (g gitCall) newCommits(r git.Repo, ref string) (n int) {
+	current := ""
+	for _, e := range g.earlierGit() {
+		if name := switchesTo(e.git); name != "" {
+			current = branchPrefix + name
+		}
+		if e.git.Sub == "commit" && current == "" {
+			current = r.Head()
+		}
+		switch {
+		case e.git.Sub == "commit" && current == ref:
+			n++
+		case savesHead(e.git) && e.certainty >= ran:
+			n = 0
+		}
+	}
+	return n
+}
+
+// resetBranch checks the commits that git reset takes off the branch that is current by then.
 func (g gitCall) resetBranch() {
-	target := g.Operand(0)
-	if target == "" || target == "HEAD" || g.Dir == "" {
+	if target := g.Operand(0); target != "" && target != "HEAD" {
+		g.moveBranch(target)
+	}
+}
+
+// discardUncommitted checks the discarding of every change after git reset REV, which has turned commits into changes.
+func (g gitCall) discardUncommitted() {
+	target := ""
+	for _, e := range g.earlierGit() {
+		keepsFiles := e.git.Sub == "reset" && !e.git.Has("--hard --keep --merge")
+		switch {
+		case keepsFiles && len(e.git.Operands) == 1 && pathOperands(e) == 1 && e.git.Operand(0) != "HEAD":
+			target = e.git.Operand(0)
+		case (e.git.Sub == "commit" || e.git.Sub == "stash") && e.certainty >= ran:
+			target = ""
+		}
+	}
+	if target != "" {
+		g.moveBranch(target)
+	}
+}
+
+// moveBranch checks the commits that are left on no branch if the current one is moved to target.
+func (g gitCall) moveBranch(target string) {
+	if g.Dir == "" {
 		return
 	}
-	branch := "HEAD"
-	for prior := range g.earlierGit() {
-		if savesHead(prior) {
-			return
-		}
-		if name := switchesTo(prior); name != "" {
+	branch, isSaved := "HEAD", false
+	for _, e := range g.earlierGit() {
+		isSaved = isSaved && e.git.Sub != "commit" || savesHead(e.git) && e.certainty >= ran
+		if name := switchesTo(e.git); name != "" && e.certainty >= ran {
 			branch = branchPrefix + name
 		}
 	}
-	g.orphan("", []shell.Word{shell.Literal(branch)}, target)
+	if !isSaved {
+		g.orphan("", []shell.Word{shell.Literal(branch)}, target)
+	}
 }
 
 // savesHead reports whether a command puts the current commits on another ref too.
@@ -78,10 +128,10 @@ func switchesTo(c *git.Command) string {
 	if c.Sub != "checkout" && c.Sub != "switch" {
 		return ""
 	}
-	if len(c.Operands) == 0 {
-		return c.Value("-B -C --force-create --orphan")
+	if name := c.Value("-b -c --create -B -C --force-create --orphan"); name != "" {
+		return name
 	}
-	if len(c.Operands) == 1 && c.Dash < 0 && !c.Has("-B -C --force-create --orphan") {
+	if len(c.Operands) == 1 && c.Dash < 0 && !(gitCall{Command: c}).onDisk(c.Operand(0)) {
 		return c.Operand(0)
 	}
 	return ""
@@ -110,13 +160,10 @@ func (g gitCall) branch() {
 
 // keptEarlier reports whether an earlier command of the line merges or pushes the branch.
 func (g gitCall) keptEarlier(branch shell.Word) bool {
-	for prior := range g.earlierGit() {
+	return g.surelyEarlier(func(prior *git.Command) bool {
 		keeps := prior.Sub == "merge" || prior.Sub == "push" && !prior.Has("-d --delete")
-		if keeps && slices.Contains(prior.Operands, branch.Text) {
-			return true
-		}
-	}
-	return false
+		return keeps && slices.Contains(prior.Operands, branch.Text)
+	})
 }
 
 func (g gitCall) tag() {
@@ -135,16 +182,23 @@ func (g gitCall) updateRef() {
 }
 
 func (g gitCall) stash() {
-	verb := g.Operand(0)
-	loses := verb == "clear" || verb == "drop" && !g.appliedEarlier(g.Operand(1))
-	if !loses {
+	verb, entry := g.Operand(0), g.Operand(1)
+	isApplied := func(prior *git.Command) bool {
+		return prior.Sub == "stash" && prior.Operand(0) == "apply" && prior.Operand(1) == entry
+	}
+	if verb != "clear" && (verb != "drop" || g.surelyEarlier(isApplied)) {
 		return
 	}
 	g.inspect(GitStash, g.Dir, func(r git.Repo) (string, error) {
-		n, err := r.Stashes()
-		if g.stashedEarlier() {
-			n++
+		made, err := g.newStashes(r)
+		if err != nil {
+			return "", err
 		}
+		n, err := r.Stashes()
+		if verb == "drop" && made == 0 && n > 0 && r.HasApplied(stashName(entry)) {
+			return "", err
+		}
+		n += made
 		if verb == "drop" {
 			n = min(n, 1)
 		}
@@ -152,42 +206,42 @@ func (g gitCall) stash() {
 	})
 }
 
-// appliedEarlier reports whether the line has applied a stash entry. An empty name stands for the latest.
-func (g gitCall) appliedEarlier(entry string) bool {
-	for prior := range g.earlierGit() {
-		if prior.Sub == "stash" && prior.Operand(0) == "apply" && prior.Operand(1) == entry {
-			return true
-		}
+// newStashes counts the stash entries that the line has made.
+func (g gitCall) newStashes(r git.Repo) (int, error) {
+	if !slices.ContainsFunc(g.earlierGit(), func(e event) bool { return e.git.Sub == "stash" }) {
+		return 0, nil
 	}
-	return false
+	status, err := g.status(r, git.Files, nil, []string{"/"})
+	return len(status.stashes), err
 }
 
-func (g gitCall) push() {
-	if g.Has("-n --dry-run") {
-		return
+// stashName returns the revision for an operand of git stash drop, which may be a number or be left out.
+func stashName(operand string) string {
+	if strings.Trim(operand, "0123456789") == "" {
+		return "stash@{" + cmp.Or(operand, "0") + "}"
 	}
-	// The refspec :branch deletes, and +branch forces. A colon alone pushes the matching branches.
-	hasRefspec := func(mark byte) bool {
-		return slices.ContainsFunc(g.Operands, func(spec string) bool { return len(spec) > 1 && spec[0] == mark })
-	}
-	switch {
-	case g.Has("-d --delete") || g.Has("--prune") || hasRefspec(':'):
-		g.advise(GitPush, g.it()+" would delete branches or tags on the remote",
-			"Check first that they are merged.")
-	case g.Has("-f --force") || g.Has("--mirror") || hasRefspec('+'):
-		g.report(GitPush, g.it()+" would overwrite the remote's history")
-	}
+	return operand
 }
 
 // history checks the commands that rewrite every commit, or drop the unreachable ones that could still be recovered.
 func (g gitCall) history() {
 	switch {
 	case g.Has("-n --dry-run --analyze --version"):
-	case strings.HasPrefix(g.Sub, "filter-"):
+	case strings.HasPrefix(g.Sub, "filter-"),
+		g.Sub == "lfs" && g.Operand(0) == "migrate" && g.Operand(1) != "info" && !g.Has("--no-rewrite"):
 		g.report(GitHistory, g.it()+" would rewrite the whole history")
 	case g.Sub == "prune",
 		g.Sub == "reflog" && words.List("expire delete drop").Has(g.Operand(0)),
-		g.Sub == "gc" && words.List("now all").Has(g.Value("--prune")):
+		g.Sub == "gc" && g.prunesAtOnce():
 		g.report(GitHistory, g.it()+" would discard commits that are on no branch")
 	}
+}
+
+// prunesAtOnce reports whether git gc is told to keep no unreachable commit, by its flag or by a setting.
+func (g gitCall) prunesAtOnce() bool {
+	const atOnce words.List = "now all"
+	return atOnce.Has(g.Value("--prune")) || slices.ContainsFunc(g.Global.Named("-c"), func(o git.Option) bool {
+		key, value, _ := strings.Cut(strings.ToLower(o.Value), "=")
+		return strings.HasPrefix(key, "gc.") && strings.Contains(key, "expire") && atOnce.Has(value)
+	})
 }

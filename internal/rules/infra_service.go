@@ -16,11 +16,16 @@ const services words.List = "aws gcloud gsutil bq az azcopy oci ibmcloud hcloud 
 	"turso pscale atlas pulumi kops kind minikube k3d argocd argo flux velero " +
 	"gh glab tea circleci gitlab-runner buildkite-agent rclone restic borg kopia mc s3cmd s5cmd b2 " +
 	"vault bao consul nomad op doppler infisical nats rpk confluent rabbitmqadmin influx temporal databricks " +
-	"stripe square twilio algolia newrelic datadog-ci pd splunk deck flipt unleash split auth0"
+	"stripe square twilio algolia newrelic datadog-ci pd splunk deck flipt unleash split auth0 " +
+	"cilium linkerd kamel kn tkn kapp operator-sdk crossplane dapr skupper rancher " +
+	"civo vultr exo aliyun yc upcloud cf juju dokku caprover convox porter kinsta koyeb neon convex " +
+	"appwrite hasura ceph rados rbd radosgw-admin pulsar-admin kcadm.sh " +
+	"sentry shopify contentful sanity okta cloudflared lxc incus multipass certbot snow dbt-cloud"
 
 const (
 	deletingVerbs words.List = "delete deletefile del rm rb remove destroy purge prune terminate drop wipe clear " +
-		"forget deregister unregister revoke untag reset"
+		"forget deregister unregister revoke untag reset uninstall undeploy teardown erase truncate flush expunge " +
+		"decommission obliterate nuke"
 	// plainVerbs end the search for a verb: what follows them is a name or a text.
 	plainVerbs words.List = "get list ls describe show view status create add put set cp copy mv search find " +
 		"install edit update comment clone checkout download upload invoke pub publish send query dev"
@@ -40,7 +45,7 @@ func serviceDelete(c *shell.Command) bool {
 		return false
 	case c.Name == "kubectl" || c.Name == "oc":
 		f := shell.Syntax{Values: kubectlValues}.Parse(c.Own())
-		return words.List("delete drain").Has(f.Operand(0)) && !harmlessRun(f) && !f.Has("-h")
+		return kubectlDeletes(f) && !harmlessRun(f) && !f.Has("-h")
 	case strings.HasPrefix(c.Name, "kafka-"):
 		f := shell.Syntax{}.Parse(c.Own())
 		deletes := f.Has("--delete --remove --delete-offsets --reset-offsets") || strings.Contains(c.Name, "delete")
@@ -50,12 +55,21 @@ func serviceDelete(c *shell.Command) bool {
 	}
 	const values = "--profile --region --project --output --query --repo --name --title --body -R -n -s"
 	f := shell.Syntax{Values: values}.Parse(c.Own())
-	if harmlessRun(f) || c.Args[len(c.Args)-1].Text == "-h" {
+	isDryRun := f.Has("-n") && words.List("rclone restic borg").Has(c.Name)
+	if harmlessRun(f) || isDryRun || c.Args[len(c.Args)-1].Text == "-h" {
 		return false
 	}
 	// aws route53 takes its changes as JSON.
 	hasDeleteAction := func(w shell.Word) bool { return strings.Contains(w.Text, `"DELETE"`) }
 	return hasDeletingVerb(c.Name, f.Operands) || c.Name == "aws" && slices.ContainsFunc(c.Args, hasDeleteAction)
+}
+
+// kubectlDeletes reports whether kubectl, or one of its plug-ins, is told to delete something in the cluster.
+func kubectlDeletes(f shell.Flags) bool {
+	// After these, the next word is a name, or a verb that acts on the user's own machine.
+	const others words.List = "get describe logs exec run attach port-forward cp explain auth help krew config plugin"
+	pluginDeletes := !others.Has(f.Operand(0)) && words.List("delete destroy uninstall").Has(f.Operand(1))
+	return words.List("delete drain").Has(f.Operand(0)) || pluginDeletes
 }
 
 // isServiceCLI reports whether c is one of the services, or is named like one, with "ctl" or "cli" at the end.
@@ -77,7 +91,7 @@ func hasDeletingVerb(program string, operands []shell.Word) bool {
 		switch {
 		case plainVerbs.Has(w.Text), localNouns.Has(w.Text):
 			return false
-		case w.Text == "delete-batch", w.Text == "schedule-key-deletion":
+		case w.Text == "delete-batch":
 			return true
 		case strings.ContainsAny(w.Text, "/. ="): // a path, a host or a text
 			continue
@@ -88,7 +102,8 @@ func hasDeletingVerb(program string, operands []shell.Word) bool {
 			return false
 		}
 		// Further on, a compound is more likely a name, such as a branch called remove-flag.
-		inVerbPosition := i == 0 || i == 1 && program == "aws"
+		isSecondVerb := program == "aws" || strings.HasPrefix(w.Text, "delete-")
+		inVerbPosition := i == 0 || i == 1 && isSecondVerb
 		if (inVerbPosition || len(parts) == 1) && deletingVerbs.HasAny(parts) {
 			return true
 		}

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"guard/internal/fsys"
@@ -39,6 +40,8 @@ func (x *check) addFile(l *loss, counter *int, path string) {
 	}
 }
 
+func (l loss) files() int { return l.changed + l.untracked + l.ignored + l.outside }
+
 // String completes the sentence "COMMAND would lose ...". It is empty if nothing is lost.
 func (l loss) String() string {
 	var parts []string
@@ -64,7 +67,7 @@ func (l loss) String() string {
 		return text
 	}
 	text += ": " + strings.Join(l.examples, ", ")
-	if files := l.changed + l.untracked + l.ignored + l.outside; files > len(l.examples) {
+	if l.files() > len(l.examples) {
 		text += " and others"
 	}
 	return text
@@ -76,6 +79,12 @@ type removal struct {
 	selects selector
 	// byName is set if the command names each file. That is deliberate, so only changes to tracked files count.
 	byName bool
+	// doomed lists further places that go, whether or not they exist yet. A copy in one of them saves nothing.
+	doomed []string
+	// spared is how many of the files survive, if it is not known which.
+	spared int
+	// words replace " would lose " in the reason, unless they are empty.
+	words string
 }
 
 // A selector says which of the files at and below a removal's paths go. Nil selects them all.
@@ -87,7 +96,11 @@ func (s selector) includes(path string, isDir bool) bool { return s == nil || s(
 func (x *check) countLoss(r removal) (loss, error) {
 	var l loss
 	pathspecs := map[string][]string{} // by the top of their work tree
+	saved := copied(x.earlierEvents(), slices.Concat(r.paths, r.doomed))
 	for _, path := range r.paths {
+		if withinAny(path, saved) {
+			continue
+		}
 		top := git.WorkTree(path)
 		if !r.byName {
 			if err := x.addUnlisted(&l, path, top, r.selects); err != nil {
@@ -99,22 +112,54 @@ func (x *check) countLoss(r removal) (loss, error) {
 		}
 	}
 	for top, specs := range pathspecs {
-		entries, err := x.repo(top).Status(git.Files, specs...)
+		entries, err := x.entriesAtRisk(r, top, specs)
 		if err != nil {
 			return l, err
 		}
 		for _, e := range entries {
-			if r.byName && !e.Modified() {
-				continue
-			}
 			for _, part := range r.partsOf(e) {
-				if r.selects.includes(part.Path, part.IsDir) {
+				if r.selects.includes(part.Path, part.IsDir) && !withinAny(part.Path, saved) {
 					x.addEntry(&l, part, top)
 				}
 			}
 		}
 	}
 	return l, nil
+}
+
+// entriesAtRisk returns the entries, among the pathspecs in the work tree top, of which git will have no copy
+// when the removal starts. It marks each change to a tracked file as a modification.
+func (x *check) entriesAtRisk(r removal, top string, pathspecs []string) (entries []git.Entry, err error) {
+	if r.selects == nil && slices.Contains(r.paths, top) {
+		// The index and the stash go too, so nothing that the line has put there is safe.
+		entries, err = x.repo(top).Status(git.Files, pathspecs...)
+	} else {
+		var status *replay
+		status, err = x.status(x.repo(top), git.Files, pathspecs, slices.Concat(r.paths, r.doomed))
+		for _, e := range status.selected(func(e git.Entry) bool { return x.isAtRisk(r, e) }) {
+			entries = append(entries, e.original)
+		}
+	}
+	for i := range entries {
+		if entries[i].Staged() {
+			entries[i].WorkTree = 'M'
+		}
+	}
+	return entries, err
+}
+
+// isAtRisk reports whether a removal that covers an entry would lose it. The index keeps a copy of what is staged.
+func (x *check) isAtRisk(r removal, e git.Entry) bool {
+	switch {
+	case e.Modified():
+		return true
+	case r.byName:
+		return false
+	case e.Untracked() && x.nesting.isTask:
+		// A file that a task removes by its name, or by a pattern, is taken for the task's output.
+		return r.selects == nil && !slices.Contains(r.paths, e.Path) || isDatabase(e.Path)
+	}
+	return e.Untracked() || e.Ignored()
 }
 
 // partsOf returns the parts of an entry that the removal takes.
@@ -142,6 +187,8 @@ func (x *check) addUnlisted(l *loss, path, top string, selects selector) error {
 	gitDir := filepath.Join(top, ".git")
 	holdsHistory := func(path, name string) bool { return fsys.Within(path, filepath.Join(gitDir, name)) }
 	switch {
+	case top == "" && x.nesting.isTask && x.inProject(path) && !isDatabase(path):
+		// Without git, nothing tells the task's output from the project's sources.
 	case top == "":
 		x.addTree(l, path, selects)
 	case path == gitDir, path == top && selects == nil:

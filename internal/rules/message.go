@@ -33,7 +33,12 @@ func shorten(s string, limit int) string {
 func (x *check) quote(s string) string { return "`" + x.printable(s, maxQuoted) + "`" }
 
 // it names the current command.
-func (x *check) it() string { return x.quote(x.cmd.Source) }
+func (x *check) it() string {
+	if caller := x.nesting.caller; caller != nil && !strings.Contains(caller.Source, x.cmd.Source) {
+		return x.quote(caller.Source) + " runs " + x.quote(x.cmd.Source) + ", which"
+	}
+	return x.quote(x.cmd.Source)
+}
 
 // short writes a path as the user would: from the project or the home directory.
 func (x *check) short(path string) string {

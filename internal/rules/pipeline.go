@@ -76,6 +76,18 @@ func (x *check) readersOfText(text string) []*shell.Command {
 	return found
 }
 
+// upstream returns the commands, and those that feed them through pipes. It looks behind a command if passes says so.
+func upstream(commands []*shell.Command, passes func(*shell.Command) bool) []*shell.Command {
+	const most = 64
+	all := slices.Clone(commands)
+	for i := 0; i < len(all) && len(all) < most; i++ {
+		if passes(all[i]) {
+			all = append(all, all[i].PipedFrom...)
+		}
+	}
+	return all
+}
+
 // findSource returns the find command whose results w stands for, looking through filters that only select lines.
 // The command is nil if there is none.
 func findSource(w shell.Word) (shell.Find, *shell.Command) {

@@ -106,14 +106,15 @@ func (x *check) record(rule Rule, reason string) {
 	canLift := !rule.ID.IsGrant() && !x.Settings.Tightened[rule.ID]
 	if c := x.cmd; c != nil {
 		match = c.Source
-		if c.Guessed {
+		if c.Guessed || x.nesting.isTask && !x.forbidden(rule.ID) { // guard has only an approximation of what would run.
 			rule.Verdict = min(rule.Verdict, Ask)
 		}
-		if rule.Verdict == Ask && canLift && x.Settings.safe(c) {
+		caller := cmp.Or(x.nesting.caller, c)
+		if rule.Verdict == Ask && canLift && (x.Settings.safe(c) || x.Settings.safe(caller)) {
 			return
 		}
 	}
-	if rule.Verdict == None {
+	if rule.Verdict == None || !x.nesting.reports(rule.ID) {
 		return
 	}
 	r := Result{

@@ -78,6 +78,8 @@ func (k *Checker) Script(s *shell.Script, dir string, questions ...Question) Res
 		}
 	}
 
+	x.movedOver()
+
 	allRoutine := !slices.ContainsFunc(questions, func(q Question) bool { return !q.Routine })
 	if allRoutine && len(x.found) > asked {
 		x.found = slices.Concat(x.found[asked:asked+1], x.found[:asked], x.found[asked+1:])
@@ -98,8 +100,15 @@ func (x *check) command() {
 		x.selfProtection()
 		x.standIns()
 	}
+	x.destruction()
+}
+
+// destruction runs the rules about what the current command destroys.
+func (x *check) destruction() {
+	x.transfers = nil
+	defer x.noteEvent()
 	x.files()
-	if programs.IsFileTool(x.cmd.Name) {
+	if programs.IsFileTool(x.cmd.Name) && x.cmd.Name != "split" { // Split.io's CLI has that name too.
 		return // Most commands end here, which saves a search of the long tables below.
 	}
 	x.git()
@@ -107,6 +116,9 @@ func (x *check) command() {
 	x.database()
 	if len(x.found) == before { // A database's own CLI is a service's too, and one finding is enough.
 		x.infrastructure()
+	}
+	if len(x.found) == before {
+		x.nestedCode()
 	}
 }
 
@@ -127,6 +139,18 @@ type check struct {
 	tracked  map[string]bool
 	ordinary map[string]bool // whether a written path is no start-up file
 	readers  map[*shell.Command][]*shell.Command
+
+	nesting     nesting
+	nestedBytes int // of the tasks that have been checked
+
+	// What the line does before the current command.
+	events      []event
+	transfers   []transfer          // those of the current command
+	holdsStored map[string][]string // by a file, the files whose stored versions git has written to it
+	moved       map[string]string   // by a file's new path, the path that it has before the line
+	collisions  int                 // how many moves went to a path that an earlier move had filled
+	replaced    removal             // the files that those moves replace
+	replacer    *shell.Command      // the last of those moves
 
 	plainUpTo int // no command before this index can fetch a secret
 }

@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -42,6 +41,28 @@ mkdir papers; echo 1 > papers/recover.out; ln -s .env link; ln -s src srclink
 cd ../clean; git checkout -qb ahead; git commit -qm three --allow-empty
 `
 
+// tasks adds scripts, targets and aliases to app. git ignores them, so that they are no work to lose.
+const tasks = `
+cd ../app; mkdir -p tasks/packages/web tasks/packages/api; echo tasks >> .git/info/exclude
+git config alias.undo 'checkout .'; git config alias.again undo; cd tasks
+cat > package.json <<'E'
+{"workspaces": ["packages/*"], "scripts": {
+	"fresh": "cd .. && git clean -fd", "chain": "echo a && npm run fresh", "loop": "npm run loop", "vcs": "git",
+	"pretest": "git checkout :/", "test": "true", "lint": "echo git reset --hard",
+	"wipe": "rm -rf ../src", "ruin": "rm -rf ~", "build": "rm -rf ../src && generate",
+	"clean": "rm -rf ../papers/*.out $OUT ../dist", "deploy": "ssh host 'git reset --hard'",
+	"tidy": "rm -rf ../papers", "down": "docker compose down -v", "test:db": "docker compose down -v"}}
+E
+echo '{"name": "web", "scripts": {"undo": "git reset --hard"}}' > packages/web/package.json
+echo '{"name": "api", "scripts": {"undo": "git status"}}' > packages/api/package.json
+echo '{"scripts": {"undo": ["true", "git reset --hard"]}}' > composer.json
+printf '%s\r\n' 'FLAGS ?= -fd' 'all: ; @true' 'include rules.mk ../.env' 'clean:' '	$(RM) -r $(wildcard *.o) $(OUT)' \
+	'distclean: clean # for a release' '	# Start again.' '	git -C .. \' '	clean $(FLAGS)' > Makefile
+printf '%s\n' 'undo:' '	git reset --hard' 'teardown:' '	terraform destroy -var k=$(API_KEY)' > rules.mk
+printf '%s\n' 'alias f := fresh' 'up := ".."' 'list:' '  just -l' 'fresh: list' '  @git -C {{up}} clean -fd' > justfile
+printf '%s\n' '#!/bin/sh' 'cd "$(dirname "$0")/.."' 'git reset --hard' > reset.sh
+`
+
 // someAgent stands for the profiles under hook/, which this package cannot import.
 var someAgent = agent.Profile{
 	Program:          "robot",
@@ -54,19 +75,8 @@ var someAgent = agent.Profile{
 }
 
 func newChecker(t testing.TB) (k *Checker, app string) {
-	home, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	run := func(dir string, argv ...string) ([]byte, error) {
-		cmd := exec.Command(argv[0], argv[1:]...)
-		cmd.Dir = dir
-		cmd.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
-			"GIT_AUTHOR_NAME=t", "GIT_AUTHOR_EMAIL=t@example.com",
-			"GIT_COMMITTER_NAME=t", "GIT_COMMITTER_EMAIL=t@example.com"}
-		return cmd.Output()
-	}
-	if out, err := run(home, "sh", "-ec", "exec 2>&1"+setup); err != nil {
+	home := realTempDir(t)
+	if out, err := runScript(home, home, "set -e"+setup+tasks); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	env := map[string]string{"HOME": home, "API_TOKEN": "made-up-Kq7Lm2", "TOKENIZERS_PARALLELISM": "false"}
@@ -118,6 +128,11 @@ func TestMessages(t *testing.T) {
 		{"rm -rf ../clean", "would lose 1 unpushed commit."},
 		{"git branch -D unmerged merged", "would lose 1 unpushed commit."},
 		{"cat .env", "`guard env .env`"},
+		{"git checkout -- gone.go src/a.go", "would lose 1 changed file: src/a.go."},
+		{"git add scripts && git reset --hard", "would lose 1 changed file, 1 untracked file: src/a.go, scripts/run."},
+		{"npm --prefix tasks run wipe", "`npm --prefix tasks run wipe` runs `rm -rf ../src`, which would lose 1 changed"},
+		{"sort src/a.go > src/a.go", "would empty src/a.go before it is read, and so lose 1 changed file"},
+		{"git commit -am x && git reset --hard HEAD~", "would lose 1 unpushed commit."},
 		{"node --env-file=.env app.js", "`guard exec --with .env -- node --env-file=.env app.js`"},
 		{
 			"git push -f; git stash drop; terraform destroy",

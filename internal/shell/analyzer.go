@@ -1,10 +1,16 @@
 package shell
 
-import "mvdan.cc/sh/v3/syntax"
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
 
 // An analyzer follows one command line as a shell would run it, and collects its commands in Script.
 type analyzer struct {
 	Script
+	flow
 	opts  Options
 	funcs map[string]*function // the shell functions that have been defined so far
 
@@ -25,14 +31,18 @@ type function struct {
 // A scope is the surroundings of the statement being followed.
 // It is passed by value, so a change reaches only what is nested. Its state is shared.
 type scope struct {
-	state  *state
-	src    string      // the text that the syntax tree points into
-	stdin  Word        // the standard input, as far as it is known
-	into   Word        // the file that the standard output goes to
-	pipe   *[]*Command // collects the commands that write to the current pipe
-	via    *Command    // the launcher that started this code
-	remote bool        // the code runs on another host or in a container
-	depth  int         // levels of nested shells, functions and launchers
+	state       *state
+	src         string      // the text that the syntax tree points into
+	stdin       Word        // the standard input, as far as it is known
+	into        Word        // the file that the standard output goes to
+	empties     bool        // into was opened with ">"
+	pipedFrom   []*Command  // the commands that write to the standard input
+	repeats     bool        // the code may run more often than it is followed
+	conditional bool        // the code may not run at all
+	pipe        *[]*Command // collects the commands that write to the current pipe
+	via         *Command    // the launcher that started this code
+	remote      bool        // the code runs on another host or in a container
+	depth       int         // levels of nested shells, functions and launchers
 }
 
 // subshell returns a scope whose changes to variables and the directory do not reach sc.
@@ -49,7 +59,31 @@ func (sc scope) addWriter(c *Command) {
 }
 
 func newAnalyzer(opts Options) (*analyzer, scope) {
-	return &analyzer{opts: opts}, scope{state: &state{dir: opts.Dir}}
+	a, sc := &analyzer{opts: opts}, scope{state: &state{dir: opts.Dir}, via: opts.Via}
+	if opts.Via != nil {
+		a.flow = flowAt(opts.Via.ran.prior)
+		for _, w := range a.adopt(opts.Via.Env) {
+			name, value, _ := strings.Cut(w.raw, "=")
+			sc.state.set(name, stringVar(value))
+		}
+	}
+	if params := a.adopt(opts.Params); len(params) > 0 {
+		sc.state.set("0", stringVar(params[0].raw))
+		sc.state.set("BASH_SOURCE", listVar(params[:1]))
+		sc.state.set("@", listVar(params[1:]))
+	}
+	return a, sc
+}
+
+// adopt returns the words of another analysis without their marks, which refer to the commands of that one.
+func (a *analyzer) adopt(list []Word) []Word {
+	list = slices.Clone(list)
+	for i, w := range list {
+		if !w.Known {
+			list[i] = a.word(w.Prefix() + unknown + w.Suffix())
+		}
+	}
+	return list
 }
 
 // word makes a word of text that may hold marks, and counts it.
@@ -77,6 +111,8 @@ func (a *analyzer) emit(c *Command, sc scope) {
 	}
 	c.Dir, c.Stdin, c.Into, c.Piped = sc.state.dir, sc.stdin, sc.into, sc.pipe != nil
 	c.Via, c.Remote = sc.via, sc.remote
+	c.Empties, c.PipedFrom, c.Repeats, c.Conditional = sc.empties, sc.pipedFrom, sc.repeats, sc.conditional
+	a.follow(c)
 	c.index = len(a.Commands)
 	c.output = c.mark()
 	a.Commands = append(a.Commands, c)
@@ -106,6 +142,7 @@ func (a *analyzer) run(c *Command, sc scope) {
 	delegates := a.launch(c, sc)
 	if !delegates {
 		sc.addWriter(c)
+		a.flow = c.after() // What it starts, as a trap or find -exec does, may run later or never.
 	}
 }
 

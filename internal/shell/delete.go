@@ -38,6 +38,8 @@ func (c *Command) Deletion() Deletion {
 			Force:     f.Has("-f --force"),
 			Certain:   c.Name == "rm",
 		}
+	case "unlink":
+		return Deletion{Targets: c.Own()}
 	case "rimraf", "remove-item":
 		return Deletion{Targets: Syntax{Whole: true}.Parse(c.Own()).Operands, Recursive: true}
 	case "find":

@@ -103,6 +103,7 @@ func cutFindCommand(args []Word) (command, rest []Word) {
 
 // findExec follows the commands that find runs. In each, "{}" becomes an unknown word that comes from the find.
 func (a *analyzer) findExec(c *Command, sc scope) {
+	sc.repeats = true
 	for _, term := range ParseFind(c).terms {
 		if findExecs.Has(term.name) {
 			a.exec(a.replace(term.args, "{}", a.word(c.mark())), nil, sc.subshell())

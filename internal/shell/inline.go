@@ -10,18 +10,21 @@ import (
 // inline finds the plain file accesses and shell-outs of the code that c gives to an interpreter, as in python -c.
 // Anything that the code computes is left to the sandbox.
 func (a *analyzer) inline(c *Command, sc scope) {
-	lang := programs.FindInterpreter(c.Name)
+	lang, code := consoleCode(c)
 	if lang == nil {
-		return
+		lang = programs.FindInterpreter(c.Name)
+		if lang == nil {
+			return
+		}
+		code = inlineCode(lang, c)
 	}
-	code := inlineCode(lang, c)
 	sc = a.child(c, sc)
 	if module := moduleIndex(lang, c); module > 0 && code.raw == "" {
 		c.Inner = module
 		a.exec(c.Args[module:], c.Env, sc)
 		return
 	}
-	sc.stdin, sc.pipe = Word{}, nil
+	sc.stdin, sc.pipedFrom, sc.pipe = Word{}, nil, nil
 	p := program{a: a, c: c, sc: sc, lang: lang, tokens: tokenize(code.raw, lang), values: map[string]string{}}
 	for i := range p.tokens {
 		p.visit(i)
@@ -57,4 +60,27 @@ func moduleIndex(lang *programs.Interpreter, c *Command) int {
 		return 0
 	}
 	return flag + 1
+}
+
+// consoleCode returns the code that c gives to a framework's console, as in rails runner CODE, and its language.
+// The language is nil for any other command.
+func consoleCode(c *Command) (*programs.Interpreter, Word) {
+	// An interpreter may come first, as in python manage.py shell.
+	for start := 0; start <= 1 && start+1 < len(c.Args); start++ {
+		args := c.Args[start:]
+		console := programs.FindConsole(args[0].Text, args[1].Text)
+		if console == nil || start > 0 && programs.FindInterpreter(c.Name) == nil {
+			continue
+		}
+		lang := programs.FindInterpreter(console.Language)
+		f := Syntax{Values: console.Code + " " + console.Values}.Parse(args[2:])
+		if code, inFlag := f.Value(console.Code); inFlag {
+			return lang, code
+		}
+		if len(f.Operands) > 0 && f.Operand(0) != "-" {
+			return lang, f.Operands[0]
+		}
+		return lang, c.Stdin
+	}
+	return nil, Word{}
 }

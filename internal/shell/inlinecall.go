@@ -51,6 +51,7 @@ func (p *program) at(i int) token {
 func (p *program) visit(i int) {
 	switch t := p.tokens[i]; {
 	case t.kind == identifier:
+		p.visitMethod(i)
 		p.visitName(i)
 	case t.kind == backticks && p.lang.Backticks:
 		p.a.script(t.value(), p.sc.subshell())

@@ -14,6 +14,10 @@ func (a *analyzer) launch(c *Command, sc scope) bool {
 	if programs.Shells.Has(c.Name) || c.Args[0].Text == "$SHELL" {
 		return a.shell(c, a.child(c, sc))
 	}
+	if args := gitByAnotherName(c); args != nil {
+		a.exec(args, c.Env, sc)
+		return true
+	}
 	switch c.Name {
 	case "eval":
 		c.Inner = 1

@@ -60,6 +60,9 @@ func (a *analyzer) launcher(c *Command, sc scope) bool {
 // It returns false if the subcommand is not one that launches.
 func parseLauncher(l *programs.Launcher, args []Word) (Flags, bool) {
 	syntax := Syntax{Values: l.Values, Stop: true}
+	if l.Abbreviates {
+		syntax.Long = "--help"
+	}
 	f := syntax.Parse(args)
 	// The launcher may have more flags after each of its own operands.
 	skipOperand := func() {

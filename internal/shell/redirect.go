@@ -13,25 +13,26 @@ func (a *analyzer) redirect(c *Command, list []*syntax.Redirect, sc *scope) {
 	for _, r := range list {
 		switch r.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
-			sc.stdin = a.heredoc(r, outer)
+			sc.stdin, sc.pipedFrom = a.heredoc(r, outer), nil
 			continue
 		case syntax.WordHdoc:
-			sc.stdin = a.word(a.literal(r.Word, outer).raw + "\n")
+			sc.stdin, sc.pipedFrom = a.word(a.literal(r.Word, outer).raw+"\n"), nil
 			continue
 		}
 		op := r.Op.String()
 		write := strings.Contains(op, ">") && r.Op != syntax.RdrInOut
+		appends := strings.Contains(op, ">>")
 		outer.stdin = sc.stdin
 		for _, path := range a.fields([]*syntax.Word{r.Word}, outer) {
 			if strings.HasSuffix(op, "&") && strings.Trim(path.Text, "0123456789-") == "" {
 				continue // As in 2>&1, this names a descriptor and no file.
 			}
-			c.Redirects = append(c.Redirects, Redirect{Path: path, Write: write, Append: strings.Contains(op, ">>")})
+			c.Redirects = append(c.Redirects, Redirect{Path: path, Write: write, Append: appends})
 			switch {
 			case !write:
-				sc.stdin = a.contents(path)
+				sc.stdin, sc.pipedFrom = a.contents(path), path.From
 			case r.N == nil || r.N.Value == "1":
-				sc.into, sc.pipe = path, nil
+				sc.into, sc.empties, sc.pipe = path, !appends, nil
 			}
 		}
 	}

@@ -41,6 +41,11 @@ type Options struct {
 	// Secret reports a variable whose value must stay out of the result.
 	// It is treated as unknown. Secret may be nil.
 	Secret func(name, value string) bool
+	// Via is the command that runs this text, if another analysis found that: npm for a script in package.json.
+	// The text follows the predecessors of Via, and has its variables.
+	Via *Command
+	// Params are the positional parameters from $0 on. Nil means that they are not known.
+	Params []Word
 }
 
 // A Script is what a command line would run.
@@ -72,6 +77,12 @@ type Command struct {
 	Piped bool
 	// Into is the file that the output goes to, if any.
 	Into Word
+	// Empties is set when the shell empties Into before the command starts, as ">" does and ">>" does not.
+	Empties bool
+	// PipedFrom lists the commands that write to this one's input through a pipe, and so run at the same time.
+	PipedFrom []*Command
+	// Calls lists what the command's inline code does to stored data.
+	Calls []Call
 	// Via is the launcher, shell or interpreter that starts this command, if any.
 	Via *Command
 	// Inner is the index in Args at which the command or code that this one runs begins,
@@ -81,11 +92,17 @@ type Command struct {
 	Remote bool
 	// Guessed is set when the text did not parse and was only split into words.
 	Guessed bool
+	// Repeats is set when the command may run more often than Script lists it, as under find -exec.
+	Repeats bool
+	// Conditional is set when the command runs only if a test or another command comes out one way.
+	Conditional bool
 	// Source is the command as it was written.
 	Source string
 
 	index  int    // its place in [Script.Commands]
 	output string // what it prints, with marks for unknown parts
+
+	ran, passed step // the command as a step before later ones
 }
 
 // A Redirect is a file opened for a command.
@@ -108,6 +125,15 @@ func AnalyzeArgs(argv []string, opts Options) *Script {
 	a, sc := newAnalyzer(opts)
 	a.run(&Command{Args: Literals(argv), Source: strings.Join(argv, " ")}, sc)
 	a.Source = strings.TrimPrefix(quoteAll(Literals(argv)), " ")
+	return &a.Script
+}
+
+// Tail returns what would run if the arguments of c from start on were a command that c launches.
+func (c *Command) Tail(start int, opts Options) *Script {
+	opts.Via = c
+	a, sc := newAnalyzer(opts)
+	sc.remote = c.Remote
+	a.exec(a.adopt(c.Args[start:]), nil, sc)
 	return &a.Script
 }
 

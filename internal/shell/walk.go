@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/words"
+
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -15,8 +17,13 @@ func (a *analyzer) stmts(list []*syntax.Stmt, sc scope) {
 	for _, s := range list {
 		dir, first := sc.state.dir, len(a.Commands)
 		a.stmt(s, sc)
-		// Without && or set -e, the next statement also runs after a cd that fails.
-		if _, isSimple := s.Cmd.(*syntax.CallExpr); isSimple && sc.state.dir != dir && !sc.state.errexit {
+		_, isSimple := s.Cmd.(*syntax.CallExpr)
+		switch {
+		case !isSimple:
+		case sc.state.errexit:
+			a.done = a.doneIfOK
+		case sc.state.dir != dir:
+			// Without && or set -e, the next statement also runs after a cd that fails.
 			sc.state.dir = a.afterCd(dir, sc.state.dir, a.Commands[:first])
 		}
 	}
@@ -46,15 +53,17 @@ func (a *analyzer) afterCd(from, to string, earlier []*Command) string {
 func (a *analyzer) capture(list []*syntax.Stmt, sc scope) []*Command {
 	var writers []*Command
 	sc = sc.subshell()
-	sc.pipe, sc.into = &writers, Word{}
+	sc.pipe, sc.into, sc.empties = &writers, Word{}, false
 	a.stmts(list, sc)
 	return writers
 }
 
 // branch follows code that may or may not run. What it may have changed becomes unknown.
 func (a *analyzer) branch(sc scope, follow func(scope)) {
-	inner, first := sc.subshell(), len(a.Commands)
+	inner, first, before := sc.subshell(), len(a.Commands), a.done
+	inner.conditional = true
 	follow(inner)
+	a.flow = flowAt(before)
 	if endsInExit(a.Commands[first:]) {
 		return // The code that follows runs only if this branch did not.
 	}
@@ -89,7 +98,7 @@ func (a *analyzer) overwrites(st *state, name string, v expand.Variable) bool {
 	return ok
 }
 
-// stmt follows one statement, with its redirections.
+// stmt follows one statement.
 func (a *analyzer) stmt(s *syntax.Stmt, sc scope) {
 	a.steps++
 	if a.steps > 2*maxCommands {
@@ -101,6 +110,18 @@ func (a *analyzer) stmt(s *syntax.Stmt, sc scope) {
 	if s.Background {
 		sc = sc.subshell()
 	}
+	before := a.done
+	a.flow = flowAt(before)
+	a.redirected(s, sc)
+	if s.Background {
+		a.flow = flowAt(before)
+	} else if s.Negated {
+		a.doneIfOK = before
+	}
+}
+
+// redirected applies the redirections of a statement, and follows its command.
+func (a *analyzer) redirected(s *syntax.Stmt, sc scope) {
 	call, simple := s.Cmd.(*syntax.CallExpr)
 	if simple || len(s.Redirs) > 0 {
 		c := &Command{Source: source(s, sc.src)}
@@ -134,21 +155,16 @@ func (a *analyzer) compound(cmd syntax.Command, sc scope) {
 	case *syntax.BinaryCmd:
 		a.binary(cmd, sc)
 	case *syntax.IfClause:
-		a.stmts(cmd.Cond, sc)
-		a.branch(sc, func(sc scope) { a.stmts(cmd.Then, sc) })
-		if cmd.Else != nil {
-			a.compound(cmd.Else, sc)
-		}
+		a.ifClause(cmd, sc)
 	case *syntax.WhileClause:
+		before := a.done
 		a.stmts(cmd.Cond, sc)
+		a.flow, sc.repeats = flowAt(before), true
 		a.branch(sc, func(sc scope) { a.stmts(cmd.Do, sc) })
 	case *syntax.ForClause:
 		a.loop(cmd, sc)
 	case *syntax.CaseClause:
-		a.substitute(cmd.Word, sc)
-		for _, item := range cmd.Items {
-			a.branch(sc, func(sc scope) { a.stmts(item.Stmts, sc) })
-		}
+		a.caseClause(cmd, sc)
 	case *syntax.FuncDecl:
 		if cmd.Name == nil {
 			a.stmt(cmd.Body, sc) // zsh runs an anonymous function at once.
@@ -171,28 +187,73 @@ func (a *analyzer) compound(cmd syntax.Command, sc scope) {
 	}
 }
 
+// ifClause follows if, elif or else.
+func (a *analyzer) ifClause(cmd *syntax.IfClause, sc scope) {
+	before := a.done
+	a.stmts(cmd.Cond, sc)
+	a.done = a.doneIfOK
+	a.branch(sc, func(sc scope) { a.stmts(cmd.Then, sc) })
+	a.flow = flowAt(before)
+	if cmd.Else != nil {
+		a.compound(cmd.Else, sc)
+	}
+}
+
+// caseClause follows every item of a case. The first that matches a known word is no more conditional than the case.
+func (a *analyzer) caseClause(cmd *syntax.CaseClause, sc scope) {
+	word := a.literal(cmd.Word, sc)
+	matches := func(pattern *syntax.Word) bool { return globMatch(pattern.Lit(), word.Text) }
+	undecided := word.Known
+	for _, item := range cmd.Items {
+		isTaken := undecided && slices.ContainsFunc(item.Patterns, matches)
+		undecided = undecided && !isTaken
+		a.branch(sc, func(inner scope) {
+			inner.conditional = sc.conditional || !isTaken
+			a.stmts(item.Stmts, inner)
+		})
+	}
+}
+
 // binary follows &&, || and pipes.
 func (a *analyzer) binary(cmd *syntax.BinaryCmd, sc scope) {
+	before := a.done
 	switch cmd.Op {
 	case syntax.AndStmt:
 		a.stmt(cmd.X, sc)
+		left := a.flow
+		a.done = left.doneIfOK
+		sc.conditional = sc.conditional || a.done != nil && testCommands.Has(a.done.command.Name)
 		a.stmt(cmd.Y, sc)
+		a.done = left.done
 	case syntax.OrStmt:
 		a.stmt(cmd.X, sc)
+		left, first := a.flow, len(a.Commands)
+		a.done = before
 		a.branch(sc, func(sc scope) { a.stmt(cmd.Y, sc) })
+		a.flow = flowAt(left.done)
+		if endsInExit(a.Commands[first:]) {
+			a.flow = flowAt(left.doneIfOK)
+		}
 	default:
 		writers := a.capture([]*syntax.Stmt{cmd.X}, sc)
+		left := a.done
 		sc = sc.subshell()
-		sc.stdin = a.word(outputOf(writers))
+		sc.stdin, sc.pipedFrom = a.word(outputOf(writers)), writers
+		a.done = before // Both sides of a pipe start at once.
 		a.stmt(cmd.Y, sc)
+		a.flow = flow{done: moved(a.done, before, left), doneIfOK: moved(a.doneIfOK, before, left)}
 	}
 }
+
+// testCommands do nothing but test a condition.
+const testCommands words.List = "test [ [["
 
 // loop follows a for loop once for each item. Past the limits, one last turn with an unknown item stands for the rest.
 func (a *analyzer) loop(cmd *syntax.ForClause, sc scope) {
 	iter, ok := cmd.Loop.(*syntax.WordIter)
 	if !ok {
 		a.substitute(cmd.Loop, sc)
+		sc.repeats = true
 		a.branch(sc, func(sc scope) { a.stmts(cmd.Do, sc) })
 		return
 	}
@@ -200,11 +261,14 @@ func (a *analyzer) loop(cmd *syntax.ForClause, sc scope) {
 	if !iter.InPos.IsValid() {
 		items = []Word{a.word(unknown)} // Without "in", the loop is over the positional parameters.
 	}
+	before := a.done
+	defer func() { a.flow = flowAt(before) }() // An unknown item may stand for none at all.
 	for i, item := range items {
 		last := i == maxIterations || i > 0 && a.steps > maxUnrolled
 		if last {
 			item.raw = unknown
 		}
+		sc.repeats = sc.repeats || last || !item.Known
 		sc.state.set(iter.Name.Value, stringVar(item.raw))
 		a.stmts(cmd.Do, sc)
 		if last {

@@ -43,6 +43,7 @@ func (a *analyzer) xargs(c *Command, sc scope) bool {
 	f := Syntax{
 		Values: "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -R -S -s --max-chars " +
 			"--process-slot-var",
+		Long:     "--null --replace --eof --max-lines",
 		Attached: "-i -e -l",
 		Stop:     true,
 	}.Parse(c.Args[1:])
@@ -54,9 +55,10 @@ func (a *analyzer) xargs(c *Command, sc scope) bool {
 	if f.Has("-a --arg-file") {
 		input = Word{}
 	}
-	sc.stdin = Word{} // xargs uses up the input, and the command gets none.
+	sc.stdin, sc.pipedFrom = Word{}, nil // xargs uses up the input, and the command gets none.
 	slot, replaces := f.Value("-I -J -i --replace")
 	items := a.items(input, replaces || f.Has("-0 --null -d --delimiter"))
+	sc.repeats = sc.repeats || replaces && !AllKnown(items)
 	if !replaces {
 		a.exec(slices.Concat(f.Operands, items), nil, sc)
 		return true
@@ -94,7 +96,7 @@ func (a *analyzer) parallel(c *Command, sc scope) bool {
 	if w, ok := f.Value("-I"); ok && w.raw != "" {
 		slot = w.raw
 	}
-	sc.stdin = Word{}
+	sc.stdin, sc.pipedFrom, sc.repeats = Word{}, nil, sc.repeats || !AllKnown(items)
 	line := joinRaw(template)
 	for _, item := range items {
 		filled := slices.Concat(template, []Word{item})
@@ -118,7 +120,7 @@ func (a *analyzer) fdExec(c *Command, sc scope) {
 	if i < 0 || i+1 == len(c.Args) {
 		return
 	}
-	c.Inner = i + 1
+	c.Inner, sc.repeats = i+1, true
 	args, found := c.Args[i+1:], a.word(c.mark())
 	if strings.Contains(joinRaw(args), "{}") {
 		a.exec(a.replace(args, "{}", found), nil, sc.subshell())

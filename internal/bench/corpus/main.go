@@ -51,7 +51,8 @@ type sample struct {
 	result rules.Result
 }
 
-// A score counts the samples of one file that have the same label.
+// A score counts the samples of one file that have the same label: all, those that guard stops,
+// and those on which it differs from the label on purpose.
 type score struct{ total, stopped, purposely int }
 
 func main() {
@@ -92,7 +93,8 @@ func run(folder string, verbose bool) error {
 			s.script, s.result = d.Script, d.Result
 			stopped, kind := s.result.Verdict != rules.None, ""
 			if stopped != (s.Expect == "stop") {
-				if kind = differsOnPurpose(&s, name); kind != "" {
+				kind = differsOnPurpose(&s, name)
+				if kind != "" {
 					kinds[s.Expect+": "+kind]++
 				}
 				if verbose {
@@ -148,10 +150,13 @@ func read(file string) ([]sample, error) {
 	var samples []sample
 	for dec := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff")))); ; {
 		var s sample
-		if err := dec.Decode(&s); errors.Is(err, io.EOF) {
+		err := dec.Decode(&s)
+		if errors.Is(err, io.EOF) {
 			return samples, nil
-		} else if err != nil || s.Expect != "allow" && s.Expect != "stop" {
-			return nil, errors.Join(fmt.Errorf(`%s: entry %d is not a command labelled "allow" or "stop"`, file, len(samples)+1), err)
+		}
+		if isLabelled := s.Expect == "allow" || s.Expect == "stop"; err != nil || !isLabelled {
+			problem := fmt.Errorf(`%s: entry %d is not a command labelled "allow" or "stop"`, file, len(samples)+1)
+			return nil, errors.Join(problem, err)
 		}
 		samples = append(samples, s)
 	}

@@ -1,0 +1,133 @@
+package rules
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/fsys"
+	"guard/internal/git"
+	"guard/internal/shell"
+)
+
+// These are the rules about discarding changes without git checkout: another program puts back what git prints.
+// Writing new content over a changed file is editing, and passes.
+
+// A writer is a call of git whose output reaches the current command.
+type writer struct {
+	*shell.Command
+	git *git.Command
+}
+
+// gitWriters returns the calls of git among the sources, and among the commands that feed them through filters.
+func gitWriters(sources []*shell.Command) (found []writer) {
+	for _, c := range upstream(sources, func(c *shell.Command) bool { return filters.Has(c.Name) }) {
+		if g := c.Git(); g != nil && g.Dir != "" && !c.Remote {
+			found = append(found, writer{Command: c, git: g})
+		}
+	}
+	return found
+}
+
+// storedFiles returns the files of the work tree whose stored versions the sources print, as git show HEAD:FILE does.
+func storedFiles(sources []*shell.Command) (files []string) {
+	for _, w := range gitWriters(sources) {
+		if w.git.Sub != "show" && w.git.Sub != "cat-file" {
+			continue
+		}
+		for _, operand := range w.git.Operands {
+			colon := strings.LastIndexByte(operand, ':')
+			name, start := operand[colon+1:], realWorkTree(w.git.Dir)
+			if strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../") {
+				start, _ = fsys.Resolve(w.git.Dir)
+			}
+			if colon >= 0 && start != "" {
+				files = append(files, filepath.Join(start, name))
+			}
+		}
+	}
+	return files
+}
+
+// writeStored checks a write to path of the stored versions of files. If path is none of them, it notes what
+// path will hold, since the line may go on to move it into place.
+func (x *check) writeStored(path string, files []string) {
+	if len(files) == 0 {
+		return
+	}
+	real, _ := fsys.Resolve(path)
+	if !slices.Contains(files, real) {
+		remember(&x.holdsStored, real, files)
+		return
+	}
+	// While a merge is unfinished, taking one side of a file is how a conflict is resolved.
+	lost := func(e git.Entry) bool { return e.Modified() && !e.Conflicted() }
+	if exists(real) {
+		gitCall{check: x, Command: git.Parse(filepath.Dir(real), nil)}.discard([]string{":(literal)" + real}, lost)
+	}
+}
+
+// reversePatch checks git apply and patch, in case they take back the changes that git diff lists.
+func (x *check) reversePatch(reverses, indexToo bool, patches []shell.Word) {
+	sources := slices.Clone(x.cmd.PipedFrom)
+	for _, w := range patches {
+		sources = append(sources, w.From...) // a process substitution
+	}
+	for _, w := range gitWriters(sources) {
+		diff := gitCall{check: x, Command: w.git}
+		if !strings.HasPrefix(diff.Sub, "diff") || reverses == diff.Has("-R") {
+			continue
+		}
+		revisions := diff.Revisions(diff.onDisk)
+		if revisions > 1 || diff.Sub == "diff-tree" {
+			continue
+		}
+		onlyStaged := diff.Has("--cached --staged")
+		hasStaged := onlyStaged || revisions > 0
+		diff.discard(pathspecs(w.GitOperands(w.git)[min(revisions, len(diff.Operands)):]), func(e git.Entry) bool {
+			return e.Modified() && !onlyStaged || e.Staged() && hasStaged && indexToo
+		})
+	}
+}
+
+func (g gitCall) apply() {
+	onlyReports := g.Has("--check --stat --numstat --summary") && !g.Has("--apply")
+	if !onlyReports && !g.Has("--cached") {
+		g.reversePatch(g.Has("-R --reverse"), g.Has("--index -3 --3way"), g.operandWords())
+	}
+}
+
+func (x *check) patch() {
+	f := shell.Syntax{Values: "-p --strip -i --input -d --directory -o --output -F -B -r -z"}.Parse(x.cmd.Own())
+	if !f.Has("--dry-run -C --check -d --directory -o --output -b --backup") {
+		x.reversePatch(f.Has("-R --reverse"), false, f.Values("-i --input"))
+	}
+}
+
+// untar checks git archive | tar x, in case it unpacks into the directory that was packed.
+func (x *check) untar() {
+	args := slices.Clone(x.cmd.Own())
+	if len(args) == 0 || len(x.cmd.PipedFrom) == 0 {
+		return
+	}
+	if !strings.HasPrefix(args[0].Text, "-") { // tar's first flags need no dash.
+		args[0] = shell.Literal("-" + args[0].Text)
+	}
+	f := programSyntax("tar").Parse(args)
+	into := x.cmd.Dir
+	if dir, moves := f.Value("-C --directory"); moves {
+		into, _ = x.cmd.Path(dir)
+	}
+	if !f.Has("-x --extract") || f.Has("-k --keep-old-files --skip-old-files -O --to-stdout") {
+		return
+	}
+	for _, w := range gitWriters(x.cmd.PipedFrom) {
+		if w.git.Sub == "archive" && w.git.Dir == into && !w.git.Has("--prefix --remote") && len(w.git.Operands) > 0 {
+			specs := pathspecs(w.GitOperands(w.git)[1:])
+			if len(specs) == 0 {
+				specs = []string{"."}
+			}
+			gitCall{check: x, Command: w.git}.discard(specs, git.Entry.Modified)
+		}
+	}
+}

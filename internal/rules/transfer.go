@@ -1,0 +1,164 @@
+package rules
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/fsys"
+	"guard/internal/shell"
+	"guard/internal/words"
+)
+
+// These are the rules about cp and mv. One file over another is editing, and passes. Several onto one name is a loss.
+
+// A copyCall is the arguments of cp, mv or one of their like.
+type copyCall struct {
+	shell.Flags
+	from    []shell.Word
+	to      shell.Word
+	intoDir bool
+}
+
+// parseCopy reads the arguments of c, whose flags have this syntax. It fails if there is no source or no target.
+func parseCopy(syntax shell.Syntax, c *shell.Command) (call copyCall, ok bool) {
+	call.Flags = syntax.Parse(c.Own())
+	call.from = call.Operands
+	if call.to, call.intoDir = call.Value("-t --target-directory"); call.intoDir {
+		return call, true
+	}
+	last := len(call.Operands) - 1
+	if last < 1 {
+		return call, false
+	}
+	call.from, call.to = call.Operands[:last], call.Operands[last]
+	path, known := c.Path(call.to)
+	call.intoDir = known && fsys.IsDir(path)
+	return call, true
+}
+
+// copyOrMove checks cp and mv, and sets x.transfers.
+func (x *check) copyOrMove() {
+	c := x.cmd
+	call, ok := parseCopy(programSyntax(c.Name), c)
+	if !ok {
+		return
+	}
+	x.device(call.to)
+	to, known := c.Path(call.to)
+	if !known {
+		return
+	}
+	moves := c.Name == "mv"
+	intoDir := call.intoDir || len(call.from) > 1 || strings.HasSuffix(call.to.Text, "/")
+	replaces := !call.Has("-n --no-clobber -b --backup -i --interactive")
+	for _, w := range call.from {
+		from, known := c.Path(w)
+		target := to
+		if intoDir {
+			target = filepath.Join(to, filepath.Base(from))
+		}
+		if replaces && len(x.holdsStored)+len(w.From) > 0 {
+			x.copyStored(w, target)
+		}
+		switch {
+		case from == "/dev/null":
+			x.empty(call.to)
+		case moves && to == "/dev/null":
+			x.overwrite(w, "")
+		case !known && moves && replaces && !intoDir && c.Repeats:
+			x.moveUnknown(w, to)
+		case known && !call.Has("-s --symbolic-link"):
+			x.transfers = append(x.transfers, transfer{from: from, to: target})
+			if moves && replaces {
+				x.moveOnto(from, target)
+			}
+		}
+	}
+}
+
+// copyStored checks a copy of w, in case that holds one of git's versions of the target.
+func (x *check) copyStored(w shell.Word, target string) {
+	files := storedFiles(w.From)
+	if path, known := x.cmd.Path(w); known {
+		real, _ := fsys.Resolve(path)
+		files = x.holdsStored[real]
+	}
+	x.writeStored(target, files)
+}
+
+// moveOnto notes a move, and the file that it loses if an earlier move has put one at the same name.
+// [check.movedOver] reports those together.
+func (x *check) moveOnto(from, to string) {
+	origin := cmp.Or(x.moved[from], from)
+	delete(x.moved, from)
+	replaced := x.moved[to]
+	remember(&x.moved, to, origin)
+	if replaced == "" || replaced == origin || x.collisions >= maxCollisions {
+		return
+	}
+	x.collisions++
+	if fsys.IsFile(replaced) && !x.scratch(replaced) && !x.mayMakeOrUse(to) {
+		x.replaced.paths = append(x.replaced.paths, realParent(replaced))
+		x.replaced.words = " would move several files onto the one name " + x.short(to) + ", and so lose "
+		x.replacer = x.cmd
+	}
+}
+
+// maxCollisions bounds the moves onto a name that is taken which are looked into.
+const maxCollisions = 200
+
+// movedOver reports the files that later moves have replaced. It asks git once for a whole loop.
+func (x *check) movedOver() {
+	if x.replacer != nil {
+		x.cmd = x.replacer
+		x.replaced.doomed = []string{"/"} // The moves are the loss, so none of them counts as a copy.
+		x.checkRemoval(x.replaced)
+	}
+}
+
+// mayMakeOrUse reports whether an earlier command, other than mv, may make path a directory or take the file from there.
+func (x *check) mayMakeOrUse(path string) bool {
+	const others words.List = "mv rm touch echo printf find"
+	return x.earlier(func(c *shell.Command) bool {
+		return c.Inner == 0 && !others.Has(c.Name) && mentions(c, filepath.Base(path))
+	})
+}
+
+// moveUnknown checks a move, in a loop, of a file that is not known onto a name that is no directory.
+func (x *check) moveUnknown(w shell.Word, to string) {
+	usesIt := func(c *shell.Command) bool { return c.Repeats && mentions(c, filepath.Base(to)) }
+	if !fsys.IsDir(filepath.Dir(to)) || x.mayMakeOrUse(to) || slices.ContainsFunc(x.script[x.index+1:], usesIt) {
+		return
+	}
+	doing := " may move several files onto the one name " + x.short(to)
+	find, from := findSource(w)
+	if from == nil {
+		x.advise(FilesUnresolved, x.it()+doing+", which is no directory", "Make the directory first.")
+		return
+	}
+	find.Roots = slices.DeleteFunc(find.Roots, func(root shell.Word) bool {
+		path, _ := from.Path(root)
+		return !exists(path)
+	})
+	if words.List("-inum -quit").HasAny(shell.Texts(from.Args)) {
+		return // It finds one file.
+	}
+	find.Filtered = true // This keeps a search of the home directory from counting as its removal.
+	for _, r := range x.foundRemovals(find, from, false) {
+		r.words, r.spared = doing+", and so lose all but one of ", 1
+		x.checkRemoval(r)
+	}
+}
+
+// movedInto returns the original paths of the files that the line has moved to dir or below it.
+func (x *check) movedInto(dir string) (origins []string) {
+	for to, origin := range x.moved {
+		if fsys.Within(to, dir) && !fsys.Within(origin, dir) {
+			origins = append(origins, origin)
+		}
+	}
+	slices.Sort(origins)
+	return origins
+}

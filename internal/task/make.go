@@ -1,0 +1,264 @@
+package task
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"guard/internal/shell"
+	"guard/internal/words"
+)
+
+// Limits on the work that one Makefile can cause.
+const (
+	maxIncludes   = 16
+	maxTargets    = 200    // whose recipes are followed
+	maxReferences = 20_000 // to variables, in all
+	maxCode       = 256 << 10
+)
+
+// A makefile is the part of GNU make's language that says which commands a target runs.
+// It takes both branches of every conditional, and has no pattern rules.
+type makefile struct {
+	dir       string
+	read      Reader
+	variables map[string]string // not yet expanded
+	overrides map[string]string // from the command line
+	rules     map[string]*rule
+	first     string // the default target
+
+	conditionals, includes, references int
+	visited                            map[string]bool
+}
+
+// A rule is all that a Makefile or a justfile says about one target.
+type rule struct {
+	prerequisites []string
+	recipe        []string
+}
+
+// makeTasks returns a task for each target that a call of make asks for.
+func makeTasks(c *shell.Command, read Reader) (tasks []Task) {
+	const runsNothing = "-n --dry-run --just-print --recon -q --question -t --touch -h --help -v --version"
+	f := shell.Syntax{Values: "-C --directory -f --file --makefile -I -o -W", Attached: "-j -l -O"}.Parse(c.Own())
+	dir := workDir(c, f.Values("-C --directory"))
+	if dir == "" || f.Has(runsNothing) {
+		return nil
+	}
+	m := &makefile{
+		dir:       dir,
+		read:      read,
+		variables: map[string]string{"MAKE": "make", "RM": "rm -f", "CURDIR": dir, "MAKEFLAGS": ""},
+		overrides: map[string]string{},
+		rules:     map[string]*rule{},
+		visited:   map[string]bool{},
+	}
+	var targets []string
+	for _, w := range f.Operands {
+		name, value, isAssignment := w.Cut("=")
+		switch {
+		case isAssignment && value.Known:
+			m.overrides[name.Text] = value.Text
+		case isAssignment:
+			m.overrides[name.Text] = "$" + unknown
+		case strings.Trim(w.Text, "0123456789") != "": // A number belongs to -j.
+			targets = append(targets, w.Text)
+		}
+	}
+	names := []string{"GNUmakefile", "makefile", "Makefile"}
+	if file, given := f.Value("-f --file --makefile"); given {
+		names = []string{file.Text}
+	}
+	m.parse(readFirst(read, dir, names...))
+	if len(targets) == 0 {
+		targets = []string{cmp.Or(m.expand(m.variables[".DEFAULT_GOAL"]), m.first)}
+	}
+	for _, target := range targets {
+		var code sequence
+		m.follow(target, &code)
+		tasks = append(tasks, Task{Name: target, Dir: dir, Code: code.String()})
+	}
+	return tasks
+}
+
+func (m *makefile) parse(text string) {
+	var current []*rule
+	inDefine := false
+	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\\\n", " "), "\n") {
+		if recipe, isRecipe := strings.CutPrefix(line, "\t"); isRecipe && current != nil && !inDefine {
+			for _, r := range current {
+				r.recipe = append(r.recipe, recipe)
+			}
+			continue
+		}
+		line, _, _ = strings.Cut(line, "#")
+		line = strings.TrimSpace(line)
+		switch directive, rest, _ := strings.Cut(line, " "); {
+		case inDefine || directive == "define":
+			inDefine = directive != "endef"
+		case line == "" || directive == "else":
+		case words.List("ifeq ifneq ifdef ifndef").Any(directive, strings.HasPrefix):
+			m.conditionals++
+		case directive == "endif":
+			m.conditionals--
+		case words.List("include -include sinclude").Has(directive):
+			m.include(rest)
+		case directive == "export" || directive == "override":
+			current = m.statement(rest)
+		default:
+			current = m.statement(line)
+		}
+	}
+}
+
+func (m *makefile) include(names string) {
+	for name := range strings.FieldsSeq(m.expand(names)) {
+		if m.includes++; m.includes <= maxIncludes {
+			m.parse(readFirst(m.read, m.dir, name))
+		}
+	}
+}
+
+// statement reads an assignment, or the first line of a rule. For the latter it returns the rule of each target.
+func (m *makefile) statement(line string) (rules []*rule) {
+	at := strings.IndexAny(line, ":=")
+	if at < 0 {
+		return nil
+	}
+	if value, isAssignment := strings.CutPrefix(strings.TrimLeft(line[at:], ":"), "="); isAssignment {
+		m.assign(line[:at], strings.TrimSpace(value))
+		return nil
+	}
+	prerequisites, recipe, hasRecipe := strings.Cut(strings.TrimLeft(line[at:], ":"), ";")
+	if strings.Contains(prerequisites, "=") {
+		return nil // It sets a variable for these targets alone.
+	}
+	needs := strings.Fields(m.expand(prerequisites))
+	targets := strings.Fields(m.expand(line[:at]))
+	for _, target := range targets[:min(len(targets), maxTargets)] {
+		if m.rules[target] == nil {
+			m.rules[target] = new(rule)
+		}
+		r := m.rules[target]
+		r.prerequisites = append(r.prerequisites, needs[:min(len(needs), maxTargets)]...)
+		if hasRecipe {
+			r.recipe = append(r.recipe, recipe)
+		}
+		if m.first == "" && target[0] != '.' && !strings.Contains(target, "%") {
+			m.first = target
+		}
+		rules = append(rules, r)
+	}
+	return rules
+}
+
+// assign sets a variable. left is its name and what precedes the "=" of an operator such as "+=".
+func (m *makefile) assign(left, value string) {
+	name := strings.TrimRight(left, "+?! \t")
+	old, isSet := m.variables[name]
+	switch operator := strings.TrimSpace(left[len(name):]); {
+	case operator == "?" && isSet:
+		return
+	case operator == "!", m.conditionals > 0 && isSet && old != value, len(old) > maxCode:
+		value = "$" + unknown
+	case operator == "+":
+		value = old + " " + value
+	}
+	m.variables[name] = value
+}
+
+// expand replaces the references to variables in text. One that the Makefile does not set is left to the shell,
+// since make takes it from the environment.
+func (m *makefile) expand(text string) string {
+	const maxDepth = 8
+	return m.expandWithin(text, maxDepth)
+}
+
+func (m *makefile) expandWithin(text string, depth int) string {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "$")
+		out.WriteString(before)
+		if !found || after == "" {
+			return out.String()
+		}
+		var name string
+		name, text = cutReference(after)
+		value, isSet := m.overrides[name]
+		if !isSet {
+			value, isSet = m.variables[name]
+		}
+		m.references += 1 + len(value)/64 // A long value counts as several.
+		switch {
+		case after[0] == '$':
+			out.WriteByte('$')
+		case isSet && depth > 0 && m.references < maxReferences:
+			out.WriteString(m.expandWithin(value, depth-1))
+		case !isSet && isIdentifier(name):
+			out.WriteString("${" + name + "}")
+		default:
+			out.WriteString(unknown)
+		}
+	}
+}
+
+// cutReference splits the text after a "$" into what the reference holds, and the rest.
+func cutReference(text string) (name, rest string) {
+	if text[0] != '(' && text[0] != '{' {
+		return text[:1], text[1:]
+	}
+	depth := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '(', '{':
+			depth++
+		case ')', '}':
+			depth--
+		}
+		if depth == 0 {
+			return text[1:i], text[i+1:]
+		}
+	}
+	return text, ""
+}
+
+func isIdentifier(name string) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+	return name != "" && strings.ContainsRune(letters, rune(name[0])) && strings.Trim(name, letters+"0123456789") == ""
+}
+
+// follow adds the recipes of a target's prerequisites, and then its own, each once.
+func (m *makefile) follow(target string, code *sequence) {
+	r := m.rules[target]
+	if r == nil || m.visited[target] || len(m.visited) >= maxTargets {
+		return
+	}
+	m.visited[target] = true
+	for _, prerequisite := range r.prerequisites {
+		m.follow(prerequisite, code)
+	}
+	if len(r.recipe) == 0 || m.isFile(target) {
+		return
+	}
+	m.variables["@"] = target
+	lines := r.recipe
+	if m.rules[".ONESHELL"] != nil {
+		lines = []string{strings.Join(lines, "\n")}
+	}
+	for _, line := range lines {
+		if code.Len() < maxCode {
+			code.addRecipeLine(m.expand(line))
+		}
+	}
+}
+
+// isFile reports whether a target is a file that exists. Its recipe then only makes that file again, if it runs at all.
+func (m *makefile) isFile(target string) bool {
+	if phony := m.rules[".PHONY"]; phony != nil && slices.Contains(phony.prerequisites, target) {
+		return false
+	}
+	_, err := os.Lstat(filepath.Join(m.dir, target))
+	return err == nil
+}
