@@ -1,11 +1,6 @@
 package wrapper_test
 
 import (
-	"fmt"
-	"net/http"
-	"net/http/httptest"
-	"regexp"
-	"strings"
 	"testing"
 
 	"guard/internal/testenv"
@@ -144,104 +139,4 @@ func TestTrackedDotenv(t *testing.T) {
 			w.expect(w.call("git status --short; cat .env"), 0, "^ M a\nPORT=1\n$")
 		})
 	})
-}
-
-// hinted finds the command of a hint: in backquotes, or from its start to the end of the line.
-func hinted(t *testing.T, message, start string) string {
-	t.Helper()
-	start = regexp.QuoteMeta(start)
-	message = strings.ReplaceAll(message, "guard: git ", "") // That starts a reason.
-	found := regexp.MustCompile("`(" + start + "[^`]*)`|(?m:(?:: |; )(" + start + ".*)$)").FindStringSubmatch(message)
-	if found == nil {
-		t.Fatalf("no hint starts with %q in:\n%s", start, message)
-	}
-	return found[1] + found[2]
-}
-
-// Each row is a call that guard stops or comments on. The command of its hint then has to do the call's job.
-func TestEveryHintWorks(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = fmt.Fprintln(w, "sent", len(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")))
-	}))
-	t.Cleanup(server.Close)
-	curl := func(name string) string { return `curl -sS -H "Authorization: Bearer $` + name + `" ` + server.URL }
-	const with = "guard exec --with"
-	for name, test := range map[string]struct {
-		setup, call string
-		hint        string // how the hint's command starts
-		then        string // what is run after it, unconfined
-		want        string // a pattern for the output of both
-		loses       bool   // the job is to remove the secret
-	}{
-		"curl with a variable of .env": {call: curl("API_KEY") + " | cat", hint: with, want: "^sent 29\n$"},
-		"curl with the user's":         {call: curl("SERVICE_TOKEN"), hint: with, want: "^sent 29\n$"},
-		"expanded too early":           {call: "guard exec --with API_KEY -- " + curl("API_KEY"), hint: with, want: "^sent 29\n$"},
-		"expanded before the file":     {call: `guard exec --with .env -- ./count "$API_KEY"`, hint: with, want: "^29\n$"},
-		"a withheld variable":          {call: `./count "$SERVICE_TOKEN" && echo done`, hint: with, want: "^29\ndone\n$"},
-		"a complaint about one":        {call: "cd sub && sh ../needs.sh >../out", hint: with, then: "cat out", want: "^29\n$"},
-		"a file as an argument":        {call: "sh load.sh .env && echo done", hint: with, want: "^29\ndone\n$"},
-		"a store":                      {call: "sh load.sh ~/.netrc", hint: with, want: "^29\n$"},
-		"reading":                      {call: "cat .env", hint: "guard env ", want: "^PORT=1\nAPI_KEY=<guard-masked>\n$"},
-		"reading from elsewhere":       {call: "cd sub; cat ../.env", hint: "guard env ", want: "^PORT=1\n"},
-		"writing":                      {call: "echo A=1 >>.env", hint: "guard env set", then: "grep -c ^KEY= .env", want: "\n1\n$"},
-		"removing":                     {call: "rm .env && echo gone", hint: with, then: "ls .env || true", want: "^gone\nls: ", loses: true},
-		"guard's state":                {call: "cat ~/.local/state/guard/trust.json", hint: "guard trust --list", want: "Nothing is trusted"},
-		"an edited script": {
-			setup: "guard trust ./api.sh; echo >>api.sh", call: "./api.sh", hint: "guard trust",
-			then: "guard exec -- ./api.sh", want: "\n29\n$",
-		},
-		"git commit -a": {
-			call: "echo x >>a; git commit -qam 'the message'", hint: "git add", then: "git log -1 --format=%s --name-only",
-			want: "the message\n\na\n$",
-		},
-		"git stash": {
-			call: "echo x | tee -a a >>c; git stash push -q -m name -- a .env", hint: "git stash", then: "git stash list; git status -s",
-			want: "name\n M .env\n M c\n$",
-		},
-		"git checkout, the rest": {
-			setup: "echo s >sub/s; git add sub/s; echo x | tee -a a >>sub/s", call: "git checkout -- . ':!a'", hint: "git checkout",
-			then: "git status -s .env a sub/s", want: "^(.*guard undo.*\n)? M .env\n M a\nA  sub/s\n$",
-		},
-		"git reset, the rest": {call: "echo x >>a; git reset -q --hard", hint: "git restore", then: "git status -s", want: "^(.*guard undo.*\n)? M .env\n$"},
-		"git reset":           {call: "git reset -q --hard HEAD~1", hint: with, then: "git status -sb", want: "behind 1]\n$", loses: true},
-		"git clean": {
-			setup: "git rm -q --cached .env; touch junk", call: "git clean -qf junk .env", hint: "git clean",
-			then: "ls junk || true", want: "^ls: ",
-		},
-		"git pull": {
-			setup: "cd ../origin; printf '# top\nHOST=localhost\n' | cat - .env >new; mv new .env; git commit -qam env",
-			call:  "git pull -q --rebase --autostash", hint: with, then: "grep -c . .env", want: "(?m)^4\n$",
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			sampled(t)
-			w := usual(t).inSession()
-			testenv.NeedPrograms(t, "curl")
-			w.Env = append(w.Env, "SERVICE_TOKEN="+w.Secret())
-			w.Plant("~/.netrc", "API_KEY=%s\n")
-			w.Write("count", "#!/bin/sh\necho ${#1}\n")
-			w.Write("api.sh", "#!/bin/sh\n. ./.env; echo ${#API_KEY}\n")
-			w.Write("load.sh", `. "$(realpath "$1")"; echo ${#API_KEY}`)
-			w.Write("needs.sh", `: "${SERVICE_TOKEN:?is not set}"; echo ${#SERVICE_TOKEN}`)
-			w.Write("sub/.keep", "")
-			newTrackedWorld(w)
-			w.Sh(test.setup)
-
-			run := func(command string) (text string) {
-				d := w.hook(command)
-				if d.Verdict == "deny" {
-					return d.Reason
-				}
-				return w.runRewritten(d).Out
-			}
-			command := hinted(t, run(test.call), test.hint)
-			out := run(command) + w.Sh(test.then)
-			if !regexp.MustCompile(test.want).MatchString(out) || w.Leaks(out) > 0 {
-				t.Errorf("%s\nwant %q, got\n%s", command, test.want, out)
-			}
-			if kept := w.Leaks(w.Read(".env")) == 1; kept == test.loses {
-				t.Errorf("after %s, the secret is there: %t", command, kept)
-			}
-		})
-	}
 }

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"path/filepath"
 
+	"guard/internal/grant"
 	"guard/internal/shell"
 	"guard/internal/shim"
 	"guard/internal/toolcall"
@@ -89,7 +90,9 @@ func (j *job) startOrReturn(sb *sandboxes.Sandbox) (*process.Process, error) {
 		return nil, err
 	}
 	settings = append(settings, j.sandboxes.LoggedOutConfig(sb, r)...)
-	needsOwn := j.sender == nil || j.hasOwnFiles || sb.CheckPackage != nil
+	// A Yes for a tool has to reach that tool's shim, even if the tool has no login to show.
+	gainsTool := j.sender != nil && !j.sender.Inheritable.Includes(grant.Grant{Tools: sb.Inheritable.Tools})
+	needsOwn := j.sender == nil || j.hasOwnFiles || sb.CheckPackage != nil || gainsTool
 	if needsOwn || j.sender.HoldsToolCredential() || j.sandboxes.Differs(j.sender, sb) {
 		r.Env = environ.With(r.Env, settings...)
 		return j.sandboxes.Start(r, sb)
