@@ -48,6 +48,20 @@ func commandRole(c *shell.Command, depth int) programs.Role {
 	return sourceRole(c)
 }
 
+// OnlyDescribes reports whether c asks an installed program or a framework for its help, its version or the like.
+// Many load .env before they look at their arguments. A project's own script or task may ignore those, and do its job.
+func OnlyDescribes(c *shell.Command) bool {
+	const flags, verbs words.List = "--help --version", "help version info"
+	name, operands := c.Target()
+	program := Identify(c)
+	runsTask := programs.TaskRunners.Has(name) || programs.NodeManagers.Has(name)
+	isInstalled := program.Known() && program.File == "" && !runsTask
+	if !isInstalled && !programs.FrameworkLaunchers.Has(name) {
+		return false
+	}
+	return flags.HasAny(shell.Texts(c.Own())) || len(operands) > 0 && verbs.Has(operands[0])
+}
+
 // scriptRole returns the greatest role among the commands of a shell script,
 // and whether the script does nothing but run checks.
 func scriptRole(script, dir string, depth int) (greatest programs.Role, onlyChecks bool) {

@@ -82,6 +82,10 @@ func (p *Planner) Entitled(o Open) Entitlement {
 	if p.hasNoMaskedView(o.Path) {
 		return NotEntitled
 	}
+	opener := Open{Chain: o.Chain[:min(1, len(o.Chain))]}
+	if slices.ContainsFunc(opener.commands(), envuse.OnlyDescribes) {
+		return ToMaskedView
+	}
 	for _, c := range chain {
 		switch envuse.Guess(c) {
 		case programs.Checks:

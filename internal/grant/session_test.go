@@ -307,3 +307,11 @@ func TestAProgramIsKnownWhereverItIsInstalled(t *testing.T) {
 	s.entitled(ToMaskedView, s.open(".env", "/opt/conda/bin/python3.12 /opt/conda/bin/coverage run -m pytest"))
 	s.entitled(NotEntitled, s.open(".env", "/opt/conda/bin/python3.12 /opt/conda/bin/coverage run seed.py"))
 }
+
+func TestHelpNeedsNoSecret(t *testing.T) {
+	s := newSession(t)
+	s.entitled(ToMaskedView, s.open(".env", "flask --help"), s.open(".env", "python manage.py migrate --help"),
+		s.open(".env", "node node_modules/.bin/next info"))
+	s.entitled(NotEntitled, s.open(".env", "sh deploy.sh --help"), s.open(".env", "make info"),
+		s.open(".env", "node deploy.js", "npm run deploy --help"), s.open(".env", "cat .env --version"))
+}
