@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"guard/hook"
+	"guard/hook/claude"
 	"guard/internal/agent"
 	"guard/internal/cmdline"
 	"guard/internal/doctor"
@@ -137,6 +138,9 @@ func editSettings(verb string, args []string) error {
 	if in.Agent == "" && !in.MCP {
 		printOtherAgents(dirs, in.Remove)
 	}
+	if in.Remove && !in.Project && !in.MCP {
+		printWiredProjects(plan)
+	}
 	return nil
 }
 
@@ -242,6 +246,17 @@ func printOtherAgents(dirs policy.Dirs, removed bool) {
 			fmt.Printf("%s still calls guard. To end that: guard uninstall --agent %s\n", profile.Title, profile.Program)
 		} else if !removed && !isWired {
 			fmt.Printf("%s is here too. To protect it: %s\n", profile.Title, profile.InstallCommand())
+		}
+	}
+}
+
+// printWiredProjects names the projects whose own settings still call guard. Without the program, they would block.
+func printWiredProjects(plan *install.Plan) {
+	for _, file := range plan.Wired() {
+		project := filepath.Dir(filepath.Dir(file))
+		if file == claude.LocalFile(project) && fsys.IsFile(file) {
+			const format = "%s still calls guard. To end that, run there: guard uninstall --project\n"
+			fmt.Printf(format, term.Safe(plan.Dirs.Short(project)))
 		}
 	}
 }

@@ -60,6 +60,10 @@ func (c *handler) shell() (*answer, error) {
 		d.Tighten(c.sandboxFailure(d.Script))
 	}
 
+	if d.Verdict == rules.Ask {
+		d.Result = c.unlessUnprovable(d.Result)
+	}
+
 	c.approvals().ClearDue(c.event.Session)
 	a := c.permission(d.Result)
 	switch {
@@ -109,6 +113,31 @@ func (c *handler) ask(a *answer, input hook.Fields, command string, d engine.Dec
 	return a.rewriting(input)
 }
 
+// unlessUnprovable turns a question into a refusal if the settings are those of an earlier guard, which lack the hook
+// that proves a prompt. The user would otherwise say Yes, and the command would still not run.
+func (c *handler) unlessUnprovable(r rules.Result) rules.Result {
+	fix := ""
+	for _, f := range c.settingsTexts() {
+		if strings.Contains(f.text, `PermissionRequest"`) && strings.Contains(f.text, consent.NoncePrefix) {
+			return r // nearly always, and without decoding
+		}
+		settings, _ := decode(f.path, []byte(f.text)) // The client ignores a broken file too.
+		w, isWired := settings.Wiring(c.Dirs.Self)
+		if !isWired {
+			continue
+		}
+		if !slices.Contains(settings.Missing(w), "the PermissionRequest hook") {
+			return r
+		}
+		fix = w.InstallCommand(f.path)
+	}
+	if fix == "" || slices.ContainsFunc(parentArgs(), isSettingsFlag) {
+		return r
+	}
+	return r.Refused("That needs the user's Yes, and guard cannot ask until its hooks are brought up to date.",
+		"The user has to run `"+fix+"` in another terminal. After that, run the same command again.")
+}
+
 // promptIsShown handles PermissionRequest, which the client sends just before it shows a prompt, and only then.
 func (c *handler) promptIsShown() error {
 	if !shellTools.Has(c.event.Tool) {
@@ -140,9 +169,12 @@ func (c *handler) rewriteBreaksRules() bool {
 		return true
 	}
 	return slices.ContainsFunc(parentArgs(), func(arg string) bool {
-		return strings.HasPrefix(arg, "--settings") || hasCompoundRule(arg)
+		return isSettingsFlag(arg) || hasCompoundRule(arg)
 	})
 }
+
+// isSettingsFlag reports whether an argument of the client gives it settings that guard does not read.
+func isSettingsFlag(arg string) bool { return strings.HasPrefix(arg, "--settings") }
 
 // sandboxFailure stops a command that would fail in the client's own sandbox.
 func (c *handler) sandboxFailure(script *shell.Script) rules.Result {

@@ -92,6 +92,9 @@ func Open(dirs policy.Dirs) (*Plan, error) {
 	return p, nil
 }
 
+// Wired returns the paths of the files that guard had added to when the plan was opened, sorted.
+func (p *Plan) Wired() []string { return slices.Sorted(maps.Keys(p.stored.Files)) }
+
 func (p *Plan) receiptsPath() string { return filepath.Join(p.Dirs.State, "installs.json") }
 
 // File returns the plan's entry for a path, for the caller to change. The first call reads the file.

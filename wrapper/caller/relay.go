@@ -50,6 +50,10 @@ func (rl *relay) run(r *protocol.Request) (int, error) {
 				// Without a supervisor nobody reads the command's output or masks a saved file.
 				_ = syscall.Kill(target, syscall.SIGKILL)
 			}
+			if target == 0 && !rl.first {
+				return 0, errors.New("the supervisor did not take the command\n" +
+					"if guard was upgraded while this job was running, start the job again")
+			}
 			return 0, errors.New("the supervisor ended before the command did")
 		}
 		switch m := message.(type) {
