@@ -243,7 +243,8 @@ func printOtherAgents(dirs policy.Dirs, removed bool) {
 		}
 		_, wired := a.Wiring(dirs, dirs.Home)
 		if isWired := wired.Program != ""; removed && isWired {
-			fmt.Printf("%s still calls guard. To end that: guard uninstall --agent %s\n", profile.Title, profile.Program)
+			const format = "%s still calls guard. To end that: guard uninstall --agent %s\n"
+			fmt.Printf(format, profile.Title, profile.Program)
 		} else if !removed && !isWired {
 			fmt.Printf("%s is here too. To protect it: %s\n", profile.Title, profile.InstallCommand())
 		}

@@ -49,7 +49,8 @@ func readRules(file string) (rules []string) {
 		return nil // nearly always, and without decoding
 	}
 	var s Settings
-	_ = json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &s) // The client ignores a broken file, and doctor reports it.
+	// The client ignores a broken file, and doctor reports it.
+	_ = json.Unmarshal([]byte(strings.TrimPrefix(text, bom)), &s)
 	for _, rule := range s.Permissions.Deny {
 		if inner, ok := strings.CutPrefix(rule, "Read("); ok && len(inner) > 1 {
 			rules = append(rules, strings.TrimSuffix(inner, ")"))

@@ -23,7 +23,8 @@ func (Agent) Wiring(dirs policy.Dirs, project string) ([]doctor.Check, doctor.Wi
 	for _, file := range Files(dirs, project) {
 		settings, err := Read(file)
 		if err != nil {
-			checks = append(checks, doctor.FromError(doctor.WiringCheck, err, "mend the file: Claude Code ignores all of it"))
+			const fix = "mend the file: Claude Code ignores all of it"
+			checks = append(checks, doctor.FromError(doctor.WiringCheck, err, fix))
 			continue
 		}
 		if disables := settings.DisableAllHooks; disables != nil && *disables {
@@ -47,7 +48,8 @@ func (Agent) Wiring(dirs policy.Dirs, project string) ([]doctor.Check, doctor.Wi
 		}
 	}
 	if managedOnlyIn != "" && !isManagedWiring {
-		fail(dirs.Short(managedOnlyIn)+" allows only managed hooks", "ask your administrator to run guard install --managed")
+		fail(dirs.Short(managedOnlyIn)+" allows only managed hooks",
+			"ask your administrator to run guard install --managed")
 	}
 	if disabledIn != "" && (!isManagedWiring || isManaged(disabledIn)) {
 		fail(dirs.Short(disabledIn)+" switches all hooks off", "remove disableAllHooks from that file")

@@ -142,7 +142,8 @@ func (s Settings) guessReceipt(dirs policy.Dirs, w Wiring) *install.Receipt {
 	}
 	r.Own = s.among(r.Rules)
 	for l, texts := range r.Own {
-		r.Own[l] = slices.DeleteFunc(texts, func(text string) bool { return slices.Contains(w.rules(), rule{list(l), text}) })
+		isGuards := func(text string) bool { return slices.Contains(w.rules(), rule{list(l), text}) }
+		r.Own[l] = slices.DeleteFunc(texts, isGuards)
 	}
 	return r
 }

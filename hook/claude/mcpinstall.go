@@ -45,7 +45,8 @@ func (w Wiring) WithPrefix(path, dir string, wanted bool) (Wiring, error) {
 		return w, nil
 	case !isOurs && (isSet || current != ""):
 		return w, fmt.Errorf("%s is set to %q, and Claude Code takes only one such program\n"+
-			"remove it, or leave out --mcp and start each server's command with guard exec --mcp --", prefixVariable, current)
+			"remove it, or leave out --mcp and start each server's command with guard exec --mcp --",
+			prefixVariable, current)
 	}
 	w.ShellPrefix = filepath.Join(dir, PrefixName)
 	return w, nil
@@ -85,7 +86,8 @@ func UninstallPrefix(p *install.Plan, path string) error {
 	return err
 }
 
-// checkPrefix reports whether the servers of a project are confined. It says nothing unless guard install --mcp has run.
+// checkPrefix reports whether the servers of a project are confined.
+// It says nothing unless guard install --mcp has run.
 func checkPrefix(dirs policy.Dirs, project string) []doctor.Check {
 	var installedIn, decidedIn, prefix string
 	var wiring Wiring

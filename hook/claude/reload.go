@@ -139,7 +139,8 @@ func (c *handler) acceptSettings() string {
 		}
 		for _, p := range c.riskySettings(file) {
 			digests = append(digests, p.digest(file))
-			if name, ok := strings.CutPrefix(p.what, "env."); ok && (earlyVariables + " " + hook.HomeVariables).Has(name) {
+			name, isVariable := strings.CutPrefix(p.what, "env.")
+			if isVariable && (earlyVariables.Has(name) || hook.HomeVariables.Has(name)) {
 				warnings = append(warnings, name+" in "+term.Safe(c.Dirs.Short(file)))
 			}
 		}
@@ -200,7 +201,8 @@ func (c *handler) configChange() (*answer, error) {
 	if change == "" {
 		return nil, nil
 	}
-	a, err := c.block(engine.Objection{Rule: rules.GuardReload, Subject: file, Reason: c.Dirs.Short(file) + " " + change})
+	reason := c.Dirs.Short(file) + " " + change
+	a, err := c.block(engine.Objection{Rule: rules.GuardReload, Subject: file, Reason: reason})
 	if a != nil {
 		a.SystemMessage = a.Reason
 	}

@@ -69,7 +69,9 @@ func Files(dirs policy.Dirs, project string) []string { return settingsFiles(use
 func settingsFiles(userDir, project string) []string {
 	managed := managedDir()
 	dropIns, _ := filepath.Glob(managed + "/managed-settings.d/*.json")
-	files := []string{filepath.Join(userDir, "settings.json"), filepath.Join(project, ".claude", "settings.json"), LocalFile(project)}
+	files := []string{
+		filepath.Join(userDir, "settings.json"), filepath.Join(project, ".claude", "settings.json"), LocalFile(project),
+	}
 	return append(append(slices.Compact(files), managed+"/managed-settings.json"), dropIns...)
 }
 

@@ -212,7 +212,8 @@ func (c *handler) powerShell() (*answer, error) {
 	}
 	alwaysPrompts := words.List("default manual acceptEdits").Has(cmp.Or(c.event.Mode, "default"))
 	if d.Verdict == rules.Ask && !alwaysPrompts && c.canAsk() {
-		d.Result = d.Refused("That needs the user's Yes, and in this permission mode Claude Code may skip the question.",
+		d.Result = d.Refused(
+			"That needs the user's Yes, and in this permission mode Claude Code may skip the question.",
 			"Use the Bash tool instead.")
 	}
 	a := c.permission(d.Result)

@@ -46,11 +46,12 @@ func snapshotsOf(top string) (found []string) {
 func checkUnrecorded(top, path string, run git.Runner) error {
 	name, _ := filepath.Rel(top, path)
 	for _, repository := range snapshotsOf(top) {
-		_, err := run.Output(top, "--git-dir", repository, "--work-tree", top, "check-ignore", "--quiet", "--", "./"+name)
+		_, err := run.Output(top, "--git-dir", repository, "--work-tree", top,
+			"check-ignore", "--quiet", "--", "./"+name)
 		if isIgnored := err == nil; isIgnored {
 			continue
 		}
-		next := fmt.Sprintf("have git ignore it first: echo %s >> %s", shell.Quote("/"+name), shell.Quote(top+"/.gitignore"))
+		next := "have git ignore it first: echo " + shell.Quote("/"+name) + " >> " + shell.Quote(top+"/.gitignore")
 		if fsys.IsFile(path) { // A snapshot holds it already, so ignoring it would not help.
 			next = "the user can run this command in another terminal, " +
 				`or set "bashEditDiffEnabled": false in ~/.claude/settings.json and start a new session`

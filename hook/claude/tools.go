@@ -238,7 +238,8 @@ func (c *handler) unknownTool() (*answer, error) {
 	}
 	// Any of the client's own tools may put its own question in place of guard's. An MCP tool has none.
 	if d.Verdict == rules.Ask && !isMCP && c.canAsk() {
-		d.Result = d.Refused("That needs the user's Yes, and guard cannot be sure that its question is shown for this tool.",
+		d.Result = d.Refused(
+			"That needs the user's Yes, and guard cannot be sure that its question is shown for this tool.",
 			"Do it with a Bash command, and the user is asked.")
 	}
 	return c.permission(d.Result), nil

@@ -104,8 +104,8 @@ func (c *handler) askToRead() *answer {
 		return nil
 	}
 	slices.Sort(names)
-	text := "guard: " + strings.Join(slices.Compact(names), ", ") + " changed on disk. The change is not quoted here, " +
-		"because the file holds a secret. Use the Read tool on it now, before you go on."
+	text := "guard: " + strings.Join(slices.Compact(names), ", ") + " changed on disk. " +
+		"The change is not quoted here, because the file holds a secret. Use the Read tool on it now, before you go on."
 	return &answer{Specific: specific{Event: c.event.Name, Context: text}}
 }
 
@@ -115,7 +115,8 @@ func (c *handler) alreadyQuoted(path string) engine.Action {
 	return engine.Objection{
 		Rule:    rules.SecretQuoted,
 		Subject: path,
-		Reason: "the message was not sent, because Claude Code had added the changes to " + c.engine.Checker.Short(path) +
+		Reason: "the message was not sent, because Claude Code had added the changes to " +
+			c.engine.Checker.Short(path) +
 			", which holds a secret",
 		Next: "Send it again. It will then go without them.",
 	}

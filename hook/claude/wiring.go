@@ -62,7 +62,8 @@ func (w Wiring) neededRules() []rule {
 	// The client says whether an Edit's old text is in a file before any hook runs, which lets a secret be guessed.
 	// A rule for .env would also refuse making one from its template.
 	for _, file := range [...]string{
-		".ssh/id_*", ".aws/credentials", ".kube/config", ".config/gh/hosts.yml", ".git-credentials", ".netrc", ".pgpass",
+		".ssh/id_*", ".aws/credentials", ".kube/config", ".config/gh/hosts.yml",
+		".git-credentials", ".netrc", ".pgpass",
 	} {
 		rules = append(rules, rule{deny, "Edit(~/" + file + ")"})
 	}
@@ -148,7 +149,9 @@ func (s Settings) Missing(w Wiring) []string {
 	var missing []string
 	want := w.hook()
 	for _, e := range events {
-		hasHook := func(g HookGroup) bool { return g.Matcher == e.matcher && slices.ContainsFunc(g.Hooks, want.sameCall) }
+		hasHook := func(g HookGroup) bool {
+			return g.Matcher == e.matcher && slices.ContainsFunc(g.Hooks, want.sameCall)
+		}
 		if !slices.ContainsFunc(s.Hooks[e.name], hasHook) {
 			missing = append(missing, "the "+e.name+" hook")
 		}

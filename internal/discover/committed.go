@@ -19,7 +19,8 @@ import (
 // Committed reports whether the file at path is simply its committed version.
 func Committed(path string, run git.Runner) bool {
 	content, err := fsys.Read(path)
-	return err == nil && len(committed([]suspect{{path, content, repositories{}.around(filepath.Dir(path))}}, run)) > 0
+	s := suspect{path: path, content: content, repo: repositories{}.around(filepath.Dir(path))}
+	return err == nil && len(committed([]suspect{s}, run)) > 0
 }
 
 // A suspect is a file that may hold a secret.
@@ -84,14 +85,22 @@ func committed(suspects []suspect, run git.Runner) (paths []string) {
 			}
 		}
 	}
-	const pathsPerCall = 500
 	for repo, files := range staged {
-		for chunk := range slices.Chunk(slices.Collect(maps.Keys(files)), pathsPerCall) {
-			out, _ := run.Output(repo.top, append([]string{"--literal-pathspecs", "ls-tree", "-z", "HEAD", "--"}, chunk...)...)
-			for entry := range strings.SplitSeq(string(out), "\x00") {
-				if about, rel, _ := strings.Cut(entry, "\t"); files[rel] != "" && strings.HasSuffix(about, " blob "+files[rel]) {
-					paths = append(paths, join(repo.top, rel))
-				}
+		paths = append(paths, inHead(repo, files, run)...)
+	}
+	return paths
+}
+
+// inHead returns the absolute paths of the files that HEAD holds. files maps a path from the top to an object name.
+func inHead(repo *repository, files map[string]string, run git.Runner) (paths []string) {
+	const pathsPerCall = 500
+	for chunk := range slices.Chunk(slices.Collect(maps.Keys(files)), pathsPerCall) {
+		args := append([]string{"--literal-pathspecs", "ls-tree", "-z", "HEAD", "--"}, chunk...)
+		out, _ := run.Output(repo.top, args...)
+		for entry := range strings.SplitSeq(string(out), "\x00") {
+			about, rel, _ := strings.Cut(entry, "\t")
+			if object := files[rel]; object != "" && strings.HasSuffix(about, " blob "+object) {
+				paths = append(paths, join(repo.top, rel))
 			}
 		}
 	}

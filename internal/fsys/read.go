@@ -107,3 +107,17 @@ func List(dir string, most int) ([]fs.DirEntry, error) {
 	}
 	return entries, err
 }
+
+// ReadNames lists an open directory, and gives up once it has most names. complete says that it got to the end.
+// It makes no [os.File], whose set-up takes more calls than the listing, and whose finalizer runs on any thread.
+func ReadNames(dir, most int) (names []string, complete bool) {
+	var buffer [8 << 10]byte
+	for len(names) < most {
+		size, err := unix.ReadDirent(dir, buffer[:])
+		if err != nil || size == 0 {
+			return names, err == nil
+		}
+		_, _, names = unix.ParseDirent(buffer[:size], -1, names)
+	}
+	return names, false
+}

@@ -58,7 +58,7 @@ func (l *listings) of(home, dir string) *listing {
 	return &l.dirs[len(l.dirs)-1]
 }
 
-// readNames lists a directory. It avoids os.File, whose set-up takes more calls than the listing.
+// readNames lists a directory, unless it is large.
 func readNames(dir string) (names []string, complete bool) {
 	const most = 1000
 	fd, err := fsys.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY)
@@ -66,13 +66,5 @@ func readNames(dir string) (names []string, complete bool) {
 		return nil, !mayExist(dir)
 	}
 	defer unix.Close(fd)
-	var buffer [8 << 10]byte
-	for len(names) < most {
-		n, err := unix.ReadDirent(fd, buffer[:])
-		if err != nil || n == 0 {
-			return names, err == nil
-		}
-		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
-	}
-	return nil, false
+	return fsys.ReadNames(fd, most)
 }

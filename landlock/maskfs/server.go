@@ -232,7 +232,8 @@ func (s *server) openDir(n node) ([]byte, error) {
 		return nil, err
 	}
 	defer unix.Close(fd)
-	names := append([]string{".", ".."}, readNames(fd)...)
+	names, _ := fsys.ReadNames(fd, math.MaxInt)
+	names = append([]string{".", ".."}, names...)
 	return encode(openOut{Handle: s.keep(&handle{realFD: -1, names: names})}), nil
 }
 

@@ -3,12 +3,14 @@
 package maskfs
 
 import (
+	"math"
 	"os"
 	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"guard/internal/fsys"
 	"guard/landlock/thread"
 )
 
@@ -50,7 +52,8 @@ func closeOthers(device, eventFD int) {
 		return
 	}
 	defer unix.Close(dir)
-	for _, name := range readNames(dir) {
+	names, _ := fsys.ReadNames(dir, math.MaxInt)
+	for _, name := range names {
 		fd, _ := strconv.Atoi(name)
 		var st unix.Statx_t
 		// AT_STATX_DONT_SYNC keeps the kernel from asking a FUSE server, which could be this one.
@@ -59,18 +62,5 @@ func closeOthers(device, eventFD int) {
 		if fd != device && fd != dir && !isAnonymous {
 			unix.Close(fd)
 		}
-	}
-}
-
-// readNames lists an open directory. It makes no [os.File], whose finalizer would run on another thread,
-// where the descriptor's number means another file.
-func readNames(dir int) (names []string) {
-	buffer := make([]byte, 4096)
-	for {
-		size, _ := unix.ReadDirent(dir, buffer)
-		if size <= 0 {
-			return names
-		}
-		_, _, names = unix.ParseDirent(buffer[:size], -1, names)
 	}
 }

@@ -50,7 +50,8 @@ func (s *Set) CheckCopy(source, destination string) error {
 	defer s.mu.Unlock()
 	for _, sb := range s.running {
 		if s.hidesSource(sb, source) && !sb.Opens(m) && !s.denies(sb.plan, real) {
-			return fmt.Errorf("%s was not written: on this machine it cannot be hidden from a command that is already running\n"+
+			return fmt.Errorf("%s was not written: "+
+				"on this machine it cannot be hidden from a command that is already running\n"+
 				"run it as a command of its own, not from a script: guard env copy %s %s",
 				s.call.Policy.Short(real), shell.Quote(source), shell.Quote(destination))
 		}

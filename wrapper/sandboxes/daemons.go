@@ -48,7 +48,8 @@ func (s *Set) DaemonVariables(g grant.Grant, env []string) (set []string) {
 }
 
 func (s *Set) runsOneOf(daemon *programs.BuildDaemon) bool {
-	return slices.ContainsFunc(s.call.Script.Commands, func(c *shell.Command) bool { return daemon.Clients.Has(c.Name) })
+	isClient := func(c *shell.Command) bool { return daemon.Clients.Has(c.Name) }
+	return slices.ContainsFunc(s.call.Script.Commands, isClient)
 }
 
 func registryName(g grant.Grant) string {

@@ -14,7 +14,7 @@ import (
 // Errors from restricting a running sandbox are dropped in this file, except for guard's own writes:
 // nothing can be done about one, and the file's values are still redacted from the output.
 
-// AddFound protects the secret files that the search of the projects has found, in the sandboxes that start from now on.
+// AddFound protects the secret files that the search has found, in the sandboxes that start from now on.
 func (s *Set) AddFound(found []policy.Match) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -54,7 +54,8 @@ func (s *Set) DropSecrets(paths []string) (dropped []policy.Match) {
 		}
 	}
 	s.secrets = kept
-	s.distant = slices.DeleteFunc(slices.Clone(s.distant), func(m policy.Match) bool { return slices.Contains(paths, m.Path) })
+	isDropped := func(m policy.Match) bool { return slices.Contains(paths, m.Path) }
+	s.distant = slices.DeleteFunc(slices.Clone(s.distant), isDropped)
 	return dropped
 }
 

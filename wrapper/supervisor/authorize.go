@@ -46,7 +46,8 @@ func (j *job) settle(need grant.Need) (grant.Need, error) {
 		// Nobody could be asked, as in a git hook, and the command may well work without the file.
 		// Where opens are seen, it is stopped if it does not.
 		if !j.call.Capabilities().SeesOpens {
-			j.notify(fmt.Sprintf("%s runs without the .env that it may load\nto ask the user for it: guard exec%s -- %[1]s",
+			j.notify(fmt.Sprintf("%s runs without the .env that it may load\n"+
+				"to ask the user for it: guard exec%s -- %[1]s",
 				call.CommandLine(r.Argv), j.planner.Retry(need, r.Dir)))
 		}
 		need.Paths = nil

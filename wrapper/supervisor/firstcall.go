@@ -105,7 +105,8 @@ func (s *supervisor) startFirst(
 	return s.newJob(s.first, r, nil).dispatch()
 }
 
-// awaitFirst waits for the first caller's command, passes on the rest of its output and any hint, and returns its status.
+// awaitFirst waits for the first caller's command, passes on the rest of its output and any hint,
+// and returns its status.
 func (s *supervisor) awaitFirst(p *process.Process, filter *output.Filter) int {
 	p.OnStop = func() { filter.Drain() }
 	status, wasStopped := s.gate.Settle(p.Report(s.first))

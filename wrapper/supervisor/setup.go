@@ -62,7 +62,8 @@ func (s *supervisor) setUp() (suspectDirs []string, err error) {
 func makeOwnDirs(p *policy.Policy) error {
 	err := errors.Join(os.MkdirAll(p.Config, 0o755), os.MkdirAll(p.State, 0o700), os.MkdirAll(p.Data, 0o755))
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return fmt.Errorf("the disk is too full to make guard's own directories in %s, so the command was not started\n"+
+		return fmt.Errorf("the disk is too full to make guard's own directories in %s, "+
+			"so the command was not started\n"+
 			"the user has to free some space, in another terminal", p.Home)
 	}
 	return nil

@@ -87,7 +87,8 @@ func (j *job) withoutCredential(t *programs.Tool, why error) error {
 	if t.PartOf == "" {
 		name = filepath.Base(j.request.Argv[0]) // It may be one of the tool's other names.
 	}
-	return fmt.Errorf("%s ran without its credential, because %w\nto ask the user for it: guard exec --with %[1]s -- %[3]s",
+	return fmt.Errorf("%s ran without its credential, because %w\n"+
+		"to ask the user for it: guard exec --with %[1]s -- %[3]s",
 		cmp.Or(name, t.Name), why, j.call.Retry())
 }
 
@@ -106,7 +107,8 @@ func (j *job) vetProgram(t *programs.Tool, program string) error {
 	// git finds its transport in its own directory and not on the PATH, so the caller has no choice of it.
 	isOther := realMeant != realProgram && t.Protocol != programs.GitTransport
 	if program == "" || isOther {
-		return fmt.Errorf("%s is not the %s that was installed when the session began", j.call.Policy.Short(meant), t.Name)
+		return fmt.Errorf("%s is not the %s that was installed when the session began",
+			j.call.Policy.Short(meant), t.Name)
 	}
 	if path := j.newConfig(t); path != "" {
 		return fmt.Errorf("%s was made after the session began, maybe by a command", j.call.Policy.Short(path))
