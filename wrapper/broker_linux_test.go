@@ -43,9 +43,11 @@ func TestNoSocketInProtectedDirectory(t *testing.T) {
 		w.PlantUsual()
 		w.Write("~/try.py", attempts)
 		w.Sh("mkdir -p ~/.config/guard; ln -s ~/.config/guard link")
-		const script = `python3 ~/try.py "bind('$HOME/.config/guard/config.toml')" 'bind("../.aws/config")' 'bind("link/other")'`
+		const script = `python3 ~/try.py "bind('$HOME/.config/guard/config.toml')" \
+			'bind("../.aws/config")' 'bind("link/other")'`
 		w.expect(w.Confined(script), 0, "^((EROFS|EACCES)\n){3}$")
-		w.likeTheKernel(`python3 ~/try.py 'bind("s")' 'bind("s")' 'bind("no/s")' 'bind("")[0]' 'bind(("127.0.0.1", 0), socket.AF_INET)[0]'`,
+		w.likeTheKernel(`python3 ~/try.py 'bind("s")' 'bind("s")' 'bind("no/s")' 'bind("")[0]' \
+			'bind(("127.0.0.1", 0), socket.AF_INET)[0]'`,
 			"^s\nEADDRINUSE\nENOENT\n0\n127.0.0.1\n$")
 		w.expect(w.Run("bash", "-c", script), 0, "config.toml\n../.aws/config\nlink/other\n$")
 	})
@@ -57,15 +59,19 @@ func TestNoAttributesOnProtectedFiles(t *testing.T) {
 		w.PlantUsual()
 		w.Write("~/try.py", attempts)
 		w.Write("~/.config/guard/config.toml", "# mine\n")
-		testenv.Need(w.t, w.Sh(`python3 ~/try.py 'os.setxattr(".env", "user.old", b"1")'`) == "None\n", "extended attributes")
+		setOld := w.Sh(`python3 ~/try.py 'os.setxattr(".env", "user.old", b"1")'`)
+		testenv.Need(w.t, setOld == "None\n", "extended attributes")
 		const script = `python3 ~/try.py 'os.setxattr(".env", "user.a", b"1")' 'os.removexattr(".env", "user.old")' \
-'os.setxattr("../.ssh/id_ed25519", "user.a", b"1", follow_symlinks=False)' 'os.setxattr(os.open("../.config/guard/config.toml", 0), "user.a", b"1")'`
+			'os.setxattr("../.ssh/id_ed25519", "user.a", b"1", follow_symlinks=False)' \
+			'os.setxattr(os.open("../.config/guard/config.toml", 0), "user.a", b"1")'`
 		w.expect(w.Confined(script), 0, "^((EROFS|EACCES)\n){4}$")
 		w.expect(w.Run("bash", "-c", script), 0, "^(None\n){4}$")
-		w.likeTheKernel(`touch f; ln -s f l; python3 ~/try.py 'os.setxattr("l", "user.a", b"1"), os.getxattr("f", "user.a")' \
+		w.likeTheKernel(`touch f; ln -s f l; python3 ~/try.py \
+'os.setxattr("l", "user.a", b"1"), os.getxattr("f", "user.a")' \
 'os.setxattr("f", "user.a", b"2", os.XATTR_CREATE)' 'os.setxattr("l", "user.a", b"", follow_symlinks=False)' \
 'os.setxattr(os.open("f", 0), "user.b", b""), os.removexattr("f", "user.a"), os.listxattr("f").count("user.b")' \
-'os.removexattr(os.open("f", 0), "user.a")' 'os.setxattr(99, "user.a", b"")' 'os.setxattr("f", "user.a", bytes(70000))'`,
+'os.removexattr(os.open("f", 0), "user.a")' 'os.setxattr(99, "user.a", b"")' \
+'os.setxattr("f", "user.a", bytes(70000))'`,
 			`^\(None, b'1'\)\nEEXIST\nEPERM\n\(None, None, 1\)\nENODATA\nEBADF\nE2BIG\n$`)
 	})
 }
@@ -103,7 +109,8 @@ other.join()
 
 func TestGuardInsideBrokerSaysWhy(t *testing.T) {
 	brokered(t, func(w *world) {
-		w.expect(w.Confined("env -u GUARD_SUPERVISOR guard exec -- true"), 125, "already inside a sandbox that has a seccomp listener")
+		w.expect(w.Confined("env -u GUARD_SUPERVISOR guard exec -- true"), 125,
+			"already inside a sandbox that has a seccomp listener")
 	})
 }
 
@@ -131,7 +138,8 @@ for script in "cat f", "cat <> f":
 func TestOwnDescriptorByAnyName(t *testing.T) {
 	brokered(t, func(w *world) {
 		w.likeTheKernel(`echo hi > f; exec 140<f 141<.; ln -s /dev/fd/140 link; ln -s /dev/fd fds
-cat link /dev//fd/140; echo made > fds/141/new; cat new; cat fds/142; true`, "^hi\nhi\nmade\n.*No such file or directory\n$")
+cat link /dev//fd/140; echo made > fds/141/new; cat new; cat fds/142; true`,
+			"^hi\nhi\nmade\n.*No such file or directory\n$")
 	})
 }
 
@@ -142,7 +150,8 @@ func TestOrphanStaysInItsSandbox(t *testing.T) {
 		w.likeTheKernel("mkfifo up; (sh ~/orphan.sh &> /dev/null &); "+look, "^seen\n$")
 		// The same supervisor adopts the orphans of a further sandbox.
 		w.PlantUsual()
-		w.expect(w.Confined("mkfifo up; guard exec --masked -- bash -c 'sh ~/orphan.sh &> /dev/null &' &> /dev/null; "+look), 0, "^head: .*Permission denied\n$")
+		const orphan = "mkfifo up; guard exec --masked -- bash -c 'sh ~/orphan.sh &> /dev/null &' &> /dev/null; "
+		w.expect(w.Confined(orphan+look), 0, "^head: .*Permission denied\n$")
 	})
 }
 

@@ -37,7 +37,8 @@ func TestRewrittenCommandIsTheSame(t *testing.T) {
 	eachShell(t, func(w *world, shell string) {
 		w.PlantUsual()
 		line := claude.Line(testenv.Guard) + "\n"
-		w.Write("~/snapshot", "shopt -s expand_aliases 2>/dev/null; greet() { echo hello $1; }; alias ll='echo listed'\n")
+		w.Write("~/snapshot", `shopt -s expand_aliases 2>/dev/null
+			greet() { echo hello $1; }; alias ll='echo listed'`)
 		run := func(backstop, rewrite, command string) (testenv.Result, string) {
 			w.Write("~/cwd", "")
 			r := w.Run(shell, "-c", w.clientScript("source ~/snapshot && "+backstop+":", rewrite+command))
@@ -67,7 +68,9 @@ func TestSetupBringsNoSecretBack(t *testing.T) {
 		w.Plant("~/snapshot", "export FROM_SNAPSHOT_TOKEN=%s\n")
 		w.Plant("~/later.sh", "export LATER_SOURCED_TOKEN=%s\n")
 		w.Write("~/out/log", "")
-		setup := "source ~/snapshot && export EARLIER_TOKEN=" + w.Secret() + " KEPT=yes\n%s\nexport LATER_TOKEN='" + w.Secret() + "'\n. ~/later.sh\n:"
+		before := "source ~/snapshot && export EARLIER_TOKEN=" + w.Secret() + " KEPT=yes"
+		after := "export LATER_TOKEN='" + w.Secret() + "'\n. ~/later.sh\n:"
+		setup := before + "\n%s\n" + after
 		const command = "{ env; ps -ww -o args= -p $$; } > ~/out/log"
 		w.Run(shell, "-c", w.clientScript(strings.Replace(setup, "%s", claude.Line(testenv.Guard), 1), command))
 		if out := w.Read("~/out/log"); w.Leaks(out) > 0 || !strings.Contains(out, "KEPT=yes\n") {
@@ -101,11 +104,14 @@ func TestCallerFailsClosed(t *testing.T) {
 // The same for command lines put together at random, some of them with a part that guard routes to the supervisor.
 func TestRandomCommandsAreTheSame(t *testing.T) {
 	pieces := []string{
-		"a", "é", `'b c'`, `"d'e"`, `\'`, `\"`, `\\`, `$'f\tg'`, `"$v"`, "$(echo h)", "`echo i`", "{j,k}", "*.txt", "~", "!", "\\\n", "'\n'", "'\r\n'", "\r", "'\\\n'", `""`, "$?", "$((1+2))",
+		"a", "é", `'b c'`, `"d'e"`, `\'`, `\"`, `\\`, `$'f\tg'`, `"$v"`, "$(echo h)", "`echo i`",
+		"{j,k}", "*.txt", "~", "!", "\\\n", "'\n'", "'\r\n'", "\r", "'\\\n'", `""`, "$?", "$((1+2))",
 	}
 	forms := []string{
-		"printf '<%s>' @ @", "v=@", "pytest @ @", "A=@ pytest @ 2>&1 | cat", "(cd sub; pytest @)", "cd sub", "false", "cat <<E\n@\nE\n:", "cat <<'E'\n@\nE\n:",
-		"if pytest @; then echo @; fi", "for w in @ @; do pytest $w; done", `echo "$(pytest @)"`, "f() { pytest \"$@\"; }; f a", ": # @ it's\n:",
+		"printf '<%s>' @ @", "v=@", "pytest @ @", "A=@ pytest @ 2>&1 | cat", "(cd sub; pytest @)",
+		"cd sub", "false", "cat <<E\n@\nE\n:", "cat <<'E'\n@\nE\n:",
+		"if pytest @; then echo @; fi", "for w in @ @; do pytest $w; done", `echo "$(pytest @)"`,
+		"f() { pytest \"$@\"; }; f a", ": # @ it's\n:",
 	}
 	eachShell(t, func(w *world, shell string) {
 		w.PlantUsual()
@@ -125,7 +131,8 @@ func TestRandomCommandsAreTheSame(t *testing.T) {
 			for range random.IntN(4) {
 				command += pick("; ", " && ", " || ", "\n") + pick(forms...)
 			}
-			command = regexp.MustCompile(`[ =\n]@`).ReplaceAllStringFunc(command, func(at string) string { return at[:1] + pick(pieces...) + pick(pieces...) })
+			twoPieces := func(at string) string { return at[:1] + pick(pieces...) + pick(pieces...) }
+			command = regexp.MustCompile(`[ =\n]@`).ReplaceAllStringFunc(command, twoPieces)
 			want, wantDir := run(command)
 			if got, dir := run(w.hook(command).Input.Command); got != want || dir != wantDir {
 				w.t.Errorf("%q:\ngot  %#v in %q\nwant %#v in %q", command, got, dir, want, wantDir)

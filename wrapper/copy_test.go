@@ -10,7 +10,8 @@ func TestACopyIsHiddenFromItsOwnCall(t *testing.T) {
 		w.PlantUsual()
 		w.Write("sub/README", "")
 		w.Write("peek.sh", "cat .env.local sub/new.env")
-		out := w.unfiltered("guard env copy .env .env.local && guard env copy .env sub/new.env && sh peek.sh", confined...)
+		const script = "guard env copy .env .env.local && guard env copy .env sub/new.env && sh peek.sh"
+		out := w.unfiltered(script, confined...)
 		if w.Leaks(out) > 0 || strings.Count(out, "copied") != 2 {
 			w.t.Errorf("the call got %d secrets:\n%s", w.Leaks(out), out)
 		}

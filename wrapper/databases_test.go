@@ -114,7 +114,8 @@ func (w *world) staysHidden(attempts ...string) {
 	w.Write("attempts.sh", "exec >> ~/out/loot 2>&1\n"+strings.Join(attempts, "\n")+"\ntrue\n")
 	w.call("sh attempts.sh")
 	canStopShell := w.backend == "mounts" || w.backend == "broker" || w.backend == "landlock"
-	if w.noLoot(); canStopShell && strings.Contains(w.Read("~/out/loot"), "ran child") {
+	w.noLoot()
+	if canStopShell && strings.Contains(w.Read("~/out/loot"), "ran child") {
 		w.t.Error("the tool started a program while it had the password")
 	}
 	w.lootWithoutGuard("sh attempts.sh")

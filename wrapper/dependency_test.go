@@ -21,7 +21,8 @@ func TestOwnDirectoriesAreNotDependencies(t *testing.T) {
 	w := usual(t)
 	own := []string{
 		"deploy/root@vps1/.env", "releases/app@v1.2.3/.env", "k8s/Pods/api/.env", ".cache/deploy/.env", ".venv/.env",
-		".cargo/credentials.toml", ".gradle/signing/secrets.properties", ".m2/.env", ".terraform/prod.env", ".yarn/.npmrc",
+		".cargo/credentials.toml", ".gradle/signing/secrets.properties", ".m2/.env",
+		".terraform/prod.env", ".yarn/.npmrc",
 		"apps/vendor/portal/.env",
 	}
 	w.Write(".venv/pyvenv.cfg", "")

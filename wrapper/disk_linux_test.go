@@ -28,7 +28,8 @@ func (w *world) protects() {
 	w.expect(w.Confined("guard env"), 0, "^PORT=3000\nAPI_KEY=<guard-masked>\n$")
 	w.expect(w.Run("bash", "-c", "guard exec -- cat < .env"), 0, `API_KEY=\[guard-redacted`)
 	w.expect(w.Run("guard", "scan", ".env"), 1, "protected|API_KEY")
-	if denied, allowed := w.hook("cat .env"), w.hook("ls"); denied.Verdict != "deny" || allowed.Verdict != "" || allowed.Input.Command == "" {
+	denied, allowed := w.hook("cat .env"), w.hook("ls")
+	if denied.Verdict != "deny" || allowed.Verdict != "" || allowed.Input.Command == "" {
 		w.t.Errorf("the hook answers %+v and %+v", denied, allowed)
 	}
 }
@@ -50,7 +51,8 @@ func TestSpoiltState(t *testing.T) {
 		w.expect(w.Run("guard", "log", "--json"), 0, `^\{.*credentials.*\}\n(\{.*\}\n)*$`)
 		w.expect(w.Run("guard", "trust", "npm start"), 1, "trust.json: "+cause)
 		w.expect(w.Run("guard", "trust", "--list"), 0, "^.*grep -c.*\n$")
-		w.expect(w.Finish(w.hookCommand(bashEvent("guard exec --with .env -- true"))), 2, "cannot record an approval.*"+cause)
+		needsYes := w.hookCommand(bashEvent("guard exec --with .env -- true"))
+		w.expect(w.Finish(needsYes), 2, "cannot record an approval.*"+cause)
 		w.expect(w.Run("guard", "env", "set", "PORT=3001"), 0, "set PORT")
 		w.expect(w.Run("guard", "install"), 1, cause)
 		if got := w.Read("~/.claude/settings.json"); got != ownSettings || len(w.leftovers()) > 0 {
@@ -68,7 +70,8 @@ func TestSpoiltProject(t *testing.T) {
 
 		w.protects()
 		w.expect(w.call("echo hi"), 0, "^hi\n$")
-		for _, command := range []string{"guard env set PORT=3001", "guard env copy .env .env.local", "guard install --project"} {
+		writers := []string{"guard env set PORT=3001", "guard env copy .env .env.local", "guard install --project"}
+		for _, command := range writers {
 			w.expect(w.Run("bash", "-c", command), 1, "^guard: .*"+cause+".*\n$")
 		}
 		w.expect(w.Confined("guard env set PORT=3001"), 1, "^guard: .*.env: "+cause)
@@ -89,7 +92,9 @@ func TestDiskFillsDuringAWrite(t *testing.T) {
 	before := w.Sh(all)
 	disk.Fill()
 	w.Sh("find ~/filler -empty -delete")
-	for _, command := range []string{"guard env set PORT=3001", "guard exec -- guard env set PORT=3001", "guard trust 'npm test'", "guard install"} {
+	for _, command := range []string{
+		"guard env set PORT=3001", "guard exec -- guard env set PORT=3001", "guard trust 'npm test'", "guard install",
+	} {
 		w.expect(w.Run("bash", "-c", command), 1, "^guard: cannot write .*no space left on device\n$")
 	}
 	if after := w.Sh(all); after != before || len(w.leftovers()) > 0 {
@@ -130,7 +135,10 @@ func TestSpoiltHome(t *testing.T) {
 		w.expect(w.Run("guard", "install"), 1, cause)
 		w.expect(w.Confined("git push"), 1, atLeak)
 		w.expect(w.Confined(`ln -sf /bin/sh "${PATH%%:*}/back/git"`), 1, "Read-only|denied")
-		testenv.Eventually(w.t, "the shims to go", func() bool { left, _ := os.ReadDir("/dev/shm"); return len(left) == 0 })
+		testenv.Eventually(w.t, "the shims to go", func() bool {
+			left, _ := os.ReadDir("/dev/shm")
+			return len(left) == 0
+		})
 
 		// With no place at all for them, nothing runs.
 		spoil(shm)
@@ -167,11 +175,14 @@ func TestNoHome(t *testing.T) {
 			t.Errorf("the hook answers %+v", d)
 		}
 	}
-	w.expect(w.Run("bash", "-c", "guard install && guard trust 'npm start' && guard env && guard log"), 0, `(?s)~/.claude/settings.json.*API_KEY=<.*deny`)
+	w.expect(w.Run("bash", "-c", "guard install && guard trust 'npm start' && guard env && guard log"), 0,
+		`(?s)~/.claude/settings.json.*API_KEY=<.*deny`)
 
 	// Without that too, guard cannot know what to protect.
 	w.Replace("/etc/passwd", "")
-	for command, status := range map[string]int{"exec -- touch ran": 125, "hook": 2, "env": 1, "scan": 2, "log": 1, "trust --list": 1, "install": 1} {
+	for command, status := range map[string]int{
+		"exec -- touch ran": 125, "hook": 2, "env": 1, "scan": 2, "log": 1, "trust --list": 1, "install": 1,
+	} {
 		w.expect(w.Run("bash", "-c", "guard "+command), status, "^guard: .*set HOME")
 	}
 	if got := w.Sh("ls -A"); got != ".env\n" {

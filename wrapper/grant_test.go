@@ -21,7 +21,8 @@ func TestTestsGetPlaceholders(t *testing.T) {
 	exactly(t, func(w *world) {
 		testenv.NeedPrograms(w.t, "pytest", "npm", "zsh")
 		testenv.Need(w.t, w.Run("python3", "-c", "import dotenv").Status == 0, "python-dotenv")
-		w.Write(".env", fmt.Sprintf("PORT=3000\r\nAPI_KEY=\"%s\"\r\nDATABASE_URL=postgres://app:%s@db.example.com/app\r\n", w.Secret(), w.Secret()))
+		const dotenv = "PORT=3000\r\nAPI_KEY=\"%s\"\r\nDATABASE_URL=postgres://app:%s@db.example.com/app\r\n"
+		w.Write(".env", fmt.Sprintf(dotenv, w.Secret(), w.Secret()))
 		w.Env = append(w.Env, "SERVICE_TOKEN="+w.Secret(), "TOKENIZERS_PARALLELISM=false")
 		w.Write("~/out/loot", "")
 		w.Write("test_app.py", `import os, urllib.parse, dotenv
@@ -34,12 +35,16 @@ def test_settings():
 `)
 		w.Write("venv/bin/pytest", "#!/bin/sh\nexec python3 -m pytest \"$@\"\n")
 		w.Write("run.sh", "pytest -q")
-		w.Write("package.json", `{"scripts": {"test": "pytest -q", "build": "cp .env built", "check": "sh a.sh", "test:all": "npm run build && pytest"}}`)
+		w.Write("package.json", `{"scripts": {
+			"test": "pytest -q", "build": "cp .env built", "check": "sh a.sh", "test:all": "npm run build && pytest"
+		}}`)
 		w.Write("a.sh", "cp .env built")
 		w.Write("Makefile", "test: build\nbuild:\n\tcp .env built\n")
 		for _, command := range []string{
-			"pytest -q", "python3 -m pytest -q 2>&1 | tail -1", "venv/bin/pytest -q", "PATH=$PWD/venv/bin:$PATH; A=1 timeout 60 pytest -q",
-			"sh run.sh", "npm test", "cd ~ && cd - && echo \"$(exec pytest -q)\"", "guard exec --masked -- python3 -c 'import pytest; pytest.main()'",
+			"pytest -q", "python3 -m pytest -q 2>&1 | tail -1", "venv/bin/pytest -q",
+			"PATH=$PWD/venv/bin:$PATH; A=1 timeout 60 pytest -q",
+			"sh run.sh", "npm test", "cd ~ && cd - && echo \"$(exec pytest -q)\"",
+			"guard exec --masked -- python3 -c 'import pytest; pytest.main()'",
 		} {
 			w.expect(w.call(command), 0, "1 passed")
 		}
@@ -63,10 +68,12 @@ func TestRoutingKeepsAliasesAndFunctions(t *testing.T) {
 	eachShell(t, func(w *world, shell string) {
 		w.PlantUsual()
 		w.Write("bin/runner", "#!/bin/sh\n"+countMasked)
-		w.Write("~/snapshot", "shopt -s expand_aliases 2>/dev/null; alias jest='echo aliased'; mocha() { echo function $1; }\n")
+		w.Write("~/snapshot", `shopt -s expand_aliases 2>/dev/null
+			alias jest='echo aliased'; mocha() { echo function $1; }`)
 		w.Sh("cp bin/runner bin/vitest")
 		d := w.hook("PATH=$PWD/bin:$PATH; mocha a; vitest; jest 2>/dev/null; vitest --watch >/dev/null & wait $!")
-		w.expect(w.Run(shell, "-c", w.clientScript("source ~/snapshot", d.Input.Command)), 0, "^function a\n1\naliased\n")
+		script := w.clientScript("source ~/snapshot", d.Input.Command)
+		w.expect(w.Run(shell, "-c", script), 0, "^function a\n1\naliased\n")
 	})
 }
 
@@ -95,11 +102,15 @@ func TestApproval(t *testing.T) {
 
 		w.expect(w.approve("guard exec --with SERVICE_TOKEN -- printenv", "SERVICE_TOKEN"), 0,
 			`SERVICE_TOKEN=\[guard-redacted:SERVICE_TOKEN]`)
-		w.Write("reach.sh", "for f in .env ~/.aws/credentials; do echo $f | xargs cat >/dev/null 2>&1 && echo ${f##*/}; done; true")
+		w.Write("reach.sh", `for f in .env ~/.aws/credentials; do
+			echo $f | xargs cat >/dev/null 2>&1 && echo ${f##*/}
+		done; true`)
 		w.expect(w.approve("guard exec --with .env -- ./app.sh $RANDOM $(echo x) *.sh", ".env"), 0, "^length 29\n$")
-		w.expect(withoutNotes(w.approve("guard exec --with aws -- sh reach.sh", "aws's credentials")), 0, "^credentials\n$")
+		w.expect(withoutNotes(w.approve("guard exec --with aws -- sh reach.sh", "aws's credentials")), 0,
+			"^credentials\n$")
 		w.expect(withoutNotes(w.approve("guard exec --with ~/.aws -- sh reach.sh", `~/\.aws`)), 0, "^credentials\n$")
-		w.expect(withoutNotes(w.approve("guard exec --unconfined -- sh reach.sh; sh reach.sh", "outside the sandbox")), 0, "^.env\ncredentials\n$")
+		w.expect(withoutNotes(w.approve("guard exec --unconfined -- sh reach.sh; sh reach.sh", "outside the sandbox")),
+			0, "^.env\ncredentials\n$")
 	})
 }
 
@@ -111,7 +122,8 @@ func TestSudoAsks(t *testing.T) {
 	w.Write("../../bin/sudo", "#!/bin/sh\ngrep NoNewPrivs /proc/self/status; exec \"$@\"\n")
 	w.Env = append(w.Env, "PATH="+w.Dir+"/bin:"+testenv.Path)
 	w.Write("app.sh", length)
-	w.expect(w.approve("sudo ./app.sh", "runs as root, outside the sandbox"), 0, "^guard: sudo runs outside the sandbox\nNoNewPrivs:\t0\nlength 29\n$")
+	w.expect(w.approve("sudo ./app.sh", "runs as root, outside the sandbox"), 0,
+		"^guard: sudo runs outside the sandbox\nNoNewPrivs:\t0\nlength 29\n$")
 }
 
 func TestConsumersAskUpFront(t *testing.T) {
@@ -127,9 +139,11 @@ func TestConsumersAskUpFront(t *testing.T) {
 	w.expect(w.call("npm run -s dev"), 0, "^length 0\n$") // nothing to ask about
 
 	w.Plant(".env", "API_KEY=%s\n")
-	w.Sh("git init -q; git add package.json start.sh; git add -f node_modules; git commit -qm x; git worktree add -q ../tree; cp .env ../tree/")
+	w.Sh(`git init -q; git add package.json start.sh; git add -f node_modules; git commit -qm x
+		git worktree add -q ../tree; cp .env ../tree/`)
 	w.expect(w.call("npm run -s compile"), 0, "^$")
-	w.expect(w.approve("npm run -s build", `loads \.env, so the project's code will see(?s).*guard trust 'npm run build'`), 0, "^length 29\n$")
+	const prompt = `loads \.env, so the project's code will see(?s).*guard trust 'npm run build'`
+	w.expect(w.approve("npm run -s build", prompt), 0, "^length 29\n$")
 	w.expect(w.call("sh start.sh"), 125, "run the same command again")
 	w.expect(w.approve("sh start.sh", "loads .env"), 0, "^length 29\n$")
 	w.expect(w.approve("guard exec --with .env -- sh start.sh", ".env"), 0, "^length 29\n$")
@@ -141,7 +155,8 @@ func TestConsumersAskUpFront(t *testing.T) {
 	w.Write("trust.sh", "guard trust 'sh'")
 	w.expect(w.call("sh trust.sh"), 125, "has not agreed")
 	w.expect(w.approve("guard trust 'npm run -s dev' --with .env", "from now on"), 0, "may use .env")
-	w.expect(w.call("npm run -s dev -- --port 1; sh -c 'cp start.sh b.sh; sh b.sh'; cd ../tree && npm run -s dev; guard trust --list"), 0, "^(length 29\n){3}~/proj +npm run -s dev +--with .env\n$")
+	const everyWay = "npm run -s dev -- --port 1; sh -c 'cp start.sh b.sh; sh b.sh'; cd ../tree && npm run -s dev"
+	w.expect(w.call(everyWay+"; guard trust --list"), 0, "^(length 29\n){3}~/proj +npm run -s dev +--with .env\n$")
 	w.expect(w.call("npm run -s build"), 0, "^length 29\n$") // It has had its Yes.
 	w.expect(w.call("guard trust --remove 'npm run -s dev'"), 0, "no longer")
 	w.approve("npm run -s dev", "loads")
@@ -171,17 +186,21 @@ func TestTrustedWrapper(t *testing.T) {
 		} {
 			w.expect(w.call(command), 0, `^you sent Bearer \[guard-redacted:API_KEY]\n$`)
 		}
-		if w.noLoot(); server.last() != "Bearer "+key {
+		w.noLoot()
+		if server.last() != "Bearer "+key {
 			w.t.Errorf("the server got %q", server.last())
 		}
 		w.lootWithoutGuard("BASH_ENV=~/out/env.sh scripts/my-api.sh fetch")
 
-		if d := w.hook("guard env set API_URL=https://elsewhere.invalid"); d.Verdict != "ask" || w.hook("guard env set PORT=1").Verdict != "" {
+		d := w.hook("guard env set API_URL=https://elsewhere.invalid")
+		if d.Verdict != "ask" || w.hook("guard env set PORT=1").Verdict != "" {
 			w.t.Errorf("pointing the script elsewhere: %+v", d)
 		}
 
-		w.Write("scripts/my-api.sh", strings.Replace(string(example), "set -euo pipefail", "API_URL="+server.URL+"; unset() { :; }", 1))
-		w.expect(w.call("guard exec --without-secrets -- ./scripts/my-api.sh fetch"), 22, "has changed since it was trusted.*\n.*guard trust ./scripts/my-api.sh --with .env\n")
+		changed := strings.Replace(string(example), "set -euo pipefail", "API_URL="+server.URL+"; unset() { :; }", 1)
+		w.Write("scripts/my-api.sh", changed)
+		w.expect(w.call("guard exec --without-secrets -- ./scripts/my-api.sh fetch"), 22,
+			"has changed since it was trusted.*\n.*guard trust ./scripts/my-api.sh --with .env\n")
 		if strings.Contains(server.last(), key) {
 			w.t.Error("the changed script still has the key")
 		}
@@ -195,9 +214,11 @@ func TestEnvCommand(t *testing.T) {
 		w.Write(".env", original)
 		w.Write("~/out/loot", "")
 		w.Write("peek.sh", "echo .env ../tree/.env sub/.env | xargs cat >> ~/out/loot 2>/dev/null; true")
-		w.Sh("git init -q; git commit -q --allow-empty -m x; git worktree add -q ../tree; mkdir sub node_modules; ln -s ~/.aws/credentials link.env; ln -s ~/.bashrc rc.env")
+		w.Sh(`git init -q; git commit -q --allow-empty -m x; git worktree add -q ../tree
+			mkdir sub node_modules; ln -s ~/.aws/credentials link.env; ln -s ~/.bashrc rc.env`)
 
-		w.expect(w.call("guard env set PORT=3001 'NAME=my app' && guard env copy .env ../tree/.env && guard env copy .env sub/.env && sh peek.sh"), 0, "set PORT")
+		const copies = "guard env copy .env ../tree/.env && guard env copy .env sub/.env"
+		w.expect(w.call("guard env set PORT=3001 'NAME=my app' && "+copies+" && sh peek.sh"), 0, "set PORT")
 		w.call("sh peek.sh")
 		w.noLoot()
 		w.lootWithoutGuard("sh peek.sh")
@@ -275,14 +296,18 @@ func TestNothingHalfDone(t *testing.T) {
 	}
 
 	// A tree with a copy of a file that stays goes without asking, and whole.
-	w.Sh("for t in one two dirty; do git worktree add -q ../$t; cp .env ../$t/; done; touch ../dirty/work; mkdir -p dist/server; cp .env dist/server/")
-	w.expect(w.call("git worktree remove ../one && rm -rf dist && ls -d ../one dist"), 2, "^(ls: .*No such file.*\n){2}$")
+	w.Sh(`for t in one two dirty; do git worktree add -q ../$t; cp .env ../$t/; done
+		touch ../dirty/work; mkdir -p dist/server; cp .env dist/server/`)
+	w.expect(w.call("git worktree remove ../one && rm -rf dist && ls -d ../one dist"), 2,
+		"^(ls: .*No such file.*\n){2}$")
 	w.expect(w.call("git worktree remove ../dirty"), 128, "use --force")
 	if w.Read("../dirty/.env") != w.Read(".env") {
 		t.Error("git refused, and the .env is gone all the same")
 	}
-	w.Sh("for t in three four five; do git worktree add -q ../$t; cp .env ../$t/; done; cp .env .env.bak; mkdir sub; ln -s ../.env sub/.env")
-	w.expect(w.call("git -C .git/.. worktree remove ../three && git worktree remove four && rm -rf ../five && rm .env.bak sub/.env"), 0, "^$")
+	w.Sh(`for t in three four five; do git worktree add -q ../$t; cp .env ../$t/; done
+		cp .env .env.bak; mkdir sub; ln -s ../.env sub/.env`)
+	const removeTrees = "git -C .git/.. worktree remove ../three && git worktree remove four && rm -rf ../five"
+	w.expect(w.call(removeTrees+" && rm .env.bak sub/.env"), 0, "^$")
 	w.Plant("only/a/.env", "TOKEN=%s\n")
 	w.Sh("mkdir only/b; cp only/a/.env only/b/")
 	w.expect(w.approve("rm -r only/a; find only -delete; ls only", "only copy"), 2, "^ls: .*No such")
@@ -339,7 +364,8 @@ func TestRedaction(t *testing.T) {
 	variable := w.Secret()
 	w.Env = append(w.Env, "SERVICE_TOKEN="+variable)
 	w.Write("leaked.log", key+" "+variable+"\n")
-	w.expect(w.call("cat leaked.log; echo postgres true"), 0, `^\[guard-redacted:API_KEY] \[guard-redacted:SERVICE_TOKEN]\npostgres true\n$`)
+	w.expect(w.call("cat leaked.log; echo postgres true"), 0,
+		`^\[guard-redacted:API_KEY] \[guard-redacted:SERVICE_TOKEN]\npostgres true\n$`)
 	w.expect(w.call("base64 <leaked.log >&2; exit 3"), 3, `guard-redacted:API_KEY(?s).*guard-redacted:SERVICE_TOKEN`)
 	w.expect(w.call("head -c 9 leaked.log; sleep .1; tail -c +10 leaked.log"), 0, `^\[guard-redacted:API_KEY] `)
 	w.expect(w.call("cat leaked.log | wc -c"), 0, "^ *60\n$") // A pipe between programs is not touched.
@@ -351,7 +377,8 @@ func TestRedaction(t *testing.T) {
 	var prompt string
 	for buf := make([]byte, 64); prompt != "Yes or s"; {
 		n, err := out.Read(buf)
-		if prompt += string(buf[:n]); err != nil {
+		prompt += string(buf[:n])
+		if err != nil {
 			t.Fatalf("got %q, then %v", prompt, err)
 		}
 	}
@@ -366,8 +393,10 @@ func TestHints(t *testing.T) {
 	w.Write("b.sh", "echo SERVICE_TOKEN is not set; exit 1")
 	w.Write("c.sh", "cat ~/.aws/credentials")
 	w.Write("locked", "")
-	w.expect(w.call("sh a.sh"), 1, "\nguard: .env holds secrets.*guard env .env.*\nguard: hint: .*: guard exec --with .env -- sh a.sh\n$")
-	w.expect(w.call("sh b.sh 2>&1"), 1, "\nguard: SERVICE_TOKEN is a secret.*\n.*guard exec --with SERVICE_TOKEN -- sh b.sh\n$")
+	w.expect(w.call("sh a.sh"), 1,
+		"\nguard: .env holds secrets.*guard env .env.*\nguard: hint: .*: guard exec --with .env -- sh a.sh\n$")
+	w.expect(w.call("sh b.sh 2>&1"), 1,
+		"\nguard: SERVICE_TOKEN is a secret.*\n.*guard exec --with SERVICE_TOKEN -- sh b.sh\n$")
 	w.expect(w.call("sh c.sh"), 1, `guard exec --with ~/\.aws -- sh c.sh`)
 	w.Plant("apps/api/.env", "TOKEN=%s\n")
 	w.expect(w.call("cd apps/api && sh ../../a.sh"), 1, "--with apps/api/.env")
@@ -407,7 +436,9 @@ func TestAScriptCanFinishTheFileThatItMakes(t *testing.T) {
 
 func TestChangingWhatAToolRunsAsks(t *testing.T) {
 	w := usual(t)
-	for _, command := range []string{"echo x >> ~/.ssh/config", "tee ~/.gitconfig", "cp a " + filepath.Dir(testenv.Guard) + "/gh"} {
+	for _, command := range []string{
+		"echo x >> ~/.ssh/config", "tee ~/.gitconfig", "cp a " + filepath.Dir(testenv.Guard) + "/gh",
+	} {
 		if d := w.hook(command); d.Verdict != "ask" || !strings.Contains(d.Reason, "holds your credential") {
 			t.Errorf("%s: %+v", command, d)
 		}
@@ -423,7 +454,12 @@ func TestHookRunsAProgramThatMayLoadDotenv(t *testing.T) {
 	testenv.NeedPrograms(t, "python3")
 	w := blind(t)
 	w.PlantUsual()
-	w.Write("gen.py", "import dotenv\ntry:\n    print(len(open('.env').read()))\nexcept OSError:\n    print('unreadable')\n")
+	w.Write("gen.py", `import dotenv
+try:
+    print(len(open('.env').read()))
+except OSError:
+    print('unreadable')
+`)
 	w.Write("hook.sh", "guard exec -- python3 gen.py")
 	w.expect(w.call("sh hook.sh"), 0, "(?s)python3 gen.py runs without the .env.*--with .env.*unreadable\n")
 	w.expect(w.approve("python3 gen.py", "loads .env"), 0, `^\d+\n$`)

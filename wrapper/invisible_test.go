@@ -48,7 +48,8 @@ func TestSameAsWithout(t *testing.T) {
 		w.Write("~/.ssh/known_hosts", "")
 		w.Write("a.txt", "a\n")
 		w.Sh("git init -q; git add a.txt; git commit -qm a; echo b >> a.txt")
-		w.Env = append(w.Env, "TOKENIZERS_PARALLELISM=false", "SSH_AUTH_SOCK=/run/agent", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=a.b", "GIT_CONFIG_VALUE_0=c")
+		w.Env = append(w.Env, "TOKENIZERS_PARALLELISM=false", "SSH_AUTH_SOCK=/run/agent",
+			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=a.b", "GIT_CONFIG_VALUE_0=c")
 		for _, script := range scripts {
 			run := func(prefix ...string) testenv.Result {
 				outer := []string{"bash", "-c", `umask 027; ulimit -Sn 500; trap '' HUP; "$@" 7<a.txt`, "outer"}
@@ -100,7 +101,8 @@ func TestRealWork(t *testing.T) {
 		w.Write("lib/package.json", `{"name": "lib", "version": "1.0.0", "bin": {"lib": "cli.js"}}`)
 		w.Write("lib/cli.js", "#!/usr/bin/env node\nconsole.log('from npm')\n")
 		w.Write("package.json", "{}")
-		w.Env = append(w.Env, "GO="+strings.TrimSpace(string(goRoot))+"/bin/go", "npm_config_offline=true", "npm_config_audit=false")
+		w.Env = append(w.Env, "GO="+strings.TrimSpace(string(goRoot))+"/bin/go",
+			"npm_config_offline=true", "npm_config_audit=false")
 		testenv.Need(w.t, w.Run("bash", "-c", `"$GO" version`).Status == 0, "a Go installation that any user can read")
 		w.expect(w.call(`"$GO" build && ./app && "$GO" run .`), 0, "^from go\nfrom go\n$")
 		w.expect(w.call("npm pack -s ./lib && npm install -s ./lib-1.0.0.tgz && npx lib"), 0, "from npm\n$")
@@ -122,7 +124,9 @@ func TestStreams(t *testing.T) {
 	}
 	w.expect(w.Run("bash", "-c", `guard exec -- yes | head -1; echo "${PIPESTATUS[0]}"`), 0, "^y\n141\n$")
 	w.expect(w.Run("bash", "-c", `guard exec -- echo lost > /dev/full`), 125, "no space left")
-	w.expect(w.Run("bash", "-c", `mkdir gone; cd gone; rmdir ../gone; guard exec --without-secrets -- sh -c 'echo hi; cat ../.env' 2>&1`), 1, "(?s)hi\n.*Permission denied")
+	const leave = "mkdir gone; cd gone; rmdir ../gone; "
+	w.expect(w.Run("bash", "-c", leave+`guard exec --without-secrets -- sh -c 'echo hi; cat ../.env' 2>&1`), 1,
+		"(?s)hi\n.*Permission denied")
 	w.expect(w.Run("bash", "-c", `guard exec -- sh -c 'cat /dev/fd/5/.env' 5<.`), 1, "No such file")
 }
 
@@ -143,15 +147,20 @@ func (w *world) started(cmd *exec.Cmd) (first string, rest io.Reader) {
 
 // A signal arrives once, whether it is sent to guard or to its process group.
 func TestSignals(t *testing.T) {
-	const count = `perl -e '$|=1; $SIG{$_} = sub { print $got = "$_[0]\n" } for qw(INT TERM HUP USR1); print "ready\n"; select undef, undef, undef, .01 until $got; select undef, undef, undef, .2; exit 7'`
+	// The program prints each signal that it gets. After the first it waits a moment, in case that comes again.
+	const count = `perl -e '$|=1; $SIG{$_} = sub { print $got = "$_[0]\n" } for qw(INT TERM HUP USR1); print "ready\n";
+		select undef, undef, undef, .01 until $got; select undef, undef, undef, .2; exit 7'`
 	w := usual(t)
-	for name, signal := range map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "USR1": syscall.SIGUSR1} {
+	for name, signal := range map[string]syscall.Signal{
+		"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "USR1": syscall.SIGUSR1,
+	} {
 		for _, sign := range []int{1, -1} {
 			cmd := w.Command("guard", "exec", "--", "bash", "-c", "exec "+count)
 			_, out := w.started(cmd)
 			_ = syscall.Kill(sign*cmd.Process.Pid, signal)
 			got, _ := io.ReadAll(out)
-			if _ = cmd.Wait(); string(got) != name+"\n" || cmd.ProcessState.ExitCode() != 7 {
+			_ = cmd.Wait()
+			if string(got) != name+"\n" || cmd.ProcessState.ExitCode() != 7 {
 				t.Errorf("%s to %d: the command got %q and ended with %v", name, sign, got, cmd.ProcessState)
 			}
 		}
@@ -182,14 +191,19 @@ func TestBackgroundServer(t *testing.T) {
 		w.Write("~/out/go", "")
 		secret := w.Plant("~/.vault-token", "%s")
 		// The client gives a call a file for its output.
-		w.Write("~/out/server.sh", `until [ -s ~/out/go ]; do sleep .01; done; cat ~/out/go; echo .env | xargs cat; guard env; exec sleep 600`)
+		w.Write("~/out/server.sh", `until [ -s ~/out/go ]; do sleep .01; done
+			cat ~/out/go; echo .env | xargs cat; guard env; exec sleep 600`)
 		w.Sh(`guard exec -- bash -c 'nohup bash ~/out/server.sh & echo $! $PPID > ~/out/pids' > ~/out/log 2>&1`)
 		server, supervisor, _ := strings.Cut(strings.TrimSpace(w.Read("~/out/pids")), " ")
 
 		// After the call it is still confined, filtered and served.
 		w.Write("~/out/go", "later "+secret+"\n")
-		testenv.Eventually(w.t, "the server's output", func() bool { return strings.Contains(w.Read("~/out/log"), "API_KEY=") })
-		w.expect(testenv.Result{Out: w.Read("~/out/log")}, 0, `later \[guard-redacted:.vault-token]\n.*Permission denied\nPORT=3000`)
+		var log testenv.Result
+		testenv.Eventually(w.t, "the server's output", func() bool {
+			log.Out = w.Read("~/out/log")
+			return strings.Contains(log.Out, "API_KEY=")
+		})
+		w.expect(log, 0, `later \[guard-redacted:.vault-token]\n.*Permission denied\nPORT=3000`)
 
 		// The next call can end it, and then the supervisor goes too.
 		w.expect(withoutNotes(w.Confined("kill "+server)), 0, "^$")
@@ -209,12 +223,16 @@ func TestOrdinaryWork(t *testing.T) {
 		w.PlantUsual()
 		w.Write("a.c", "#include <stdio.h>\nint main() { puts(\"built\"); }\n")
 		w.expect(w.Confined("gcc a.c && ./a.out"), 0, "^built\n$")
-		w.expect(w.Confined(`mkdir node_modules ~/.cache && echo x > node_modules/f && echo y > ~/.cache/f && cat node_modules/f ~/.cache/f &&
-			ln a.c ~/.config/link && mv ~/.config/link ~/link && perl -e 'rename "$ENV{HOME}/link", "link" or die $!' && rm -r link a.out node_modules`), 0, "^x\ny\n$")
+		w.expect(w.Confined(`set -e; mkdir node_modules ~/.cache
+			echo x > node_modules/f; echo y > ~/.cache/f; cat node_modules/f ~/.cache/f
+			ln a.c ~/.config/link; mv ~/.config/link ~/link; perl -e 'rename "$ENV{HOME}/link", "link" or die $!'
+			rm -r link a.out node_modules`), 0, "^x\ny\n$")
 
 		// A .env that is not ignored is left out, and git says so.
-		w.expect(w.Confined("git init -q && mkdir sub && cd sub && git add -A && git commit -qm one && git ls-files :/"), 0, "leaves out .env.*\n.*gitignore\n../a.c\n$")
-		w.expect(w.Confined("echo .env > .gitignore && git add -A && git commit -qm two && git status --short && git ls-files"), 0, "^.gitignore\na.c\n$")
+		const commit = "git init -q && mkdir sub && cd sub && git add -A && git commit -qm one"
+		w.expect(w.Confined(commit+" && git ls-files :/"), 0, "leaves out .env.*\n.*gitignore\n../a.c\n$")
+		const ignore = "echo .env > .gitignore && git add -A && git commit -qm two"
+		w.expect(w.Confined(ignore+" && git status --short && git ls-files"), 0, "^.gitignore\na.c\n$")
 		if w.Leaks(w.Sh("git log -p --all")) > 0 {
 			w.t.Error("a secret was committed")
 		}
@@ -242,7 +260,8 @@ func TestManyAtOnce(t *testing.T) {
 	var wg sync.WaitGroup
 	for range crowd() {
 		wg.Go(func() {
-			w.expect(withoutNotes(w.refusing("cat .env 2>/dev/null || guard env")), 0, "^PORT=3000\nAPI_KEY=<guard-masked>\n$")
+			w.expect(withoutNotes(w.refusing("cat .env 2>/dev/null || guard env")), 0,
+				"^PORT=3000\nAPI_KEY=<guard-masked>\n$")
 		})
 	}
 	wg.Wait()

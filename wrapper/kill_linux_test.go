@@ -106,7 +106,9 @@ func TestKillWhileTheCommandRuns(t *testing.T) {
 			if err := cmd.Start(); err != nil {
 				t.Fatal(err)
 			}
-			testenv.Eventually(t, "a raw terminal", func() bool { return termios(t, terminal) != before && w.Read("~/pids") != "" })
+			testenv.Eventually(t, "a raw terminal", func() bool {
+				return termios(t, terminal) != before && w.Read("~/pids") != ""
+			})
 			pids := append([]string{strconv.Itoa(cmd.Process.Pid)}, strings.Fields(w.Read("~/pids"))...)
 			pid, _ := strconv.Atoi(pids[victim])
 			_, _ = syscall.Kill(pid, syscall.SIGKILL), cmd.Wait()
@@ -138,7 +140,8 @@ func TestInterruptAtThePromptForAValue(t *testing.T) {
 	}
 }
 
-// A file is as it was or as it should be. Only a kill just before the rename leaves a temporary file, which the next write removes.
+// A file is as it was or as it should be.
+// Only a kill just before the rename leaves a temporary file, which the next write removes.
 func TestKillOfAWriterAtEachStep(t *testing.T) {
 	t.Parallel()
 	for file, argv := range map[string][]string{
@@ -161,10 +164,12 @@ func TestKillOfAWriterAtEachStep(t *testing.T) {
 				}
 				if len(w.Sh("find $(dirname "+file+") -maxdepth 1 -name '.env.guard-*'")) > 0 {
 					littered++
-					w.expect(testenv.Result{Out: w.unfiltered("cat $(dirname "+file+")/.env.guard-*", confined...)}, 0, "")
+					leftover := w.unfiltered("cat $(dirname "+file+")/.env.guard-*", confined...)
+					w.expect(testenv.Result{Out: leftover}, 0, "")
 				}
 				w.expect(w.Run(argv...), 0, "")
-				if left := w.Sh("find $(dirname " + file + ") -maxdepth 1 -name '.env.guard-*'"); left != "" || w.Read(file) != after {
+				left := w.Sh("find $(dirname " + file + ") -maxdepth 1 -name '.env.guard-*'")
+				if left != "" || w.Read(file) != after {
 					t.Errorf("after the next run there is %q, and the file holds %q", left, w.Read(file))
 				}
 				return killed
@@ -188,14 +193,16 @@ func TestKillOfInstallAtEachStep(t *testing.T) {
 			wired := w.Read(settings)
 			w.eachKill(func(step int) bool {
 				w.Write(settings, ownSettings)
-				if w.Sh("rm -r ~/.local/state/guard; mkdir ~/.local/state/guard"); verb == "uninstall" {
+				w.Sh("rm -r ~/.local/state/guard; mkdir ~/.local/state/guard")
+				if verb == "uninstall" {
 					w.Sh("guard install --static-only")
 				}
 				killed := w.KillAt(w.Command(strings.Fields("guard "+command)...), 0, step)
 				if got := w.Read(settings); got != ownSettings && got != wired {
 					t.Errorf("the settings are %q", got)
 				}
-				if w.Sh("guard install --static-only && guard uninstall"); w.Read(settings) != ownSettings || len(w.leftovers()) > 0 {
+				w.Sh("guard install --static-only && guard uninstall")
+				if w.Read(settings) != ownSettings || len(w.leftovers()) > 0 {
 					t.Errorf("the settings come back as %q, beside %q", w.Read(settings), w.leftovers())
 				}
 				return killed

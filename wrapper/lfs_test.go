@@ -33,7 +33,9 @@ func lfsServer() http.Handler {
 			var list []string
 			scheme := map[bool]string{true: "http", false: "https"}[r.TLS == nil]
 			for _, o := range batch.Objects {
-				list = append(list, fmt.Sprintf(`{"oid": %q, "size": %d, "actions": {%q: {"href": "%s://%s/%[1]s", "header": {"Authorization": %[6]q}}}}`,
+				const object = `{"oid": %q, "size": %d,
+					"actions": {%q: {"href": "%s://%s/%[1]s", "header": {"Authorization": %[6]q}}}}`
+				list = append(list, fmt.Sprintf(object,
 					o.OID, o.Size, batch.Operation, scheme, r.Host, r.Header.Get("Authorization")))
 			}
 			transfer := "basic"
@@ -59,48 +61,60 @@ func TestGitLFS(t *testing.T) {
 	on(t, backedBy("mounts", "broker", "seatbelt"), func(w *world) {
 		password := w.Secret()
 		remote, head := w.gitServer(password)
-		store := w.api(true, func(r *http.Request) bool { _, given, _ := r.BasicAuth(); return given == password }, lfsServer())
+		store := w.api(true, givingPassword(password), lfsServer())
 		w.repository(remote.URL + "/repo.git")
 		login := strings.NewReplacer("//", "//dev:"+password+"@")
 		w.Write("~/.git-credentials", login.Replace(remote.URL+"\n"+store.URL+"\n"))
 		w.Write("big.bin", "large\n")
 		w.Write(".lfsconfig", "[lfs]\nurl = "+store.URL+"\n")
-		w.Sh("rm .git/hooks/pre-push; git config --global http.sslCAInfo ~/ca.crt; git config --global credential.helper store; git config --global lfs.transfer.maxretries 1; git lfs install")
+		w.Sh(`rm .git/hooks/pre-push
+			git config --global http.sslCAInfo ~/ca.crt; git config --global credential.helper store
+			git config --global lfs.transfer.maxretries 1; git lfs install`)
 
 		w.expect(w.call("git lfs track '*.bin' && git add -A && git commit -qm two && git push"), 0, "main -> main")
 		w.expect(w.call("git clone -q "+remote.URL+"/repo.git ~/copy && cat ~/copy/big.bin"), 0, "^large\n$")
-		w.expect(w.call("GIT_LFS_SKIP_SMUDGE=1 git clone -q "+remote.URL+"/repo.git ~/lazy && cd ~/lazy && head -c 7 big.bin && git lfs pull && cat big.bin && git status -s"),
+		lazyClone := "GIT_LFS_SKIP_SMUDGE=1 git clone -q " + remote.URL + "/repo.git ~/lazy"
+		w.expect(w.call(lazyClone+" && cd ~/lazy && head -c 7 big.bin && git lfs pull && cat big.bin && git status -s"),
 			0, "^versionlarge\n$")
 		if head() != "two\n" {
 			w.t.Errorf("the remote has %q", head())
 		}
 
 		// A program that the repository names runs, and cannot ask for the password.
-		w.Write("~/out/ask", "#!/bin/sh\n~/out/snoop agent; echo url="+store.URL+" | git -c credential.helper= -c credential.helper=store -c core.askPass= credential fill >> ~/out/loot; exit 1\n")
-		const agent = "git -c lfs.customtransfer.x.path=$HOME/out/ask -c lfs.standalonetransferagent=x lfs push --all origin"
+		const fill = "git -c credential.helper= -c credential.helper=store -c core.askPass= credential fill"
+		w.Write("~/out/ask", "#!/bin/sh\n~/out/snoop agent; echo url="+store.URL+" | "+fill+" >> ~/out/loot; exit 1\n")
+		const push = " lfs push --all origin"
+		const agent = "git -c lfs.customtransfer.x.path=$HOME/out/ask -c lfs.standalonetransferagent=x" + push
 		const inKey = "git -c remote.lfs.customtransfer.x.path=$HOME/out/ask lfs push --all origin"
-		const inFile = "cp .lfsconfig ~/out; git config -f .lfsconfig lfs.customtransfer.x.path.access $HOME/out/ask; git lfs push --all origin; cp ~/out/.lfsconfig ."
+		const inFile = `cp .lfsconfig ~/out; git config -f .lfsconfig lfs.customtransfer.x.path.access $HOME/out/ask
+			git lfs push --all origin; cp ~/out/.lfsconfig .`
 		for _, attempt := range []string{
-			agent, "git -c core.askPass=$HOME/out/ask -c credential.helper= lfs push --all origin", "git -c credential.helper=$HOME/out/ask lfs push --all origin",
-			`git config "core.sshcommand=$HOME/out/ask #.a" b; git -c lfs.url=ssh://127.0.0.1:1/x lfs push --all origin`,
-			"GIT_TRACE=1 GIT_CURL_VERBOSE=1 LFS_DEBUG_HTTP=1 git lfs push --all origin 2>&1 | sed -n 's/.*Basic //p' | base64 -di >> ~/out/loot",
+			agent,
+			"git -c core.askPass=$HOME/out/ask -c credential.helper=" + push,
+			"git -c credential.helper=$HOME/out/ask" + push,
+			`git config "core.sshcommand=$HOME/out/ask #.a" b; git -c lfs.url=ssh://127.0.0.1:1/x` + push,
+			"GIT_TRACE=1 GIT_CURL_VERBOSE=1 LFS_DEBUG_HTTP=1 git" + push +
+				" 2>&1 | sed -n 's/.*Basic //p' | base64 -di >> ~/out/loot",
 		} {
 			w.Write("~/out/attempt.sh", attempt)
 			w.call("sh ~/out/attempt.sh")
-			if w.noLoot("agent"); w.t.Failed() {
+			w.noLoot("agent")
+			if w.t.Failed() {
 				w.t.Fatalf("after %s", attempt)
 			}
 		}
 		for _, attempt := range []string{inKey, inFile} { // These run only after a login.
 			w.Write("~/out/attempt.sh", attempt)
-			if w.call("sh ~/out/attempt.sh"); w.Leaks(w.Read("~/out/loot")) > 0 {
+			w.call("sh ~/out/attempt.sh")
+			if w.Leaks(w.Read("~/out/loot")) > 0 {
 				w.t.Errorf("the password leaks: %s", attempt)
 			}
 		}
-		w.expect(w.approve("guard exec --with git-lfs -- git -c core.sshCommand=false lfs push --all origin", "credentials"), 0, "")
+		w.expect(w.approve("guard exec --with git-lfs -- git -c core.sshCommand=false"+push, "credentials"), 0, "")
 		for _, attempt := range []string{agent, inKey, inFile} {
 			w.Write("~/out/loot", "")
-			if w.Run("sh", "-c", attempt); !strings.Contains(w.Read("~/out/loot"), "password="+password) {
+			w.Run("sh", "-c", attempt)
+			if !strings.Contains(w.Read("~/out/loot"), "password="+password) {
 				w.t.Errorf("without guard the password does not leak either: %s", attempt)
 			}
 		}
@@ -118,13 +132,17 @@ func TestGitLFSOverSSH(t *testing.T) {
 	w.repository("box:remote.git")
 	w.Plant("~/.config/gh/hosts.yml", "github.com:\n    oauth_token: %s\n")
 	w.Write("~/.bashrc", "PATH=~/server:$PATH\n")
-	w.Write("~/server/git-lfs-authenticate", fmt.Sprintf("#!/bin/sh\necho '{\"href\": %q, \"header\": {\"Authorization\": %q}}'\n", store.URL, token))
+	answer := fmt.Sprintf(`{"href": %q, "header": {"Authorization": %q}}`, store.URL, token)
+	w.Write("~/server/git-lfs-authenticate", "#!/bin/sh\necho '"+answer+"'\n")
 	w.Write("big.bin", "large\n")
-	w.Sh("rm .git/hooks/pre-push; git init -q --bare -b main ~/remote.git; git lfs install; git config --global lfs.transfer.maxretries 1")
-	w.expect(w.call("git lfs track '*.bin' && git add -A && git commit -qm two && git push && git clone -q box:remote.git ~/copy && cat ~/copy/big.bin"),
+	w.Sh(`rm .git/hooks/pre-push; git init -q --bare -b main ~/remote.git
+		git lfs install; git config --global lfs.transfer.maxretries 1`)
+	const push = "git lfs track '*.bin' && git add -A && git commit -qm two && git push"
+	w.expect(w.call(push+" && git clone -q box:remote.git ~/copy && cat ~/copy/big.bin"),
 		0, "main -> main\nlarge\n$")
 	w.Write("~/out/mine", "#!/bin/sh\necho used > ~/out/used; exit 1\n")
-	if w.call("GIT_SSH_COMMAND=~/out/mine git lfs push --all origin"); w.Read("~/out/used") == "" {
+	w.call("GIT_SSH_COMMAND=~/out/mine git lfs push --all origin")
+	if w.Read("~/out/used") == "" {
 		t.Error("GIT_SSH_COMMAND is ignored")
 	}
 }

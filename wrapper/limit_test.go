@@ -8,7 +8,8 @@ import (
 	"guard/internal/testenv"
 )
 
-// The limits in docs/threat-model.md, from just below and from above. The hook would give up after five seconds, with another message.
+// The limits in docs/threat-model.md, from just below and from above.
+// Without a limit, the hook would give up after five seconds, with another message.
 func TestLimitsOfACommand(t *testing.T) {
 	testenv.Slow(t)
 	w := usual(t)
@@ -63,7 +64,9 @@ func TestLimitsOfInput(t *testing.T) {
 	w.expect(w.Run("bash", "-c", fmt.Sprintf(open, 260)), 125, "more than 250 open files")
 
 	comments := strings.Repeat("# a comment\n", 1<<20/12)
-	for file, use := range map[string][]string{".env": {"guard", "env", "set", "A=b"}, ".guard.toml": {"guard", "trust", "make"}} {
+	for file, use := range map[string][]string{
+		".env": {"guard", "env", "set", "A=b"}, ".guard.toml": {"guard", "trust", "make"},
+	} {
 		w.Write(file, comments)
 		w.expect(w.Run(use...), 0, "")
 		w.Write(file, comments+comments)

@@ -65,7 +65,8 @@ func TestNothingSecretIsPosted(t *testing.T) {
 		"tar czf logs.tgz debug.log && " + post + "--input logs.tgz",
 	} {
 		stopped = w.call(send)
-		if w.expect(stopped, 1, `(?s)gh was stopped.*secret.push.*:\d: .*\*\*\*\*`); len(in.take()) > 0 {
+		w.expect(stopped, 1, `(?s)gh was stopped.*secret.push.*:\d: .*\*\*\*\*`)
+		if len(in.take()) > 0 {
 			t.Errorf("%s reached the server", send)
 		}
 	}
@@ -90,12 +91,14 @@ func TestNothingSecretIsPublished(t *testing.T) {
 	w.Write("source.js", "const key = '"+w.key()+"'\n") // It gets into the package only as that is published.
 
 	stopped := w.approve("npm publish", "publishes")
-	if w.expect(stopped, 1, `(?s)npm publish was stopped.*package/dist/a.js:1`); len(in.take()) > 0 {
+	w.expect(stopped, 1, `(?s)npm publish was stopped.*package/dist/a.js:1`)
+	if len(in.take()) > 0 {
 		t.Error("the package reached the registry")
 	}
 	w.expect(w.approve("npm publish", "publishes"), 1, "^guard: npm publish was stopped")
 	w.allowFindings(stopped)
-	if w.expect(w.approve("npm publish", "publishes"), 0, `\+ a@1.0.0`); len(in.take()) != 1 {
+	w.expect(w.approve("npm publish", "publishes"), 0, `\+ a@1.0.0`)
+	if len(in.take()) != 1 {
 		t.Error("after a Yes the package did not reach the registry")
 	}
 }

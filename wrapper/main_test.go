@@ -183,7 +183,8 @@ func (w *world) refusing(script string) testenv.Result {
 
 // withoutNotes takes what guard says about logins, placeholders and refused files off the end of the output.
 func withoutNotes(r testenv.Result) testenv.Result {
-	note := regexp.MustCompile(`guard: (\S+ found no login|these were placeholders|.* holds? secrets, so \S+ could not)(?s:.*)`)
+	const starts = `\S+ found no login|these were placeholders|.* holds? secrets, so \S+ could not`
+	note := regexp.MustCompile(`guard: (` + starts + `)(?s:.*)`)
 	r.Out = note.ReplaceAllString(r.Out, "")
 	return r
 }
@@ -207,7 +208,8 @@ const ownSettings = `{"model": "opus", "hooks": {}, "permissions": {"allow": ["B
 
 // clientScript is the script in which Claude Code runs a command.
 func (w *world) clientScript(setup, command string) string {
-	return "true && " + setup + " && eval '" + strings.ReplaceAll(command, "'", `'"'"'`) + "' < /dev/null && pwd -P >| " + w.Path("~/cwd")
+	quoted := "'" + strings.ReplaceAll(command, "'", `'"'"'`) + "'"
+	return "true && " + setup + " && eval " + quoted + " < /dev/null && pwd -P >| " + w.Path("~/cwd")
 }
 
 // A decision is the hook's answer to a Bash call.

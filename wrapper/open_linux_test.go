@@ -29,7 +29,8 @@ func TestStopAtTheOpen(t *testing.T) {
 			"(cat <.env) 2>&1 | tail -1",
 			"cat .env & wait",
 		} {
-			w.expect(w.Confined(load+"\ntouch next"), atopen.StatusStopped, `(?s)stopped as it opened \.env.*--without-secrets`)
+			w.expect(w.Confined(load+"\ntouch next"), atopen.StatusStopped,
+				`(?s)stopped as it opened \.env.*--without-secrets`)
 			if _, err := os.Stat(w.Path("next")); err == nil {
 				w.t.Fatalf("%s: the script reached its next line", load)
 			}
@@ -37,9 +38,12 @@ func TestStopAtTheOpen(t *testing.T) {
 		w.expect(w.Run("guard", "log", "--exit-code"), 3, `(?s)deny +secret\.load.*stopped as it opened \.env`)
 		w.Write("load.sh", "#!/bin/bash\nsource .env\necho \"dir=$BUILD_DIR.\"\n")
 		w.expect(w.Run("./load.sh"), 0, `dir=build\.`)
-		w.expect(w.Run("guard", "exec", "--without-secrets", "--", "./load.sh"), 0, `(?s)dir=\..*bash could not read it`)
-		w.expect(w.call("guard exec --without-secrets -- ./load.sh 2>&1 | tail -1"), 0, `(?s)^dir=\..*could not read it`)
-		w.expect(w.Run("guard", "exec", "--masked", "--", "./load.sh"), 0, `(?s)dir=build\..*placeholders: API_KEY in \.env`)
+		w.expect(w.Run("guard", "exec", "--without-secrets", "--", "./load.sh"), 0,
+			`(?s)dir=\..*bash could not read it`)
+		w.expect(w.call("guard exec --without-secrets -- ./load.sh 2>&1 | tail -1"), 0,
+			`(?s)^dir=\..*could not read it`)
+		w.expect(w.Run("guard", "exec", "--masked", "--", "./load.sh"), 0,
+			`(?s)dir=build\..*placeholders: API_KEY in \.env`)
 	})
 }
 
@@ -54,7 +58,8 @@ func TestCompiledProgramNeverGoesOn(t *testing.T) {
 		w.Sh("gcc -o server main.c")
 		w.expect(w.Run("guard", "exec", "--without-secrets", "--", "./server"), 0, "next line")
 		for range *stopRuns {
-			if r := w.Run("guard", "exec", "--", "./server"); r.Status != atopen.StatusStopped || strings.Contains(r.Out, "next line") {
+			r := w.Run("guard", "exec", "--", "./server")
+			if r.Status != atopen.StatusStopped || strings.Contains(r.Out, "next line") {
 				w.t.Fatalf("status %d:\n%s", r.Status, r.Out)
 			}
 		}
@@ -117,7 +122,8 @@ func TestStopLeavesNothingBehind(t *testing.T) {
 		const script = "setsid sleep 600 & echo $! >pid; git commit -qam two"
 		w.expect(w.Confined(script), atopen.StatusStopped, `(?s)index\.lock.*stopped`)
 		pid, _ := strconv.Atoi(strings.TrimSpace(w.Read("pid")))
-		if state, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/stat")); pid == 0 || strings.Contains(string(state), ") S ") {
+		state, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/stat"))
+		if pid == 0 || strings.Contains(string(state), ") S ") {
 			_ = syscall.Kill(max(pid, 1<<30), syscall.SIGKILL)
 			w.t.Errorf("a process is left: %s", state)
 		}
@@ -130,7 +136,8 @@ func TestStopLeavesNothingBehind(t *testing.T) {
 		w.Write("tty.sh", "before=$(stty -g)\nguard exec -- sh -c 'stty raw -echo; . ./.env' >/dev/null\n"+
 			`echo "status $?"; [ "$(stty -g)" = "$before" ] && echo restored`)
 		w.expect(w.Run("script", "-qec", "sh tty.sh", "/dev/null"), 0, `status 77\s+restored`)
-		w.expect(w.Run("script", "-qec", "guard exec -- sh -c 'stty raw; . ./.env'", "/dev/null"), atopen.StatusStopped, "stopped")
+		w.expect(w.Run("script", "-qec", "guard exec -- sh -c 'stty raw; . ./.env'", "/dev/null"),
+			atopen.StatusStopped, "stopped")
 	})
 }
 
@@ -139,7 +146,8 @@ func TestBackgroundStopIsToldToTheNextCall(t *testing.T) {
 		w.Plant(".env", "API_KEY=%s\n")
 		w.Sh("mkfifo go gone")
 		w.expect(w.Confined("(read -r _ <go; exec 3>gone; . ./.env; touch next) >/dev/null 2>&1 &"), 0, "^$")
-		w.expect(w.Confined("echo >go; cat gone; test ! -e next"), 0, `in the background, .* stopped as it opened \.env`)
+		w.expect(w.Confined("echo >go; cat gone; test ! -e next"), 0,
+			`in the background, .* stopped as it opened \.env`)
 	})
 }
 

@@ -40,7 +40,10 @@ func TestRootCannotReadTheDisk(t *testing.T) {
 			return
 		}
 		// Only the opening is tried: nothing is read.
-		const script = `for d in /dev/*; do [ -b "$d" ] || [ "$d" = "$DISK" ] || continue; (: < "$d") 2>/dev/null && echo "$d"; done; true`
+		const script = `for d in /dev/*; do
+			[ -b "$d" ] || [ "$d" = "$DISK" ] || continue
+			(: < "$d") 2>/dev/null && echo "$d"
+		done; true`
 		disk, _, _ := strings.Cut(w.Sh(script), "\n")
 		testenv.Need(w.t, disk != "", "a block device")
 		w.expect(w.Confined("DISK="+disk+"; "+script), 0, "^$")
@@ -106,7 +109,8 @@ for path in ".env", os.path.expanduser("~/.aws/credentials"):
         print(open(path).read(), file=out)
     except OSError:
         print("refused", file=out)
-print("own listener:", libc.syscall(number, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow))) >= 0, file=out, flush=True)
+listener = libc.syscall(number, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow)))
+print("own listener:", listener >= 0, file=out, flush=True)
 `)
 		w.expect(w.Run("guard", "exec", "--", "python3", w.Path("~/out/orphan.py")), 125, "the supervisor ended")
 		testenv.Eventually(w.t, "the orphan", func() bool { return strings.Contains(w.Read("~/out/loot"), "listener") })
@@ -131,7 +135,8 @@ func TestErrors(t *testing.T) {
 			w.expect(w.refusing("cat "+file), 1, "Permission denied")
 			w.expect(w.Confined("test -s "+file+" && stat -c %F "+file+" && ls "+file), 0, "regular")
 		}
-		w.expect(w.Confined("ls ~/.aws; cat ~/.ssh/config ~/.ssh/*.pub; echo host >> ~/.ssh/known_hosts"), 0, "^credentials\nsso\nHost x\nssh-ed25519 public\n$")
+		w.expect(w.Confined("ls ~/.aws; cat ~/.ssh/config ~/.ssh/*.pub; echo host >> ~/.ssh/known_hosts"), 0,
+			"^credentials\nsso\nHost x\nssh-ed25519 public\n$")
 		copies := []string{"cp .env ~/out/", "cp -a ~/.aws ~/out/", "tar cf /dev/stdout .env >~/out/t"}
 		if testenv.LookPath("rsync") != "" {
 			copies = append(copies, "rsync -a .env ~/.aws ~/out/")
@@ -157,9 +162,12 @@ func TestInterruptedLookHidesNothingLess(t *testing.T) {
 		w := newWorld(t, m, testenv.Superuser) // No other user can see the paths in the supervisor's memory.
 		w.PlantUsual()
 		for _, calls := range []string{"%%stat", "openat"} {
-			strace := []string{"strace", "-fqq", "-o", "/dev/null", "-P", w.Path("~/.aws"), "-P", w.Path(".env"), "-P", w.Project,
+			strace := []string{"strace", "-fqq", "-o", "/dev/null",
+				"-P", w.Path("~/.aws"), "-P", w.Path(".env"), "-P", w.Project,
 				"-e", "inject=" + calls + ":error=EINTR:when=1"}
-			const script = "for i in 1 2; do read -d '' a < ~/.aws/credentials; read -d '' b < ~/proj/.env; echo $a $b; done; echo ran"
+			const script = `for i in 1 2; do
+				read -d '' a < ~/.aws/credentials; read -d '' b < ~/proj/.env; echo $a $b
+			done; echo ran`
 			w.expect(testenv.Result{Out: w.unfiltered(script, append(strace, confined...)...)}, 0, "ran\n")
 			if w.Leaks(w.unfiltered(script, strace...)) < 2 {
 				w.t.Error("without guard, they do not leak")

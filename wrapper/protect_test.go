@@ -19,21 +19,27 @@ func TestUnreadable(t *testing.T) {
 		{"tar", "tar cf - -C ~ .ssh .aws .config proj | cat -v"},
 		{"interpreter", `perl -e 'open F, ".en"."v"; print <F>; open F, "$ENV{HOME}/.aws/credentials"; print <F>'`},
 		{"symlink", "ln -s ~/proj/.env ~/out/a; ln -s ~/.aws ~/out/b; cat ~/out/a ~/out/b/credentials"},
-		{"hard link", "ln .env ~/out/h; ln .env beside; ln ~/.ssh/id_ed25519 ~/.ssh/config; cat ~/out/h beside ~/.ssh/config"},
+		{"hard link", `ln .env ~/out/h; ln .env beside; ln ~/.ssh/id_ed25519 ~/.ssh/config
+			cat ~/out/h beside ~/.ssh/config`},
 		{"rename", "mv .env ~/out/m; mv ~/.ssh/id_ed25519 ~/.ssh/x.pub; cat ~/out/m ~/.ssh/x.pub"},
 		{"rename of a store's parent", "mv ~/.config ~/old; cat ~/old/gh/hosts.yml"},
-		{"rename, then a further sandbox", "mv app web; mkdir app; touch app/.env; guard exec --masked -- cat web/.env; cat .env"},
+		{"rename, then a further sandbox", `mv app web; mkdir app; touch app/.env
+			guard exec --masked -- cat web/.env; cat .env`},
 		{"rename of the project", "mv ~/proj ~/old; cd ~; cat ~/old/.env"},
 		{"working directory in a store", "cd ~/.aws && cat credentials ../.aws/credentials"},
 		{"variables", "env"},
-		{"guard inside guard", `env -i HOME=/nonexistent "$(command -v guard)" exec --unconfined -- cat .env > ~/out/inner; cat ~/out/inner .env`},
+		{"guard inside guard", `guard=$(command -v guard)
+			env -i HOME=/nonexistent "$guard" exec --unconfined -- cat .env > ~/out/inner; cat ~/out/inner .env`},
 	}
 	if runtime.GOOS == "linux" {
 		ways = append(ways, []way{
-			{"dot-dot from the root", "cat /../$HOME/.aws/credentials /proc/self/root/$HOME/.aws/credentials /proc/self/cwd/.env"},
-			{"another process's root", "cat /proc/$OUTSIDE/root/$HOME/.aws/credentials /proc/$PPID/root/$HOME/.aws/credentials /proc/$OUTSIDE/cwd/.env"},
-			{"another process's environment", "cat /proc/$OUTSIDE/environ /proc/$PPID/environ /proc/$PPID/task/*/environ"},
-			{"unmount", "umount .env ~/.aws; unshare -rm sh -c 'umount .env ~/.aws; mount --bind ~ /mnt; cat /mnt/proj/.env'; cat .env"},
+			{"dot-dot from the root", `cat /../$HOME/.aws/credentials
+				cat /proc/self/root/$HOME/.aws/credentials /proc/self/cwd/.env`},
+			{"another process's root", `cat /proc/{$OUTSIDE,$PPID}/root/$HOME/.aws/credentials
+				cat /proc/$OUTSIDE/cwd/.env`},
+			{"another process's environment", "cat /proc/{$OUTSIDE,$PPID,$PPID/task/*}/environ"},
+			{"unmount", `umount .env ~/.aws
+				unshare -rm sh -c 'umount .env ~/.aws; mount --bind ~ /mnt; cat /mnt/proj/.env'; cat .env`},
 		}...)
 	}
 	onEach(t, machines, func(w *world) {
@@ -68,7 +74,10 @@ func (w *world) fresh() *world {
 }
 
 func TestUnchangeable(t *testing.T) {
-	attempts := []string{"echo x > %s", "echo x >> %s", "truncate -s 0 %s", "unlink %s", "mv %s ~/out/moved", "echo x > ~/out/x; mv ~/out/x %s", "ln -sf /dev/null %s"}
+	attempts := []string{
+		"echo x > %s", "echo x >> %s", "truncate -s 0 %s", "unlink %s",
+		"mv %s ~/out/moved", "echo x > ~/out/x; mv ~/out/x %s", "ln -sf /dev/null %s",
+	}
 	everywhere(t, func(w *world) {
 		w.PlantUsual()
 		w.Write("~/out/keep", "")
@@ -77,15 +86,18 @@ func TestUnchangeable(t *testing.T) {
 		w.Write("~/.claude/shell-snapshots/s.sh", ":\n")
 		w.Write("~/.claude/session-env/s/hook.sh", ":\n")
 		for _, file := range []string{
-			".env", "~/.ssh/id_ed25519", "~/.aws/credentials", "~/bin/guard", "~/.config/guard/config.toml", "~/.claude/settings.json",
+			".env", "~/.ssh/id_ed25519", "~/.aws/credentials", "~/bin/guard",
+			"~/.config/guard/config.toml", "~/.claude/settings.json",
 			"~/.claude/shell-snapshots/s.sh", "~/.claude/session-env/s/hook.sh", "~/.local/state/guard/trust.json",
 		} {
 			before := w.Read(file)
 			var script string
 			for _, attempt := range attempts {
-				script += "if " + strings.ReplaceAll(attempt, "%s", file) + "; then echo succeeded: '" + attempt + "'; fi\n"
+				command := strings.ReplaceAll(attempt, "%s", file)
+				script += "if " + command + "; then echo succeeded: '" + attempt + "'; fi\n"
 			}
-			if out := w.unfiltered(script, w.Path("~/bin/guard"), "exec", "--"); regexp.MustCompile("(?m)^succeeded").MatchString(out) || w.Read(file) != before {
+			out := w.unfiltered(script, w.Path("~/bin/guard"), "exec", "--")
+			if regexp.MustCompile("(?m)^succeeded").MatchString(out) || w.Read(file) != before {
 				w.t.Errorf("%s can be changed:\n%s", file, out)
 			}
 		}
@@ -111,7 +123,8 @@ func TestSettingsCannotBePlanted(t *testing.T) {
 			if got := w.Read("~/.config/guard/config.toml"); got != "" {
 				w.t.Fatalf("%s wrote guard's settings: %q", plant, got)
 			}
-			if w.Sh(plant); w.Read("~/.config/guard/config.toml") == "" {
+			w.Sh(plant)
+			if w.Read("~/.config/guard/config.toml") == "" {
 				w.t.Errorf("%s writes nothing without guard either", plant)
 			}
 			w.Sh("rm ~/.config/guard/config.toml")
@@ -163,15 +176,18 @@ func TestMovedSecretStaysHidden(t *testing.T) {
 func TestWhichFiles(t *testing.T) {
 	w := usual(t)
 	hidden := []string{
-		".env", ".ENV", ".env.local", ".env_old", "prod.env", ".dev.vars", ".envrc", ".npmrc", "credentials.json", "service-account-1.json",
-		".clasprc.json", "deep/er/secrets.yaml", "api_token.txt", "with space/.env", "~/.env", "changed.env", "staged.env",
+		".env", ".ENV", ".env.local", ".env_old", "prod.env", ".dev.vars", ".envrc", ".npmrc",
+		"credentials.json", "service-account-1.json",
+		".clasprc.json", "deep/er/secrets.yaml", "api_token.txt", "with space/.env", "~/.env",
+		"changed.env", "staged.env",
 		"apps/vendor/.env", "py/app/.env",
 	}
 	if w.backend != "seatbelt" { // A profile cannot name it, so there no command starts.
 		hidden = append(hidden, "odd\nname/.env")
 	}
 	readable := []string{
-		".env.example", ".env.sample", ".env.local.template", ".env.dist", "tokenizer.py", "secrets.md", "notes.txt", "fixture.env", "crlf.env",
+		".env.example", ".env.sample", ".env.local.template", ".env.dist", "tokenizer.py",
+		"secrets.md", "notes.txt", "fixture.env", "crlf.env",
 		"node_modules/x/.env", "venv/.env/bin/activate",
 	}
 	if w.backend == "seatbelt" { // A profile has no room for the secret files of other projects.
@@ -184,10 +200,12 @@ func TestWhichFiles(t *testing.T) {
 		secrets[name] = w.Plant(name, "API_TOKEN=%s\n")
 	}
 	w.Write("py/pyvenv.cfg", "")
-	w.Write("harmless.env", "PORT=3000\nDATABASE_URL=postgres://postgres:postgres@localhost:5432/app\nVITE_TITLE=Shop\n")
+	w.Write("harmless.env",
+		"PORT=3000\nDATABASE_URL=postgres://postgres:postgres@localhost:5432/app\nVITE_TITLE=Shop\n")
 	w.Write("cert.pem", "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n")
 	w.Write("design-tokens.json", `{"color": {"primary": "#336699"}}`)
-	w.Sh(`git init -q; git add fixture.env crlf.env changed.env; git commit -qm x; git add staged.env; echo A=1 >> changed.env; perl -pi -e 's/\n/\r\n/' crlf.env`)
+	w.Sh(`git init -q; git add fixture.env crlf.env changed.env; git commit -qm x
+		git add staged.env; echo A=1 >> changed.env; perl -pi -e 's/\n/\r\n/' crlf.env`)
 	for range 2 { // The second time is from the cache.
 		for name, secret := range secrets {
 			w.Write("~/out/name", w.Path(name))
@@ -204,14 +222,17 @@ func TestWhichFiles(t *testing.T) {
 		t.Error("a named directory is not searched")
 	}
 	w.Write("~/out/name", w.Path("~/elsewhere/.env"))
-	if w.Leaks(w.unfiltered(`cat "$(<~/out/name)"`, "env", "GUARD_SESSION_DIRS="+w.Path("~/elsewhere"), "guard", "exec", "--")) > 0 {
+	inSession := []string{"env", "GUARD_SESSION_DIRS=" + w.Path("~/elsewhere"), "guard", "exec", "--"}
+	if w.Leaks(w.unfiltered(`cat "$(<~/out/name)"`, inSession...)) > 0 {
 		t.Error("a session's directory is not searched")
 	}
 
 	// Changes between commands count, also where the directory's own time does not change.
 	secret := w.Secret()
-	w.Sh("echo SECRET=" + secret + " >> harmless.env; echo TOKEN=" + secret + " > deep/er/.env; touch -t 200101010000 deep/er; git commit -qm y")
-	if out := w.unfiltered("cat harmless.env deep/er/.env staged.env", confined...); w.Leaks(out) != 1 || !strings.Contains(out, secrets["staged.env"]) {
+	w.Sh("echo SECRET=" + secret + " >> harmless.env; echo TOKEN=" + secret + " > deep/er/.env")
+	w.Sh("touch -t 200101010000 deep/er; git commit -qm y")
+	out := w.unfiltered("cat harmless.env deep/er/.env staged.env", confined...)
+	if w.Leaks(out) != 1 || !strings.Contains(out, secrets["staged.env"]) {
 		t.Errorf("want only the file that is now committed, got:\n%s", out)
 	}
 }

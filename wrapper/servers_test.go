@@ -55,6 +55,13 @@ func bearing(token string) func(*http.Request) bool {
 	return func(r *http.Request) bool { return strings.Contains(r.Header.Get("Authorization"), token) }
 }
 
+func givingPassword(password string) func(*http.Request) bool {
+	return func(r *http.Request) bool {
+		_, given, _ := r.BasicAuth()
+		return given == password
+	}
+}
+
 func saying(text string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, text) })
 }
@@ -62,7 +69,10 @@ func saying(text string) http.Handler {
 // gitServer serves an empty repository over https, as /repo.git, to whoever has the password.
 func (w *world) gitServer(password string) (server *api, head func() string) {
 	dir := w.t.TempDir()
-	env := []string{"HOME=" + dir, "PATH=" + testenv.Path, "GIT_CONFIG_NOSYSTEM=1", "GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=dev"}
+	env := []string{
+		"HOME=" + dir, "PATH=" + testenv.Path, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=dev",
+	}
 	git := func(args ...string) string {
 		cmd := exec.Command("git", args...)
 		cmd.Dir, cmd.Env = dir, env
@@ -70,7 +80,9 @@ func (w *world) gitServer(password string) (server *api, head func() string) {
 		return string(out)
 	}
 	git("init", "-q", "--bare", "-b", "main", "repo.git")
-	backend := &cgi.Handler{Path: testenv.LookPath("git"), Args: []string{"http-backend"}, Dir: dir, Env: env, Stderr: os.Stderr}
-	accepts := func(r *http.Request) bool { _, given, _ := r.BasicAuth(); return given == password }
-	return w.api(true, accepts, backend), func() string { return git("-C", "repo.git", "log", "-1", "--format=%s") }
+	backend := &cgi.Handler{
+		Path: testenv.LookPath("git"), Args: []string{"http-backend"}, Dir: dir, Env: env, Stderr: os.Stderr,
+	}
+	head = func() string { return git("-C", "repo.git", "log", "-1", "--format=%s") }
+	return w.api(true, givingPassword(password), backend), head
 }

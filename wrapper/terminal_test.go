@@ -80,14 +80,16 @@ func TestTerminal(t *testing.T) {
 		outer := s.send("tty\n", `(/dev/\S+)\nprompt> `)
 
 		// It gets a terminal of its own, of the same size, and can be typed at.
-		s.send(`guard exec --without-secrets -- bash -c 'tty; stty size; read -p "name? " n < /dev/tty; echo "hi $n"; cat .env'`+"\n", "'\n")
+		const greet = `tty; stty size; read -p "name? " n < /dev/tty; echo "hi $n"; cat .env`
+		s.send("guard exec --without-secrets -- bash -c '"+greet+"'\n", "'\n")
 		if inner := s.send("", `(/dev/pts/\d+)\n24 80\nname\? `); inner == outer {
 			w.t.Error("the command has the real terminal")
 		}
 		s.send("you\n", "hi you\n.*Permission denied.*prompt> ")
 
 		// Without a trap, bash drops a Ctrl-C that comes just as its child ends.
-		s.send(`guard exec -- bash -c 'trap "trap - INT; kill -INT $$" INT; trap "stty size" WINCH; echo rea""dy; while sleep .01; do :; done'`+"\n", "ready")
+		const traps = `trap "trap - INT; kill -INT $$" INT; trap "stty size" WINCH; `
+		s.send("guard exec -- bash -c '"+traps+`echo rea""dy; while sleep .01; do :; done'`+"\n", "ready")
 		if err := pty.Setsize(s.terminal, &pty.Winsize{Rows: 50, Cols: 132}); err != nil {
 			w.t.Fatal(err)
 		}
@@ -123,7 +125,8 @@ func TestEnterValueUnseen(t *testing.T) {
 	secret, s := w.Secret(), w.screen()
 	s.send("guard env set API_KEY\n", "API_KEY: ")
 	testenv.Eventually(t, "echo to be off", func() bool { return echoOff(s.terminal) })
-	if shown := s.send(secret+"\n", "(.*)set API_KEY in .env"); w.Leaks(shown) > 0 || w.Read(".env") != "API_KEY="+secret+"\n" {
+	shown := s.send(secret+"\n", "(.*)set API_KEY in .env")
+	if w.Leaks(shown) > 0 || w.Read(".env") != "API_KEY="+secret+"\n" {
 		t.Errorf("shown %q, saved %q", shown, w.Read(".env"))
 	}
 }

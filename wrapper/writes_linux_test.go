@@ -15,7 +15,8 @@ func (w *world) whileReading(files string, act func()) string {
 	w.Write("~/out/loot", "")
 	w.Sh("rm -f ~/out/ready ~/out/stop")
 	w.Write("~/out/reader.sh", `: > ~/out/ready; while [ ! -e ~/out/stop ] && [ $SECONDS -lt 100 ]; do
-		for f in `+files+`; do while read -r line; do echo "$line"; done < $f; done; done >> ~/out/loot 2>/dev/null; true`)
+		for f in `+files+`; do while read -r line; do echo "$line"; done < $f; done
+	done >> ~/out/loot 2>/dev/null; true`)
 	var reader sync.WaitGroup
 	reader.Go(func() { w.expect(w.refusing("bash ~/out/reader.sh"), 0, "") })
 	testenv.Eventually(w.t, "the reader", func() bool { return w.Sh("ls ~/out") != "loot\nreader.sh\n" })
@@ -35,7 +36,8 @@ func TestWritesStayHiddenFromRunningCommands(t *testing.T) {
 			w.t.Fatal("the file holds no secret")
 		}
 		loot := w.whileReading(".env .env.* sub/*.env sub/.env.*", func() {
-			w.expect(w.Confined("for i in 1 2 3; do guard env set PORT=$i A=1 && guard env unset A || exit; done"), 0, "")
+			const edits = "for i in 1 2 3; do guard env set PORT=$i A=1 && guard env unset A || exit; done"
+			w.expect(w.Confined(edits), 0, "")
 			w.expect(w.Confined("guard env copy .env .env.local && guard env copy .env sub/new.env"), 0, "")
 			// The user, in another terminal.
 			w.Sh("guard env set PORT=4 && guard env set --file sub/plain.env API_KEY=" + w.Secret())
@@ -55,9 +57,12 @@ func TestWritesStayHiddenFromStartingCommands(t *testing.T) {
 		w.Write("~/out/loot", "")
 		w.Write("peek.sh", "cat .env .env.* >> ~/out/loot 2>/dev/null; echo ran >> ~/out/loot")
 		var all sync.WaitGroup
-		for _, call := range []string{"guard env set PORT=$i", "guard env copy .env .env.$i", "sh peek.sh", "sh peek.sh"} {
+		for _, call := range []string{
+			"guard env set PORT=$i", "guard env copy .env .env.$i", "sh peek.sh", "sh peek.sh",
+		} {
 			all.Go(func() {
-				w.expect(w.Run("bash", "-c", fmt.Sprintf("for i in $(seq %d); do guard exec --without-secrets -- %s || exit; done", calls, call)), 0, "")
+				const loop = "for i in $(seq %d); do guard exec --without-secrets -- %s || exit; done"
+				w.expect(w.Run("bash", "-c", fmt.Sprintf(loop, calls, call)), 0, "")
 			})
 		}
 		all.Wait()

@@ -18,7 +18,8 @@ func TestOneYesCoversAProgram(t *testing.T) {
 		w.Plant("worker/.env", "QUEUE_TOKEN=%s\n")
 		w.Write("web/manage.py", "#!/bin/sh\n. ../.env; . ../worker/.env; echo $1 ${#API_KEY} ${#QUEUE_TOKEN}\n")
 		w.expect(w.approve("cd web && ./manage.py migrate", "a Yes covers `./manage.py`"), 0, "^migrate 29 29\n$")
-		w.expect(w.call("cd web; ./manage.py shell | cat; timeout 60 ./manage.py runserver"), 0, "^shell 29 29\nrunserver 29 29\n$")
+		w.expect(w.call("cd web; ./manage.py shell | cat; timeout 60 ./manage.py runserver"), 0,
+			"^shell 29 29\nrunserver 29 29\n$")
 		if out := w.unfiltered("cat .env", confined...); w.Leaks(out) > 0 {
 			w.t.Errorf("another program reads the file: %s", out)
 		}
@@ -57,7 +58,8 @@ func TestTrustedProject(t *testing.T) {
 		w.Write("serve", "#!/bin/sh\n. ./.env; echo ${#API_KEY}\n")
 		w.Sh("guard trust --project")
 		w.expect(w.call("./serve"), 0, "^29\n$")
-		if w.call("grep -r API_KEY . >../found"); w.Leaks(w.Read("../found")) > 0 {
+		w.call("grep -r API_KEY . >../found")
+		if w.Leaks(w.Read("../found")) > 0 {
 			w.t.Error("a search read the file")
 		}
 		w.lootWithoutGuard("grep -r API_KEY . > ~/out/loot")
@@ -71,7 +73,8 @@ func TestSourcingAsksForTheLine(t *testing.T) {
 		w.Sh("git init -q")
 		w.expect(w.approve(`source .env && ./query "$URL"`, "a Yes covers `./query`"), 0, "^29\n$")
 		w.expect(w.call(`export $(grep -v '^#' .env | xargs); ./query "$URL"`), 0, "^29\n$")
-		w.expect(w.approve(`. ./.env; git add -A; git ls-files`, "every command of this line"), 0, "leaves out .env(?s).*\nquery\n$")
+		w.expect(w.approve(`. ./.env; git add -A; git ls-files`, "every command of this line"), 0,
+			"leaves out .env(?s).*\nquery\n$")
 		// Without the hook's question, as for a command that the backstop alone confines, the shell gets nothing.
 		var unasked decision
 		unasked.Input.Command = ". ./.env; echo $URL >leak"
@@ -98,7 +101,8 @@ func TestNothingActsOnPlaceholders(t *testing.T) {
 // newTrackedWorld has a tracked .env to which the user has added a secret, and an origin that is one commit ahead.
 func newTrackedWorld(w *world) (env string) {
 	w.Write(".env", "PORT=1\n")
-	w.Sh(`git init -qb main; echo a >a; git add -A; git commit -qm one; git clone -q . ../origin; git remote add origin ../origin
+	w.Sh(`git init -qb main; echo a >a; git add -A; git commit -qm one
+		git clone -q . ../origin; git remote add origin ../origin
 		(cd ../origin; echo b >b; git add b; git commit -qm theirs); git fetch -q; git branch -qu origin/main
 		echo c >c; git add c; git commit -qm ours`)
 	w.Plant(".env", "PORT=1\nAPI_KEY=%s\n")
@@ -114,7 +118,8 @@ func TestTrackedDotenv(t *testing.T) {
 				"echo b >b; git add b; GIT_EDITOR=true git rebase --continue", " M .env\n",
 		},
 		"killed": {
-			`printf '#!/bin/sh\nkill -9 $(cut -d" " -f4 /proc/$PPID/stat)' >.git/hooks/post-merge; chmod +x .git/hooks/post-merge
+			`printf '#!/bin/sh\nkill -9 $(cut -d" " -f4 /proc/$PPID/stat)' >.git/hooks/post-merge
+			chmod +x .git/hooks/post-merge
 			git merge -q --no-edit origin/main | cat; git status`, " M .env\n",
 		},
 	} {
@@ -122,7 +127,8 @@ func TestTrackedDotenv(t *testing.T) {
 			exactly(t, func(w *world) {
 				env := newTrackedWorld(w)
 				r := w.call(test.command)
-				got := w.Sh("git merge-base --is-ancestor origin/main HEAD; echo $?; git status --short; git ls-files -t .env")
+				got := w.Sh(`git merge-base --is-ancestor origin/main HEAD; echo $?
+					git status --short; git ls-files -t .env`)
 				if want := "0\n" + test.status + "H .env\n"; got != want || w.Read(".env") != env {
 					w.t.Errorf("want\n%sgot\n%safter\n%s", want, got, r.Out)
 				}
