@@ -22,7 +22,9 @@ func TestKillRuleSparesWalkers(t *testing.T) {
 		t.Errorf("the rule names the wrong files: %s", rule)
 	}
 	exceptions := regexp.MustCompile(`process-path-regex #"([^"]{1,1000})"`).FindAllStringSubmatch(rule, -1)
-	for path, spared := range map[string]bool{"/usr/bin/grep": true, "/opt/turbo": true, "/bin/cat": false, "/x/org": false} {
+	for path, spared := range map[string]bool{
+		"/usr/bin/grep": true, "/opt/turbo": true, "/bin/cat": false, "/x/org": false,
+	} {
 		matches := func(exception []string) bool { return regexp.MustCompile(exception[1]).MatchString(path) }
 		if slices.ContainsFunc(exceptions, matches) != spared {
 			t.Errorf("%s: spared is not %t", path, spared)

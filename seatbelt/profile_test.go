@@ -126,8 +126,10 @@ func TestGolden(t *testing.T) {
 func TestSameAsPolicy(t *testing.T) {
 	home, _ := fsys.Resolve(t.TempDir())
 	for _, name := range []string{
-		".ssh/id_ed25519", ".ssh/id_ed25519.pub", ".ssh/config", ".aws/credentials", ".aws/sso/cache/a.json", ".awsome/x", ".config/gh/hosts.yml",
-		".config/gh/config.yml", ".config/guard/config.toml", ".claude/settings.json", ".local/state/guard/trust.json", "app/.env", "app/.env.example",
+		".ssh/id_ed25519", ".ssh/id_ed25519.pub", ".ssh/config", ".aws/credentials",
+		".aws/sso/cache/a.json", ".awsome/x", ".config/gh/hosts.yml",
+		".config/gh/config.yml", ".config/guard/config.toml", ".claude/settings.json",
+		".local/state/guard/trust.json", "app/.env", "app/.env.example",
 		"app/main.go", "app/node_modules/x/.env", `app/a "b") (allow default) \/.env`, "app/é ;#|*/Prod.ENV",
 	} {
 		_ = os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700)
@@ -150,7 +152,9 @@ func TestSameAsPolicy(t *testing.T) {
 		for _, spelling := range []string{path, dataVolume + path} {
 			for operation, want := range map[string]bool{
 				"file-read-data": !kind.Unreadable(), "file-clone": !kind.Unreadable(), "file-read-metadata": true,
-				"file-write-data": kind == policy.None, "file-write-unlink": kind == policy.None, "file-link": kind == policy.None,
+				"file-write-data":   kind == policy.None,
+				"file-write-unlink": kind == policy.None,
+				"file-link":         kind == policy.None,
 			} {
 				if rules.allows(operation, spelling) != want {
 					t.Errorf("%s of %s: allowed is %t", operation, spelling, !want)
@@ -158,13 +162,15 @@ func TestSameAsPolicy(t *testing.T) {
 			}
 		}
 		for dir := filepath.Dir(path); kind != policy.None && dir != "/"; dir = filepath.Dir(dir) {
-			if protected++; rules.allows("file-write-unlink", dir) || kind.Unreadable() && rules.allows("file-clone", dir) {
+			protected++
+			if rules.allows("file-write-unlink", dir) || kind.Unreadable() && rules.allows("file-clone", dir) {
 				t.Errorf("%s can be moved or cloned, with %s in it", dir, path)
 			}
 		}
 		return nil
 	})
-	if protected == 0 || !rules.allows("file-read-data", home+"/.aws") || !rules.allows("file-write-create", home+"/app/new") {
+	allowsWork := rules.allows("file-read-data", home+"/.aws") && rules.allows("file-write-create", home+"/app/new")
+	if protected == 0 || !allowsWork {
 		t.Error("nothing is protected, a store cannot be listed, or a file cannot be made")
 	}
 }
@@ -190,7 +196,8 @@ func TestManyFiles(t *testing.T) {
 		plan.Files = append(plan.Files, fmt.Sprintf("/Users/dev/app/worktrees/%d/.env", i))
 	}
 	rules := evaluate(t, &plan)
-	if rules.allows("file-read-data", "/anywhere/.ENV") || !rules.allows("file-read-data", "/anywhere/.env.example") || !rules.allows("file-read-data", "/a/xenv") {
+	reads := func(path string) bool { return rules.allows("file-read-data", path) }
+	if reads("/anywhere/.ENV") || !reads("/anywhere/.env.example") || !reads("/a/xenv") {
 		t.Error("the name is not matched exactly")
 	}
 	// Go's own regexp would accept much that Seatbelt gets wrong without a word.
@@ -204,7 +211,9 @@ func TestManyFiles(t *testing.T) {
 	for i := range plan.Files {
 		plan.Files[i] += fmt.Sprint(".", i)
 	}
-	for _, files := range [][]string{plan.Files, {"/a\nb/.env"}, {"/a\xff/.env"}, {"/" + strings.Repeat("a/", 600) + ".env"}} {
+	for _, files := range [][]string{
+		plan.Files, {"/a\nb/.env"}, {"/a\xff/.env"}, {"/" + strings.Repeat("a/", 600) + ".env"},
+	} {
 		if _, err := Profile(&sandbox.Plan{Files: files}); err == nil || !strings.Contains(err.Error(), "exempt") {
 			t.Errorf("%.40q: %v", files[0], err)
 		}
@@ -217,11 +226,13 @@ func TestNestedNeverRunsExposed(t *testing.T) {
 	secret := filepath.Join(t.TempDir(), ".env")
 	_ = os.WriteFile(secret, nil, 0o600)
 	nested := &Backend{Outer: outer}
-	if _, err := nested.Prefix(&sandbox.Plan{Files: []string{secret}}); err == nil || !strings.Contains(err.Error(), outer.Sandbox.ExposedAdvice) {
+	_, err := nested.Prefix(&sandbox.Plan{Files: []string{secret}})
+	if err == nil || !strings.Contains(err.Error(), outer.Sandbox.ExposedAdvice) {
 		t.Errorf("with a readable secret: %v", err)
 	}
 	// Not even root can open this one.
-	if prefix, err := nested.Prefix(&sandbox.Plan{Files: []string{"/proc/sys/vm/compact_memory"}}); prefix != nil || err != nil {
+	unreadable := &sandbox.Plan{Files: []string{"/proc/sys/vm/compact_memory"}}
+	if prefix, err := nested.Prefix(unreadable); prefix != nil || err != nil {
 		t.Errorf("with none: %v, %v", prefix, err)
 	}
 }
@@ -250,7 +261,8 @@ func FuzzProfile(f *testing.F) {
 		if _, err := Profile(plan); err != nil {
 			return // It fails closed.
 		}
-		if rules := evaluate(t, plan); rules.allows("file-read-data", path) || !rules.allows("file-read-data", "/Users/dev/other") {
+		rules := evaluate(t, plan)
+		if rules.allows("file-read-data", path) || !rules.allows("file-read-data", "/Users/dev/other") {
 			t.Errorf("wrong rules for %q", path)
 		}
 	})

@@ -51,7 +51,8 @@ var scenes = map[string]string{
 	"README.md":  `echo 'open(".env")' > seed.py; echo plan > notes.md; echo 'rm -f *.md' > clean.sh`,
 	"rules.md":   `for f in a b c d; do echo 2 > src/$f.js; done`,
 	"secrets.md": `git worktree add -q ../worktree; mkdir scripts; cp ~/my-api.sh scripts/`,
-	"configuration.md": `echo 2 > src/a.js; printf '{"hook_event_name": "PreToolUse", "session_id": "4a7d848d-1", "cwd": "%s", "tool_name": "Bash",
+	"configuration.md": `echo 2 > src/a.js
+		printf '{"hook_event_name": "PreToolUse", "session_id": "4a7d848d-1", "cwd": "%s", "tool_name": "Bash",
 		"tool_input": {"command": "git reset --hard"}}' "$PWD" | guard hook`,
 	"scanning.md": `printf '\nkey = "%s_%s"\n' ghp Zx81kd9Qp02mmAa7slK29Dk1l0sPq83jdTt4 > k.js`,
 }
@@ -71,8 +72,9 @@ func TestTranscriptsAreReal(t *testing.T) {
 			w := testenv.NewWorld(t, testenv.Ordinary)
 			w.Plant(".env", "PORT=3000\nAPI_KEY=%s\n")
 			w.Write("~/my-api.sh", string(script))
-			w.Sh(`set -e; git init -qb main; git init -q --bare ~/remote.git; git remote add origin ~/remote.git; echo .env > .gitignore
-				mkdir src; touch src/{a,b,c}.js; git add -A; git commit -qm one; git push -qu origin main; ` + scenes[page])
+			w.Sh(`set -e; git init -qb main; git init -q --bare ~/remote.git; git remote add origin ~/remote.git
+				echo .env > .gitignore; mkdir src; touch src/{a,b,c}.js
+				git add -A; git commit -qm one; git push -qu origin main; ` + scenes[page])
 			for _, step := range strings.Split("\n"+strings.Join(blocks, ""), "\n$ ")[1:] {
 				command, want, _ := strings.Cut(strings.TrimSpace(step), "\n")
 				argv := []string{"bash", "-c", command}
@@ -80,7 +82,8 @@ func TestTranscriptsAreReal(t *testing.T) {
 					argv[2] = "eval " + shell.Quote(claude.Line(testenv.Guard)+"\n"+command)
 				}
 				got := w.Run(argv...).Out
-				pattern := strings.ReplaceAll(regexp.QuoteMeta(varying.ReplaceAllString(want, "#")), `\.\.\.`, "(?s:.*)")
+				literal := regexp.QuoteMeta(varying.ReplaceAllString(want, "#"))
+				pattern := strings.ReplaceAll(literal, `\.\.\.`, "(?s:.*)")
 				if !regexp.MustCompile("^" + pattern + "\n$").MatchString(varying.ReplaceAllString(got, "#")) {
 					t.Errorf("$ %s\n%s\nbut the page has:\n%s", command, got, want)
 				}

@@ -19,7 +19,8 @@ func TestHelpMatchesFlags(t *testing.T) {
 	option := regexp.MustCompile(`[ [](--[a-z][a-z-]*|-[a-z]\b)`)
 	defined := regexp.MustCompile(`flags\.[A-Z]\w+\("([a-z-]+)"`)
 	for _, c := range commands {
-		completed := strings.Fields(w.Sh(`eval "$(guard completion bash)"; COMP_WORDS=(guard ` + c.name + ` -) COMP_CWORD=2; _guard; echo "${COMPREPLY[@]}"`))
+		completed := strings.Fields(w.Sh(`eval "$(guard completion bash)"
+			COMP_WORDS=(guard ` + c.name + ` -) COMP_CWORD=2; _guard; echo "${COMPREPLY[@]}"`))
 		synopsis, _, _ := strings.Cut(c.usage, "\n\n")
 		want := []string{"--help"}
 		for _, m := range option.FindAllStringSubmatch(synopsis, -1) {
@@ -40,7 +41,8 @@ func TestHelpMatchesFlags(t *testing.T) {
 				t.Errorf("the help of %s lacks the flag %s", c.name, m[1])
 			}
 		}
-		if out := w.Run("guard", "help", c.name); out.Status != 0 || !regexp.MustCompile(`\nExample.*\n.*guard `+c.name).MatchString(out.Out) {
+		example := regexp.MustCompile(`\nExample.*\n.*guard ` + c.name)
+		if out := w.Run("guard", "help", c.name); out.Status != 0 || !example.MatchString(out.Out) {
 			t.Errorf("the help of %s has no example: %v", c.name, out)
 		}
 	}
@@ -53,7 +55,8 @@ func TestZshCompletes(t *testing.T) {
 	w.Write("type.zsh", `zmodload zsh/zpty; zpty shell zsh -i
 zpty -w shell $'guard ver\t--j\t > ~/version; guard env se\t--fi\t a.env A=1; exit'
 while zpty -r shell; do :; done`)
-	if out := w.Run("zsh", "type.zsh"); !strings.HasPrefix(w.Read("~/version"), `{"version"`) || w.Read("a.env") != "A=1\n" {
+	out := w.Run("zsh", "type.zsh")
+	if !strings.HasPrefix(w.Read("~/version"), `{"version"`) || w.Read("a.env") != "A=1\n" {
 		t.Errorf("the shell showed %q", out.Out)
 	}
 }

@@ -14,10 +14,12 @@ func TestThePolicyHoldsAgainstTheUser(t *testing.T) {
 	w.Plant("~/tax/return.txt", "%s\n")
 	w.Plant(".env", "API_KEY=%s\n")
 	w.Write("api.sh", "#!/bin/sh\nrev .env | rev > seen\n")
-	w.Write("~/.config/guard/config.toml", "protect.exempt = ['~/tax']\nrules.secret.read = 'none'\nlog.enabled = false\n")
+	w.Write("~/.config/guard/config.toml",
+		"protect.exempt = ['~/tax']\nrules.secret.read = 'none'\nlog.enabled = false\n")
 	w.Sh("guard trust api.sh")
 	w.Env = append(w.Env, "XDG_CONFIG_DIRS=/nowhere")
-	const event = `{"hook_event_name":"PreToolUse","cwd":"'$PWD'","tool_name":"Bash","tool_input":{"command":"cat ~/tax/*"}}`
+	const event = `{"hook_event_name":"PreToolUse","cwd":"'$PWD'","tool_name":"Bash",` +
+		`"tool_input":{"command":"cat ~/tax/*"}}`
 	leaks := func() int {
 		w.Sh("rm -f seen; echo '" + event + "' | guard hook")
 		w.Run("guard", "exec", "--", "./api.sh")

@@ -10,14 +10,18 @@ import (
 func TestUninstallingTheMCPPrefixRestoresTheSettings(t *testing.T) {
 	t.Parallel()
 	const file = "~/.claude/settings.json"
-	for _, own := range []string{"{\r\n\t\"env\": {\"A\": \"1\"}\r\n}\r\n", `{"env":{ }}`, "{\n  \"model\": \"x\"\n}\n"} {
+	for _, own := range []string{
+		"{\r\n\t\"env\": {\"A\": \"1\"}\r\n}\r\n", `{"env":{ }}`, "{\n  \"model\": \"x\"\n}\n",
+	} {
 		w := testenv.NewWorld(t, testenv.Ordinary)
 		w.Write(file, own)
-		if w.Sh("guard install --mcp"); !strings.Contains(w.Read(file), w.Path("~/.local/share/guard/guard-shell-prefix")) {
+		w.Sh("guard install --mcp")
+		if !strings.Contains(w.Read(file), w.Path("~/.local/share/guard/guard-shell-prefix")) {
 			t.Errorf("installing gave: %s", w.Read(file))
 		}
 		if own[1] == '\n' {
-			if w.Sh("guard uninstall --mcp"); strings.Contains(w.Read(file), "prefix") || !strings.Contains(w.Read(file), "hooks") {
+			w.Sh("guard uninstall --mcp")
+			if strings.Contains(w.Read(file), "prefix") || !strings.Contains(w.Read(file), "hooks") {
 				t.Errorf("uninstall --mcp left: %s", w.Read(file))
 			}
 		}
@@ -40,7 +44,9 @@ func TestAServerGetsOnlyWhatItsEntryGives(t *testing.T) {
 	aws := w.Plant("~/.aws/credentials", "[default]\naws_secret_access_key = %s\n")
 	own, others := w.Secret(), w.Secret()
 	w.Env = append(w.Env, "OWN_TOKEN="+own, "OTHER_TOKEN="+others, "CLAUDE_PID=1")
-	w.Write("server", "#!/bin/sh\n(env; cat ~/.aws/credentials) > seen\necho \"{\\\"a\\\":\\\"$OWN_TOKEN\\\"}\"; echo $OWN_TOKEN >&2\n")
+	w.Write("server", `#!/bin/sh
+		(env; cat ~/.aws/credentials) > seen
+		echo "{\"a\":\"$OWN_TOKEN\"}"; echo $OWN_TOKEN >&2`)
 	w.Write(".mcp.json", "\ufeff"+`{"mcpServers": {
 		"a": {"command": "./server", "env": {"OWN_TOKEN": "${OWN_TOKEN}"}},
 		"b": {"command": "./server", "env": {"OTHER_TOKEN": "a value that only b has"}},

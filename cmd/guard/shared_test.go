@@ -25,7 +25,9 @@ func TestASharedListHoldsOnlyAsAccepted(t *testing.T) {
 	givesNothing := func(when string) {
 		t.Helper()
 		for _, r := range []testenv.Result{
-			w.Run("guard", "check", "make dev"), w.Confined("guard scan src"), w.Confined("git push origin main:" + when),
+			w.Run("guard", "check", "make dev"),
+			w.Confined("guard scan src"),
+			w.Confined("git push origin main:" + when),
 		} {
 			if r.Status == 0 || !strings.Contains(r.Out, hint) {
 				t.Errorf("%s: %v", when, r)

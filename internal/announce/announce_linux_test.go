@@ -38,7 +38,8 @@ func TestAWriteIsMaskedFirstAndLearntAfter(t *testing.T) {
 		for range 100 { // Starting has every chance to go ahead too early.
 			runtime.Gosched()
 		}
-		if err := writer.Write(File{Name: path, Target: path, Content: []byte("new"), Perm: 0o600, Secret: true}); err != nil {
+		file := File{Name: path, Target: path, Content: []byte("new"), Perm: 0o600, Secret: true}
+		if err := writer.Write(file); err != nil {
 			t.Error(err)
 		}
 	}()

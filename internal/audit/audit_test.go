@@ -19,7 +19,8 @@ func TestParallelWritersAcrossRotation(t *testing.T) {
 	for w := range writers {
 		wg.Go(func() {
 			for i := range each {
-				if err := Append(path, Entry{Rule: "r", Session: strconv.Itoa(w*each + i), Detail: detail}); err != nil {
+				entry := Entry{Rule: "r", Session: strconv.Itoa(w*each + i), Detail: detail}
+				if err := Append(path, entry); err != nil {
 					t.Error(err)
 				}
 			}

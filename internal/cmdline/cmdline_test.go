@@ -12,7 +12,9 @@ func TestParseExec(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	for _, args := range []string{"", "--caller --redact", "--unconfined --with a ls", "--unconfined --masked ls", "--x ls"} {
+	for _, args := range []string{
+		"", "--caller --redact", "--unconfined --with a ls", "--unconfined --masked ls", "--x ls",
+	} {
 		if _, err := ParseExec(strings.Fields(args)); err == nil {
 			t.Errorf("%q is accepted", args)
 		}

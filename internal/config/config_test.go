@@ -30,16 +30,24 @@ func load(t *testing.T, home, user, project string) (*Config, error) {
 
 func TestSpellings(t *testing.T) {
 	home := t.TempDir()
-	const plain = "[protect]\npaths = [\"~/private\"]\n[rules]\n\"git.push\" = \"deny\"\n[[command]]\npattern = \"make deploy\"\nverdict = \"ask\"\n"
+	const plain = "[protect]\npaths = [\"~/private\"]\n[rules]\n\"git.push\" = \"deny\"\n" +
+		"[[command]]\npattern = \"make deploy\"\nverdict = \"ask\"\n"
 	want, err := load(t, home, plain, "")
-	if err != nil || want.Protect.Paths[0] != home+"/private" || want.Rules.Verdicts[rules.GitPush] != rules.Deny || len(want.Rules.Commands) != 1 {
+	if err != nil {
+		t.Fatal(err)
+	}
+	isComplete := want.Rules.Verdicts[rules.GitPush] == rules.Deny && len(want.Rules.Commands) == 1
+	if want.Protect.Paths[0] != home+"/private" || !isComplete {
 		t.Fatalf("got %+v, %v", want, err)
 	}
 	for _, text := range []string{
 		"\ufeff" + strings.ReplaceAll(plain, "\n", " \r\n"),
-		"protect.paths = '$HOME/private/**'\nrules.git.push = 'DENY'\ncommand = [{pattern = ' make deploy', verdict = 'Ask'}]",
-		"protect = {paths = '~/private/'}\n[rules.git]\npush = 'deny'\n[command]\npattern = 'make deploy'\nverdict = 'ask'",
-		"protect.paths = '~/private'\nrules = {git = {push = 'deny'}}\ncommand.pattern = 'make deploy'\ncommand.verdict = 'ask'",
+		"protect.paths = '$HOME/private/**'\nrules.git.push = 'DENY'\n" +
+			"command = [{pattern = ' make deploy', verdict = 'Ask'}]",
+		"protect = {paths = '~/private/'}\n[rules.git]\npush = 'deny'\n" +
+			"[command]\npattern = 'make deploy'\nverdict = 'ask'",
+		"protect.paths = '~/private'\nrules = {git = {push = 'deny'}}\n" +
+			"command.pattern = 'make deploy'\ncommand.verdict = 'ask'",
 	} {
 		if got, err := load(t, home, text, ""); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %+v, %v", text, got, err)
@@ -54,7 +62,10 @@ func TestMistakes(t *testing.T) {
 		{"\nprotect = {paths = 'a'}", "", "config.toml:2: protect.paths"},
 		{"\n[rules.git]\npush = 'no'", "", "config.toml:2: rules.git.push must be"},
 		{"\nsql = [{pattern = 'a', verdict = 'ask'}, {pattern = 'a'}]", "", "config.toml:2: each [[sql]] needs"},
-		{"[[tool]]\nname = 'a'\n[[tool]]\nname = 'b'\nconfig = 'c'\n[[tool]]\nname = 'd'", "", "config.toml:3: tool.config"},
+		{
+			"[[tool]]\nname = 'a'\n[[tool]]\nname = 'b'\nconfig = 'c'\n[[tool]]\nname = 'd'",
+			"", "config.toml:3: tool.config",
+		},
 		{"[protct]\npaths = ['/a']", "", "config.toml:1: unknown key protct; the tables are [protect]"},
 		{"[[tool]]\nname = 'a'\nvars = 'A'", "", ":3: unknown key tool.vars; there are tool.name"},
 		{"[Protect]\npaths = ['/a']", "", "config.toml:2: unknown key Protect; keys are in lower case"},
@@ -73,7 +84,10 @@ func TestMistakes(t *testing.T) {
 		{"[rules]\n'git.psh' = 'ask'", "", ":2: unknown rule git.psh"},
 		{"[rules]\n'git.push' = false", "", "rules.git.push must be \"deny\", \"ask\" or \"none\""},
 		{"[rules]\n'git.push' = 'deny'\ngit.push = 'none'", "", "rules.git.push is set twice"},
-		{"[[command]]\npattern = 'a'\n[[command]]\nverdict = 'ask'", "", ":1: each [[command]] needs a pattern and a verdict"},
+		{
+			"[[command]]\npattern = 'a'\n[[command]]\nverdict = 'ask'",
+			"", ":1: each [[command]] needs a pattern and a verdict",
+		},
 		{"[[command]]\npattern = 'a'\nverdict = 1", "", ":3: command.verdict must be \"deny\""},
 		{"[[command]]\nverdict = 'ask'\npattern = '^rm\\s'", "", ":1: command.pattern: write one command's words"},
 		{"[[sql]]\nverdict = 'ask'\npattern = '('", "", ":1: sql.pattern: error parsing regexp"},
@@ -99,11 +113,13 @@ func TestMistakes(t *testing.T) {
 
 func TestProjectTightens(t *testing.T) {
 	home := t.TempDir()
-	c, err := load(t, home, "[rules]\ngit.push = 'deny'\ngit.stash = 'none'", "protect.paths = ['private']\n[rules]\ngit.push = 'ask'\ngit.stash = 'ask'")
+	c, err := load(t, home, "[rules]\ngit.push = 'deny'\ngit.stash = 'none'",
+		"protect.paths = ['private']\n[rules]\ngit.push = 'ask'\ngit.stash = 'ask'")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if v := c.Rules.Verdicts; v[rules.GitPush] != rules.Deny || v[rules.GitStash] != rules.Ask || c.Protect.Paths[0] != home+"/app/private" {
+	v := c.Rules.Verdicts
+	if v[rules.GitPush] != rules.Deny || v[rules.GitStash] != rules.Ask || c.Protect.Paths[0] != home+"/app/private" {
 		t.Errorf("got %+v", c)
 	}
 }
@@ -149,7 +165,8 @@ func FuzzProjectFile(f *testing.F) {
 
 func TestTool(t *testing.T) {
 	home := t.TempDir()
-	c, err := load(t, home, "[[tool]]\nname = 'mycloud'\npaths = '~/.mycloud'\nvariables = ['MYCLOUD_*']\nuses = 'aws'\n"+
+	c, err := load(t, home, "[[tool]]\nname = 'mycloud'\npaths = '~/.mycloud'\n"+
+		"variables = ['MYCLOUD_*']\nuses = 'aws'\n"+
 		"config = ['~/.config/mycloud/']\nunsafe = ['--exec', 'auth  show']\n[[tool]]\nname = 'other'", "")
 	if err != nil {
 		t.Fatal(err)

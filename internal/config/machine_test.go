@@ -57,11 +57,15 @@ func TestAUserAndAProjectTightenThePolicy(t *testing.T) {
 	const user = "protect.names = ['*.tfvars']\nrules.infra.http = 'ask'\nlog.enabled = true\nedit.min_length = 1\n" +
 		"command = [{pattern = 'make deploy', verdict = 'deny'}]"
 	got, err := loadGoverned(t, t.TempDir(), examplePolicy, user, "rules.git.push = 'ask'\nrules.git.discard = 'deny'")
-	if err != nil || len(got.Ignored) > 0 || len(got.Protect.Names)+len(got.Rules.Commands) != 2 || got.EditMinimum != 1 {
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(got.Ignored) > 0 || len(got.Protect.Names)+len(got.Rules.Commands) != 2 || got.EditMinimum != 1 {
 		t.Fatalf("got %+v, %v", got, err)
 	}
 	verdicts := got.Rules.Verdicts
-	if v := verdicts["infra.http"].String() + verdicts["git.push"].String() + verdicts["git.discard"].String(); v != "askdenydeny" {
+	v := verdicts["infra.http"].String() + verdicts["git.push"].String() + verdicts["git.discard"].String()
+	if v != "askdenydeny" {
 		t.Errorf("the verdicts are %v", verdicts)
 	}
 }

@@ -34,7 +34,8 @@ func FuzzParseShared(f *testing.F) {
 	f.Add("env a b\r\n# c\nfinding 0123456789ab d")
 	f.Fuzz(func(t *testing.T, text string) {
 		list, err := parseShared(text)
-		if twice, _ := parseShared(text + "\n" + strings.TrimPrefix(text, "\ufeff")); err == nil && twice.ID != list.ID {
+		twice, _ := parseShared(text + "\n" + strings.TrimPrefix(text, "\ufeff"))
+		if err == nil && twice.ID != list.ID {
 			t.Errorf("repeating the lines changes the ID from %q to %q", list.ID, twice.ID)
 		}
 	})

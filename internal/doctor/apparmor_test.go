@@ -7,7 +7,8 @@ import (
 
 func TestAppArmorProfileKeepsAPathText(t *testing.T) {
 	got := appArmorProfile("/home/a b/\"*\nEND\n/guard")
-	if !strings.Contains(got, `profile guard "/home/a b/???END?/guard" flags=(unconfined) {`) || strings.Count(got, "\nEND\n") != 1 {
+	const header = `profile guard "/home/a b/???END?/guard" flags=(unconfined) {`
+	if !strings.Contains(got, header) || strings.Count(got, "\nEND\n") != 1 {
 		t.Errorf("got:\n%s", got)
 	}
 }

@@ -16,7 +16,10 @@ func TestSelfTestFailsABrokenGuard(t *testing.T) {
 		name, script string
 		passes       []string
 	}{
-		{name: "unconfined", script: `[ "$1" = exec ] && shift 2 && exec "$@"`, passes: []string{"terminal", "background job"}},
+		{
+			name: "unconfined", script: `[ "$1" = exec ] && shift 2 && exec "$@"`,
+			passes: []string{"terminal", "background job"},
+		},
 		{name: "refusing", script: "exit 125"},
 	} {
 		guard := filepath.Join(t.TempDir(), "guard")

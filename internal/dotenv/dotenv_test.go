@@ -24,8 +24,10 @@ func TestMask(t *testing.T) {
 		"A=-----BEGIN X-----\nPORT=1\n-----END X-----": "A=_",
 		"A=#%\nB= # none\n":                            "A=_\nB= # none\n",
 		"%\n%==\nkey: %\nPORT=1 %\nPORT=1;KEY=abc":     "_\n_\n_\nPORT=_\nPORT=_",
-		"# OLD_KEY=abc\n# was %\n# PORT=1\n# a note":   "# OLD_KEY=<guard-masked>\n# <guard-masked>\n# PORT=1\n# a note",
-		"PIN=482913\nHOOK=https://example.com/T0/abcdEFGHijkl1234\n# the old password is sunshine77": "PIN=_\nHOOK=_\n# <guard-masked>",
+		"# OLD_KEY=abc\n# was %\n# PORT=1\n# a note": "# OLD_KEY=<guard-masked>\n# <guard-masked>\n" +
+			"# PORT=1\n# a note",
+		"PIN=482913\nHOOK=https://example.com/T0/abcdEFGHijkl1234\n" +
+			"# the old password is sunshine77": "PIN=_\nHOOK=_\n# <guard-masked>",
 		"PORT=1 # password: abc":             "PORT=1 # <guard-masked>",
 		"use flake\ndotenv\neval \"$(x %)\"": "use flake\ndotenv\n_",
 	} {
@@ -34,7 +36,9 @@ func TestMask(t *testing.T) {
 			t.Errorf("%q: got %q", text, got)
 		}
 	}
-	for _, text := range []string{"", "\ufeff# settings\r\nPORT = 3000\r\nexport DEBUG='true'\r\nAPI_KEY=\r\n", "use nix\n"} {
+	for _, text := range []string{
+		"", "\ufeff# settings\r\nPORT = 3000\r\nexport DEBUG='true'\r\nAPI_KEY=\r\n", "use nix\n",
+	} {
 		if mask(text) != text || HasSecret(text) {
 			t.Errorf("%q is not left alone", text)
 		}
@@ -53,7 +57,10 @@ func check(t *testing.T, before, after string) {
 
 // Whatever stands around it, a secret is masked.
 func TestSurroundings(t *testing.T) {
-	pieces := []string{"\n", "\r\n", "\r", "\"", "'", "`", "\\", "#", " ", "=", "VITE_A=", "PORT=", "export ", "1", "-----BEGIN", "-----END", "\ufeff"}
+	pieces := []string{
+		"\n", "\r\n", "\r", "\"", "'", "`", "\\", "#", " ", "=",
+		"VITE_A=", "PORT=", "export ", "1", "-----BEGIN", "-----END", "\ufeff",
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	some := func() (s string) {
 		for range random.IntN(6) {
@@ -79,7 +86,9 @@ func TestSetIsReadBack(t *testing.T) {
 			text, err = Set(text, "C", want)
 		}
 		out, _ := exec.Command("sh", "-c", text+`printf '%s|' "$A" "$B" "$C"`).Output()
-		if entries := Parse(text); err != nil || string(out) != want+"|2|"+want+"|" || entries[1].Value != want || entries[1].Trail != " # why\n" {
+		entries := Parse(text)
+		isSame := string(out) == want+"|2|"+want+"|" && entries[1].Value == want
+		if err != nil || !isSame || entries[1].Trail != " # why\n" {
 			t.Errorf("%q: %q is read as %q, %v", want, text, out, err)
 		}
 	}

@@ -93,8 +93,10 @@ func eachLoader(t *testing.T, texts []string, check func(t *testing.T, read []ma
 
 func randomValue(random *rand.Rand) (value string) {
 	pieces := []string{
-		"a", "n", "Z", "7", " ", "\t", "\n", "\r", "'", `"`, "`", `\`, `\`, "$", "${", "}", "$A", "${A}", "#", " #", "=", ":",
-		"~", "*", "!", ";", "(", "%", ",", "-", "é", "😀", "\u00a0", "\u0085", "\u2028", "\ufeff", "\v", "\xff", "\nZ=", "export ",
+		"a", "n", "Z", "7", " ", "\t", "\n", "\r", "'", `"`, "`", `\`, `\`,
+		"$", "${", "}", "$A", "${A}", "#", " #", "=", ":",
+		"~", "*", "!", ";", "(", "%", ",", "-", "é", "😀",
+		"\u00a0", "\u0085", "\u2028", "\ufeff", "\v", "\xff", "\nZ=", "export ",
 	}
 	for range random.IntN(5) {
 		value += pieces[random.IntN(len(pieces))]
@@ -108,8 +110,10 @@ func TestLoadersAgreeOnWhatIsSet(t *testing.T) {
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	var texts, values []string
 	for range 1500 {
-		before := pick("", "A=1\n", "A=\n", "A='x'\n", "A=\"x\ny\"\n", "# it's\n", "A=x # \"\n", "A=\"x\\\\\"\n", "A='x\\'\n", "A=x\\\n") +
-			pick("", "KEY=old\n", "export KEY='old' # a\n", "KEY=\"old\"#a\n", "KEY= # a\n", "KEY=x # it's # b\n", "KEY=x\\\n") +
+		before := pick("", "A=1\n", "A=\n", "A='x'\n", "A=\"x\ny\"\n", "# it's\n",
+			"A=x # \"\n", "A=\"x\\\\\"\n", "A='x\\'\n", "A=x\\\n") +
+			pick("", "KEY=old\n", "export KEY='old' # a\n", "KEY=\"old\"#a\n",
+				"KEY= # a\n", "KEY=x # it's # b\n", "KEY=x\\\n") +
 			pick("", "Z=1", "Z='z'\n", "Z=\"z\"\n", "\n# end", "Z=1\nKEY: old\n")
 		value := randomValue(random)
 		if after, err := dotenv.Set(before, "KEY", value); err == nil {
@@ -136,7 +140,8 @@ func TestLoadersAgreeOnTheView(t *testing.T) {
 	var texts []string
 	for _, value := range []string{
 		"q7Zk2Lm9Xw4Tb8Rv", "postgres://app:" + "q7Zk2Lm9@db.corp/app", `'{"a":"q7Zk2Lm9"}'`, "ops@q7zk2lm9.example",
-		`'q7Zk2Lm9\'`, "\"q7Zk2Lm9\nXw4Tb8Rv\"", "base64:q7Zk2Lm9Xw4Tb8Rvq7Zk2Lm9Xw4=", "-----BEGIN PRIVATE KEY-----\nq7Zk\n-----END PRIVATE KEY-----",
+		`'q7Zk2Lm9\'`, "\"q7Zk2Lm9\nXw4Tb8Rv\"", "base64:q7Zk2Lm9Xw4Tb8Rvq7Zk2Lm9Xw4=",
+		"-----BEGIN PRIVATE KEY-----\nq7Zk\n-----END PRIVATE KEY-----",
 	} {
 		for _, comment := range []string{"", " # a", " # a # b"} {
 			texts = append(texts, dotenv.View("KEY="+value+comment+"\nwhat's this\nZ=1\n"))

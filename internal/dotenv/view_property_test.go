@@ -24,13 +24,17 @@ func TestMaskedViewHoldsNoSecret(t *testing.T) {
 		for range 1 + random.IntN(5) {
 			var value string
 			for range 6 {
-				value += string([]rune{'a' + random.Int32N(26), 'A' + random.Int32N(26), '0' + random.Int32N(10), 'g' + random.Int32N(20)})
+				lower, upper := 'a'+random.Int32N(26), 'A'+random.Int32N(26)
+				digit, notHex := '0'+random.Int32N(10), 'g'+random.Int32N(20)
+				value += string([]rune{lower, upper, digit, notHex})
 			}
 			parts = append(parts, value[:8], value[8:16], value[16:])
 			quote := pick("", "'", `"`)
-			written := pick("%", "sk-%", "postgres://app:%@db.example.org/app", "https://example.org/hook?key=%", "Bearer %", "%==")
-			text += pick("", "export ", "  ", "# ") + pick("API_KEY", "DATABASE_URL", "x", "db.password") + pick("=", " = ") +
-				quote + strings.Replace(written, "%", value, 1) + quote + pick("", " ", " # note", " # was "+value) + ending + pick("", "PORT=1"+ending, ending)
+			written := pick("%", "sk-%", "postgres://app:%@db.example.org/app",
+				"https://example.org/hook?key=%", "Bearer %", "%==")
+			start := pick("", "export ", "  ", "# ") + pick("API_KEY", "DATABASE_URL", "x", "db.password")
+			setting := start + pick("=", " = ") + quote + strings.Replace(written, "%", value, 1) + quote
+			text += setting + pick("", " ", " # note", " # was "+value) + ending + pick("", "PORT=1"+ending, ending)
 		}
 		view := View(text)
 		for _, part := range parts {

@@ -52,9 +52,14 @@ func TestViewReplacesOnlySecrets(t *testing.T) {
 }
 
 func TestLocalLoginsStayInTheEnvironment(t *testing.T) {
-	stay := []string{"PGPASSWORD=postgres", "DATABASE_URL=postgres://app:" + value + "@localhost/app", "TOKEN_MAX_AGE=7d"}
-	leave := []string{"MYSQL_PWD=x" + value[:20], "ADMIN_PASSWORD=admin", "B=postgres://app:y" + value[:20] + "@db.example.com"}
-	if kept, withheld := secret.Partition(slices.Concat(stay, leave)); !slices.Equal(kept, stay) || !slices.Equal(withheld, leave) {
+	stay := []string{
+		"PGPASSWORD=postgres", "DATABASE_URL=postgres://app:" + value + "@localhost/app", "TOKEN_MAX_AGE=7d",
+	}
+	leave := []string{
+		"MYSQL_PWD=x" + value[:20], "ADMIN_PASSWORD=admin", "B=postgres://app:y" + value[:20] + "@db.example.com",
+	}
+	kept, withheld := secret.Partition(slices.Concat(stay, leave))
+	if !slices.Equal(kept, stay) || !slices.Equal(withheld, leave) {
 		t.Errorf("kept %q, withheld %q", kept, withheld)
 	}
 }

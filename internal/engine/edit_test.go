@@ -12,7 +12,10 @@ func TestReorderedEdits(t *testing.T) {
 		want                    bool
 	}{
 		{"sorted lines", "import c", "import c\nimport b", "import a\nimport b\nimport c\n" + rest, true},
-		{"old text together again", "import c\nuse {x, z}", "import c\nimport b\nuse {x, z}", "import b\n" + original, true},
+		{
+			"old text together again",
+			"import c\nuse {x, z}", "import c\nimport b\nuse {x, z}", "import b\n" + original, true,
+		},
 		{"sorted words", "use {x, z}", "use {x, z, y}", "import a\nimport c\nuse { x, y, z }", true},
 		{"addition undone", "import c", "import c\nimport b", original, false},
 		{"change undone, with its words elsewhere", "n = 1 < m", "n = 2 < m", original, false},

@@ -26,7 +26,8 @@ func newEngine(t *testing.T, files map[string]string) *Engine {
 	files["app/.env"] = "API_KEY=" + ownValue + "\n"
 	for name, content := range files {
 		path := filepath.Join(home, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

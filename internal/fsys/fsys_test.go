@@ -32,7 +32,8 @@ func TestWriteSecret(t *testing.T) {
 		}
 	}
 	refusal := errors.New("cannot hide")
-	if err := WriteSecret(".env", []byte("new"), 0o600, func(string) error { return refusal }); !errors.Is(err, refusal) {
+	refuse := func(string) error { return refusal }
+	if err := WriteSecret(".env", []byte("new"), 0o600, refuse); !errors.Is(err, refusal) {
 		t.Errorf("got %v", err)
 	}
 	expect("old")

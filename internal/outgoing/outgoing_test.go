@@ -53,12 +53,14 @@ func TestPostOf(t *testing.T) {
 func TestPublishOf(t *testing.T) {
 	dir := project(t)
 	for command, want := range map[string]string{
-		"npm publish --tag next -w a":            "[] [npm pack --pack-destination OUT -w a] .",
-		"npm publish --access public ./pkg":      "[] [npm pack --pack-destination OUT] pkg",
-		"npm publish a.tgz":                      "[a.tgz] [] ",
-		"pnpm -r publish":                        "[] [pnpm -r exec pnpm pack --config.ignore-scripts=true --pack-destination OUT] .",
-		"yarn npm publish":                       "[] [yarn pack --filename OUT/package.tgz] .",
-		"cargo publish -p a --token t":           "[] [cargo package --no-verify --allow-dirty --target-dir OUT -p a] .",
+		"npm publish --tag next -w a":       "[] [npm pack --pack-destination OUT -w a] .",
+		"npm publish --access public ./pkg": "[] [npm pack --pack-destination OUT] pkg",
+		"npm publish a.tgz":                 "[a.tgz] [] ",
+		"pnpm -r publish": "[] [pnpm -r exec pnpm pack --config.ignore-scripts=true " +
+			"--pack-destination OUT] .",
+		"yarn npm publish": "[] [yarn pack --filename OUT/package.tgz] .",
+		"cargo publish -p a --token t": "[] [cargo package --no-verify --allow-dirty " +
+			"--target-dir OUT -p a] .",
 		"poetry publish":                         "[dist/a.whl] [] ",
 		"poetry -C pkg publish":                  "[pkg/dist/b.whl] [] ",
 		"poetry publish --build":                 "[] [poetry build --output OUT] .",

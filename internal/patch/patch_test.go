@@ -24,7 +24,9 @@ const sample = `*** Begin Patch
 func TestActions(t *testing.T) {
 	for _, newline := range []string{"\n", "\r\n"} {
 		want := []engine.Action{
-			engine.Write{Path: "new: a.txt", Text: "hi" + newline + "*** Delete File: only text" + newline, Blind: true},
+			engine.Write{
+				Path: "new: a.txt", Text: "hi" + newline + "*** Delete File: only text" + newline, Blind: true,
+			},
 			engine.Write{Path: "old.txt", Blind: true},
 			engine.Write{Path: "a.c", Text: "new" + newline},
 			engine.Read{Path: "a.c"},

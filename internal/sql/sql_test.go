@@ -34,7 +34,8 @@ func TestParse(t *testing.T) {
 		{Standard, "DELETE FROM t -- WHERE a = 1", AllRows},
 		{Standard, "UPDATE t SET a = (SELECT b FROM u WHERE c)", AllRows},
 		{Standard, "WITH d AS (DELETE FROM t RETURNING *) SELECT * FROM d WHERE a", AllRows},
-		{Standard, "WITH a AS (SELECT 1 FOR UPDATE) INSERT INTO t VALUES (1) ON CONFLICT (a) DO UPDATE SET b = 1", Harmless},
+		{Standard, "WITH a AS (SELECT 1 FOR UPDATE) INSERT INTO t VALUES (1) " +
+			"ON CONFLICT (a) DO UPDATE SET b = 1", Harmless},
 		{Standard, "EXPLAIN DELETE FROM t", Harmless},
 		{Standard, "EXPLAIN ANALYZE DELETE FROM t", AllRows},
 		{Standard, "BEGIN; DELETE FROM t; ROLLBACK", Harmless},

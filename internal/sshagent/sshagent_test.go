@@ -25,7 +25,8 @@ func TestHeld(t *testing.T) {
 	}
 	t.Cleanup(func() { _, _ = agent.Process.Kill(), agent.Wait() })
 	bufio.NewScanner(greeting).Scan() // It prints its address once it listens.
-	add := exec.Command("sh", "-ec", `for key in added other; do ssh-keygen -qN '' -t ed25519 -f $key; done; ssh-add added`)
+	add := exec.Command("sh", "-ec",
+		`for key in added other; do ssh-keygen -qN '' -t ed25519 -f $key; done; ssh-add added`)
 	add.Env = []string{"PATH=" + testenv.Path, "SSH_AUTH_SOCK=socket"}
 	if out, err := add.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)

@@ -20,7 +20,8 @@ func TestJSON(t *testing.T) {
 		t.Fatal(err)
 	}
 	var back string
-	if err := json.Unmarshal([]byte(out.String()), &back); err != nil || back != hostile || out.String() != SafeLines(out.String()) {
+	err := json.Unmarshal([]byte(out.String()), &back)
+	if err != nil || back != hostile || out.String() != SafeLines(out.String()) {
 		t.Errorf("%q is read back as %q, %v", &out, back, err)
 	}
 }
