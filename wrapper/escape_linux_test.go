@@ -27,7 +27,7 @@ func TestNoTerminalEscape(t *testing.T) {
 	w.Write("k"+escapes, w.key())
 	w.Write("s"+escapes, "#!/bin/sh\n")
 	w.Write("bad/.guard.toml", `"\u001b]0;x" = 1`)
-	w.Write(".claude/settings.json", `{"env":{"HOME":`+jsonText("/"+escapes)+`}}`)
+	w.Write(".claude/settings.json", `{"env":{"LD_PRELOAD":`+jsonText("/"+escapes)+`}}`)
 	shown := regexp.MustCompile(`\\(x1b|u001b|033|E)\]0;x`)
 	check := func(what, out string) {
 		t.Helper()

@@ -268,7 +268,7 @@ func TestNothingHalfDone(t *testing.T) {
 		t.Helper()
 		before := state()
 		w.Write("~/out/run.sh", command)
-		w.expect(w.call("sh ~/out/run.sh"), 1, "was not started.*\n.*"+wayOn)
+		w.expect(w.runRewritten(w.hook("sh ~/out/run.sh")), 1, "was not started.*\n.*"+wayOn)
 		if after := state(); after != before {
 			t.Errorf("%s went from\n%s\nto\n%s", command, before, after)
 		}
@@ -280,7 +280,7 @@ func TestNothingHalfDone(t *testing.T) {
 	stops("git clean -qfdx", "git clean -qfdx -e /.env")
 	w.expect(w.call("git stash push -qu -- ':(top,exclude).env' && ls && git stash pop -q"), 0, "^a.txt\n$")
 	w.Write("~/out/run.sh", "git clean -qfdx -e /.env && ls")
-	w.expect(w.call("sh ~/out/run.sh"), 0, "^a.txt\n$")
+	w.expect(w.runRewritten(w.hook("sh ~/out/run.sh")), 0, "^a.txt\n$")
 
 	// A tracked file to which a secret has been added.
 	w.Plant(".env.local", "DEBUG=true\nTOKEN=%s\n")

@@ -42,7 +42,7 @@ func (w *world) stops(script, report string) testenv.Result {
 	w.t.Helper()
 	before, config := w.remote(), w.Read(".git/config")
 	w.Write("~/push.sh", script)
-	r := w.call("bash ~/push.sh")
+	r := w.runRewritten(w.hook("bash ~/push.sh")) // A Yes, as to git push --mirror, does not lift the scan.
 	printsSecret := w.Leaks(r.Out) > 0 || strings.Contains(r.Out, "guard-redacted")
 	if r.Status == 0 || !regexp.MustCompile(report).MatchString(r.Out) || printsSecret {
 		w.t.Errorf("%s: want a failure, no secret and output matching %q; got status %d:\n%s",
