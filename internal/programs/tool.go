@@ -39,6 +39,8 @@ type Tool struct {
 	// RunsCode describes the calls whose job is to run the project's code with the credential, as a deploy does.
 	// The user is asked about those.
 	RunsCode Calls
+	// NeedsNone are the flags, besides --help, with which a call of RunsCode needs no credential and no question.
+	NeedsNone words.List
 	// FromNPM says that projects install the tool for themselves. A command could have changed such a copy,
 	// so the user is asked about each call of it that needs the credential.
 	FromNPM bool

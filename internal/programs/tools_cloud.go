@@ -219,11 +219,12 @@ var cloudTools = [...]Tool{
 	},
 	{
 		Name:    "flux",
-		Aliases: "stern kubectx kubens istioctl",
+		Aliases: "stern kubectx kubens istioctl velero tkn kubeseal",
 		Uses:    clusterUses,
 		Files:   "--kubeconfig KUBECONFIG",
 		Unsafe: Calls{
-			Flags: "--server --insecure-skip-tls-verify --certificate-authority --tls-server-name --with-credentials",
+			Flags: "--server --insecure-skip-tls-verify --certificate-authority --tls-server-name " +
+				"--with-credentials --recovery-unseal",
 			Verbs: "plugin create-remote-secret",
 		},
 	},

@@ -23,7 +23,8 @@ var serviceTools = [...]Tool{
 		Settable: "VERCEL_ORG_ID VERCEL_PROJECT_ID VERCEL_TOKEN VERCEL_TELEMETRY_DISABLED",
 		Only: Calls{ // Any other subcommand is a directory to deploy, or an extension.
 			Verbs: "whoami ls list inspect logs log domains dns certs alias project projects teams switch link " +
-				"promote rollback redeploy remove rm env git integration login logout",
+				"promote rollback redeploy remove rm env git integration login logout activity alerts blob cache " +
+				"contract cron crons firewall flags metrics redirects routes rr rolling-release target traces usage",
 		},
 		Unsafe: Calls{
 			Flags:   "--api -Q --global-config -d --debug",
@@ -34,10 +35,11 @@ var serviceTools = [...]Tool{
 		FromNPM:  true,
 	},
 	{
-		Name:     "wrangler",
-		Uses:     "wrangler",
-		Vars:     "CLOUDFLARE_ WRANGLER_ CF_API_",
-		Settable: "CLOUDFLARE_ACCOUNT_ID CLOUDFLARE_API_TOKEN CLOUDFLARE_ENV WRANGLER_SEND_METRICS",
+		Name:      "wrangler",
+		Uses:      "wrangler",
+		Vars:      "CLOUDFLARE_ WRANGLER_ CF_API_",
+		Settable:  "CLOUDFLARE_ACCOUNT_ID CLOUDFLARE_API_TOKEN CLOUDFLARE_ENV WRANGLER_SEND_METRICS",
+		NeedsNone: "--dry-run --local",
 		// wrangler takes the address of its server from the project's .env too, so no call is safe without a Yes.
 		RunsCode: Calls{
 			Flags: "--remote",
@@ -94,15 +96,18 @@ var serviceTools = [...]Tool{
 		Uses:     "supabase",
 		Vars:     "SUPABASE_",
 		Settable: "SUPABASE_ACCESS_TOKEN SUPABASE_DB_PASSWORD SUPABASE_PROJECT_ID",
+		Config:   []string{".supabase/profile"}, // A profile names the server.
 		Only: Calls{ // The local stack needs no login.
-			Verbs: "projects orgs link unlink secrets branches domains backups login logout",
+			Verbs: "whoami projects orgs link unlink secrets branches domains backups snippets sso login logout " +
+				"network-bans network-restrictions postgres-config ssl-enforcement vanity-subdomains",
 			Flags: "--linked --project-ref --project-id",
 			Phrases: [][]string{
 				{"db", "push"}, {"db", "pull"}, {"db", "dump"}, {"migration", "list"}, {"migration", "repair"},
 				{"functions", "deploy"}, {"functions", "list"}, {"functions", "delete"}, {"config", "push"},
 			},
 		},
-		Unsafe:  Calls{Flags: "--profile --debug --dry-run"}, // A dry run of a dump prints the password.
+		// A dry run of a dump prints the password.
+		Unsafe:  Calls{Flags: "--profile --debug --log-level --dry-run"},
 		FromNPM: true,
 	},
 	{
@@ -116,6 +121,23 @@ var serviceTools = [...]Tool{
 		},
 		RunsCode: Calls{Verbs: "run local shell connect dev"},
 		FromNPM:  true,
+	},
+	{
+		Name:     "heroku",
+		Uses:     "netrc",
+		Vars:     "HEROKU_",
+		Settable: "HEROKU_APP HEROKU_API_KEY HEROKU_ORGANIZATION",
+		Config:   []string{".local/share/heroku"}, // its plugins
+		Only: Calls{
+			Verbs: "apps ps logs releases rollback restart scale addons domains certs pipelines access teams spaces " +
+				"whoami login logout auth:whoami maintenance features buildpacks stack config:set config:unset " +
+				"pg pg:info redis redis:info run run:detached create info",
+			Patterns: "apps:* releases:* addons:* domains:* pipelines:* maintenance:* buildpacks:* pg:backups* " +
+				"ps:restart ps:scale ps:stop ps:type",
+		},
+		// These start a program on this machine.
+		Unsafe:   Calls{Verbs: "local psql update plugins", Patterns: "local:* plugins:* container:* *:open"},
+		RunsCode: Calls{Verbs: "pg:psql pg:pull pg:push"},
 	},
 	{
 		Name:     "stripe",

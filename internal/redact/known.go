@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"strings"
 
@@ -95,6 +96,9 @@ func appendFile(values []Value, file, content string) []Value {
 	for _, s := range spans {
 		add(strings.TrimPrefix(s.Name, secret.ValueOf), content[s.Start:s.End])
 	}
+	for _, key := range mcpKeys(content) {
+		add("key of an MCP server", key)
+	}
 	switch fields := strings.Fields(content); {
 	case file == ".pgpass": // host:port:database:user:password
 		for line := range strings.Lines(content) {
@@ -116,4 +120,19 @@ func appendFile(values []Value, file, content string) []Value {
 		add(file, fields[0])
 	}
 	return values
+}
+
+// mcpKeys returns whatever looks like a key in the settings of MCP servers, which "claude mcp get" prints.
+// Servers take their keys in arguments and in the paths of URLs, where no name says what they are.
+func mcpKeys(content string) (keys []string) {
+	for {
+		_, rest, found := strings.Cut(content, `"mcpServers":`)
+		if !found {
+			return keys
+		}
+		var servers json.RawMessage
+		_ = json.NewDecoder(strings.NewReader(rest)).Decode(&servers) // Nothing can print settings that do not parse.
+		keys = append(keys, secret.BareKeys(string(servers))...)
+		content = rest
+	}
 }

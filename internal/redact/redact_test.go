@@ -203,3 +203,18 @@ func TestValueAfterNameHoweverItIsSplit(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+// "claude mcp get" prints these settings from a file that is hidden.
+func TestKeysOfMCPServersAreKnown(t *testing.T) {
+	inArgs, inURL := strings.ToUpper(key[:9])+key[20:], "3f2b8c1e-"+"7a4d-4e9b-b6c5-0d8e2f1a7c93"
+	const session = "0b1d6e52-" + "93c4-4f7a-8e21-5a6c7d3b9f04"
+	settings := `{"projects": {"/app": {"mcpServers": {"a": {"args": ["-y", "@corp/mcp-server-v2", "` + inArgs + `"]}},
+		"lastSessionId": "` + session + `"}}, "mcpServers": {"b": {"url": "https://mcp.corp.net/` + inURL + `/sse"}}}`
+	got := New(appendFile(nil, ".claude.json", settings)).Text("Args: -y @corp/mcp-server-v2 " + inArgs +
+		"\nURL: https://mcp.corp.net/" + inURL + "/sse\n" + session)
+	const mark = secret.RedactionTag + ":key of an MCP server]"
+	want := "Args: -y @corp/mcp-server-v2 " + mark + "\nURL: https://mcp.corp.net/" + mark + "/sse\n" + session
+	if got != want {
+		t.Errorf("got %q", got)
+	}
+}

@@ -16,6 +16,7 @@ const (
 	SecretVariable ID = "secret.variable"
 	SecretPrint    ID = "secret.print"
 	SecretPipe     ID = "secret.pipe"
+	SecretSettings ID = "secret.settings"
 	SecretStandIn  ID = "secret.placeholder"
 	SecretPrompt   ID = "secret.prompt"
 	SecretPush     ID = "secret.push"
@@ -146,6 +147,12 @@ var catalog = [...]Rule{
 		Verdict: Ask,
 		Why:     "That program will see the secret, and could print or keep it.",
 		Approve: "Approve only if it should have the secret.",
+	},
+	{
+		ID:      SecretSettings,
+		Verdict: Ask,
+		Why:     "guard redacts the secrets that it recognises there, and would miss one that has no telling name.",
+		Approve: "Approve if the model may see these settings.",
 	},
 	{
 		ID:      SecretStandIn,

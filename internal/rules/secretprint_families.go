@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/secret"
 	"guard/internal/shell"
 	"guard/internal/words"
 )
@@ -12,10 +13,12 @@ import (
 
 // showsSecretObjects reports whether kubectl, with these arguments, prints the data of a Secret.
 func showsSecretObjects(args []shell.Word) bool {
+	// These verbs print the object if they are given a format.
+	const formatting words.List = "get patch label annotate"
 	f := shell.Syntax{Values: kubectlValues + " --template --raw"}.Parse(args)
 	operands := shell.Texts(f.Operands)
 	// A flag that kubectlValues lacks leaves its value among the operands, so the verb may stand anywhere.
-	verb := slices.IndexFunc(operands, words.List("get view-last-applied view-secret extract").Has)
+	verb := slices.IndexFunc(operands, words.List(formatting+" view-last-applied view-secret extract").Has)
 	if verb < 0 {
 		return false
 	}
@@ -31,7 +34,7 @@ func showsSecretObjects(args []shell.Word) bool {
 	format, _ := f.Value("-o --output")
 	template, hasTemplate := f.Value("--template")
 	switch name, fields, _ := strings.Cut(format.Text, "="); {
-	case operands[verb] != "get":
+	case !formatting.Has(operands[verb]):
 		return true
 	case hasTemplate:
 		return selectsData(template.Text)
@@ -105,6 +108,16 @@ func returnsCredential(args []shell.Word) bool {
 	operation := operands[1]
 	isNamedSo := verbs.Any(operation, strings.HasPrefix) && returns.Any(operation, strings.HasSuffix)
 	return isNamedSo && !others.Has(operation)
+}
+
+// getsSecretSetting reports whether c is "config get NAME", where the name is that of a secret.
+func getsSecretSetting(c *shell.Command) bool {
+	if !haveLogins.Has(c.Name) && c.Name != "wp" {
+		return false
+	}
+	operands := shell.Texts(shell.Syntax{}.Parse(c.Own()).Operands)
+	isGet := len(operands) > 2 && (operands[0] == "config" || operands[0] == "configure") && operands[1] == "get"
+	return isGet && slices.ContainsFunc(operands[2:], secret.Name)
 }
 
 // printsKubeconfig reports whether az writes a cluster's credentials to its output, and not to the kubeconfig.

@@ -25,6 +25,8 @@ func (x *check) secretValues() {
 	x.expandedTooEarly()
 	if printsSecret(c) {
 		x.secretOutput(SecretPrint, "a secret")
+	} else if matchAny(settingsPrinters[:], c) && c.Into.Text != "/dev/null" {
+		x.report(SecretSettings, x.it()+" would print a deployment's settings, with any secrets among them")
 	}
 	if c.Name == "printenv" {
 		x.printVariables(shell.Texts(c.Own()))

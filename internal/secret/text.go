@@ -46,6 +46,16 @@ func HasBareKey(text string) bool {
 	return false
 }
 
+// BareKeys returns the words of text that look generated, UUIDs among them. It leaves out the digests of images.
+func BareKeys(text string) (keys []string) {
+	for word := range base64URL.words(text) {
+		if (isKey(word) && !mostlyWords(word) || isUUID(word)) && !strings.Contains(text, "sha256:"+word) {
+			keys = append(keys, word)
+		}
+	}
+	return keys
+}
+
 // isKey reports whether a word looks like a key by itself.
 func isKey(word string) bool {
 	return (base64Std | base64URL | dot).all(word) && hasOpaque(word) && generated(word) && !isIdentifier(word)

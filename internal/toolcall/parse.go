@@ -106,10 +106,16 @@ func (c call) isAmong(calls *programs.Calls) bool {
 	return slices.ContainsFunc(c.flags, matches) || c.hasSubcommand(calls) || hasPattern || calls.Bare && c.isBare()
 }
 
+// runsCode reports whether c would run the project's code with the tool's credential.
+func (c call) runsCode(t *programs.Tool) bool {
+	needsNone := func(f shell.Flag) bool { return f.Name == "--help" || t.NeedsNone.Has(f.Name) }
+	return c.isAmong(&t.RunsCode) && !slices.ContainsFunc(c.flags, needsNone)
+}
+
 // needsCredential reports whether c is among the calls that the tool's row gives the credential to.
 func (c call) needsCredential(t *programs.Tool) bool {
 	everyCall := t.Only.Empty() && t.RunsCode.Empty()
-	return !t.NotProxied && (everyCall || c.isAmong(&t.Only))
+	return !t.NotProxied && (everyCall || c.isAmong(&t.Only) && !c.isAmong(&t.RunsCode))
 }
 
 // isBare reports whether c has no operand, and does not ask for help or the version.

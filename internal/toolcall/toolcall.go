@@ -40,7 +40,7 @@ type Access struct {
 func (v Vetter) Args(args []string) (Access, error) {
 	t := v.Tool
 	call := parse(t, args)
-	if call.isAmong(&t.RunsCode) {
+	if call.runsCode(t) {
 		return Access{}, errors.New("it runs the project's code")
 	}
 	if !call.needsCredential(t) {
@@ -97,12 +97,12 @@ func (v Vetter) Args(args []string) (Access, error) {
 }
 
 // RunsCode reports whether the job of a call is to run the project's code with the tool's credential.
-func RunsCode(t *programs.Tool, args []string) bool { return parse(t, args).isAmong(&t.RunsCode) }
+func RunsCode(t *programs.Tool, args []string) bool { return parse(t, args).runsCode(t) }
 
 // NeedsCredential reports whether a call has a use for the tool's credential, be the call safe or not.
 func NeedsCredential(t *programs.Tool, args []string) bool {
 	call := parse(t, args)
-	return call.isAmong(&t.RunsCode) || call.needsCredential(t)
+	return call.runsCode(t) || call.needsCredential(t)
 }
 
 // fileFlag reports whether f names key or config files, and returns those and the flag that it stands for.
