@@ -6,6 +6,7 @@
 package envuse
 
 import (
+	"slices"
 	"strings"
 
 	"guard/internal/programs"
@@ -51,7 +52,7 @@ func commandRole(c *shell.Command, depth int) programs.Role {
 // OnlyDescribes reports whether c asks an installed program or a framework for its help, its version or the like.
 // Many load .env before they look at their arguments. A project's own script or task may ignore those, and do its job.
 func OnlyDescribes(c *shell.Command) bool {
-	const flags, verbs words.List = "--help --version", "help version info"
+	const verbs words.List = "help version info"
 	name, operands := c.Target()
 	program := Identify(c)
 	runsTask := programs.TaskRunners.Has(name) || programs.NodeManagers.Has(name)
@@ -59,7 +60,11 @@ func OnlyDescribes(c *shell.Command) bool {
 	if !isInstalled && !programs.FrameworkLaunchers.Has(name) {
 		return false
 	}
-	return flags.HasAny(shell.Texts(c.Own())) || len(operands) > 0 && verbs.Has(operands[0])
+	args := shell.Texts(c.Own())
+	if len(operands) == 0 { // After a subcommand, --version may say what to deploy.
+		return slices.Contains(args, "--help") || slices.Contains(args, "--version")
+	}
+	return slices.Contains(args, "--help") || verbs.Has(operands[0])
 }
 
 // scriptRole returns the greatest role among the commands of a shell script,

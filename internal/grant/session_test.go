@@ -313,5 +313,6 @@ func TestHelpNeedsNoSecret(t *testing.T) {
 	s.entitled(ToMaskedView, s.open(".env", "flask --help"), s.open(".env", "python manage.py migrate --help"),
 		s.open(".env", "node node_modules/.bin/next info"))
 	s.entitled(NotEntitled, s.open(".env", "sh deploy.sh --help"), s.open(".env", "make info"),
+		s.open(".env", "helm upgrade app --version 2"),
 		s.open(".env", "node deploy.js", "npm run deploy --help"), s.open(".env", "cat .env --version"))
 }
