@@ -1,6 +1,9 @@
 package git
 
 import (
+	"crypto/sha1"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -191,4 +194,22 @@ func (r Repo) IsMergedOnRemote(remote, branch string, isLocalMerged bool) bool {
 	}
 	n, err := r.count(append(args, "--branches", "--")...)
 	return err == nil && n == 0
+}
+
+// Replaces returns the files on disk, among the pathspecs if there are any, that HEAD does not have
+// and that the commit has with other content.
+func (r Repo) Replaces(commit string, pathspecs ...string) (paths []string) {
+	list := []string{"diff-tree", "-r", "-z", "--diff-filter=A", "--end-of-options", "HEAD", commit, "--"}
+	out, _ := r.git(append(list, pathspecs...)...)
+	top := r.Top()
+	// Each file gives ":MODE MODE OLD NEW A", and then its name.
+	for fields := strings.Split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
+		path := filepath.Join(top, fields[1])
+		content, err := fsys.Read(path)
+		blob := fmt.Appendf(nil, "blob %d\x00%s", len(content), content)
+		if !os.IsNotExist(err) && !strings.Contains(fields[0], fmt.Sprintf("%x", sha1.Sum(blob))) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }

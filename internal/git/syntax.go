@@ -187,7 +187,7 @@ var syntaxes = [...]syntax{
 		values:   refListValues + " -m --message -F --file -u --local-user --cleanup --trailer",
 		attached: "-n",
 	},
-	{name: "update-ref", values: "-m"},
+	{name: "update-ref", flags: "--stdin", values: "-m"},
 	{name: "worktree", flags: "--force --detach --dry-run", values: "-b -B --reason --expire"},
 }
 

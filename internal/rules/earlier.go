@@ -28,17 +28,13 @@ type event struct {
 	certainty certainty
 
 	git           *git.Command // the command as git reads it, if it is git
-	transfers     []transfer
-	dropsIgnoring []string // the .gitignore files that it removes or replaces
+	dropsIgnoring []string     // the .gitignore files that it removes or replaces
 }
-
-// A transfer is a copy or a move of one file or directory.
-type transfer struct{ from, to string }
 
 // noteEvent adds the current command to the events, if it is one.
 func (x *check) noteEvent() {
 	c := x.cmd
-	e := event{command: c, git: c.Git(), transfers: x.transfers}
+	e := event{command: c, git: c.Git()}
 	if e.git != nil && e.git.Help() {
 		return
 	}
@@ -50,14 +46,21 @@ func (x *check) noteEvent() {
 			}
 		}
 	}
-	if e.git != nil || len(e.transfers) > 0 || len(e.dropsIgnoring) > 0 {
+	if e.git != nil || isCopy(c) || len(e.dropsIgnoring) > 0 {
 		x.events = append(x.events, e)
 	}
 }
 
+// maxLookBack bounds the earlier commands that are looked at for one line, in all. A line that needs more asks.
+const maxLookBack = 1_000_000
+
 // earlierEvents returns the events before the current command, in order, each with its certainty.
 func (x *check) earlierEvents() []event {
 	if len(x.events) == 0 {
+		return nil
+	}
+	x.spent.lookedBack += x.index
+	if x.spent.lookedBack > maxLookBack {
 		return nil
 	}
 	sure := map[*shell.Command]certainty{}
@@ -97,11 +100,14 @@ func realWorkTree(dir string) string {
 }
 
 // copied returns the paths that the events are sure to have copied or moved to a place that is not doomed.
-func copied(events []event, doomed []string) (paths []string) {
+func (x *check) copied(events []event, doomed []string) (paths []string) {
 	for _, e := range events {
-		for _, t := range e.transfers {
+		if e.certainty == possible || !isCopy(e.command) {
+			continue
+		}
+		for _, t := range x.transfers(e.command) {
 			// Without &&, the line also goes on after a copy that fails.
-			works := e.certainty == succeeded || e.certainty == ran && fsys.IsDir(filepath.Dir(t.to)) && fsys.IsFile(t.from)
+			works := e.certainty == succeeded || fsys.IsDir(filepath.Dir(t.to)) && fsys.IsFile(t.from)
 			if works && !withinAny(realParent(t.to), doomed) {
 				paths = append(paths, realParent(t.from))
 			}
@@ -113,3 +119,5 @@ func copied(events []event, doomed []string) (paths []string) {
 func withinAny(path string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return fsys.Within(path, dir) })
 }
+
+func isCopy(c *shell.Command) bool { return c.Name == "cp" || c.Name == "mv" }

@@ -44,6 +44,8 @@ func (x *check) files() {
 		x.copyOrMove()
 	case "truncate":
 		x.truncate()
+	case "sftp":
+		x.sftp()
 	case "patch":
 		x.patch()
 	case "tar", "gtar", "bsdtar":

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"guard/internal/fsys"
 	"guard/internal/git"
@@ -18,7 +19,7 @@ func (g gitCall) reset() {
 		g.discard(nil, git.Entry.Staged)
 	}
 	if g.Has("--hard") {
-		g.discard(nil, git.Entry.Uncommitted)
+		g.discardFor(g.Operand(0), nil, git.Entry.Uncommitted)
 	}
 	if g.Has("--hard --keep --merge") {
 		g.resetBranch()
@@ -33,9 +34,13 @@ func (g gitCall) checkout() {
 	}
 	paths, fromCommit := g.checkoutPaths()
 	if len(paths) == 0 && g.Has("-f --force --discard-changes") {
-		g.discard(nil, git.Entry.Uncommitted)
+		g.discardFor(g.Operand(0), nil, git.Entry.Uncommitted)
 	}
-	g.overwritePaths(pathOverwrite{paths: paths, index: fromCommit, creates: fromCommit})
+	o := pathOverwrite{paths: paths, index: fromCommit}
+	if fromCommit {
+		o.source = g.Operand(0)
+	}
+	g.overwritePaths(o)
 }
 
 // checkoutPaths returns the operands of a checkout that are paths, and whether a commit precedes them.
@@ -67,7 +72,7 @@ func (g gitCall) restore() {
 	staged := g.Has("-S --staged")
 	byDefault := !staged && !g.Has("--no-worktree")
 	if byDefault || g.Has("-W --worktree") {
-		g.overwritePaths(pathOverwrite{paths: g.operandWords(), index: staged, creates: g.Has("-s --source")})
+		g.overwritePaths(pathOverwrite{paths: g.operandWords(), index: staged, source: g.Value("-s --source")})
 	}
 }
 
@@ -97,7 +102,7 @@ func (g gitCall) rebase() {
 	}
 	gitDir := git.Dir(git.WorkTree(g.Dir))
 	if gitDir != "" && (exists(gitDir+"/rebase-merge") || exists(gitDir+"/rebase-apply")) {
-		g.discard(nil, func(e git.Entry) bool { return e.Modified() && !e.Conflicted() })
+		g.discard(nil, isOwnChange)
 	}
 }
 
@@ -118,27 +123,17 @@ func (x *check) hasChanges(top string) bool {
 
 // A pathOverwrite is a command's replacement of some paths in the work tree.
 type pathOverwrite struct {
-	paths   []shell.Word
-	index   bool // it replaces them in the index too
-	creates bool // they come from a commit, so git need not track them yet
+	paths  []shell.Word
+	index  bool   // it replaces them in the index too
+	source string // the commit that they come from, or "" for the index
 }
 
 func (g gitCall) overwritePaths(o pathOverwrite) {
 	if len(o.paths) == 0 && !g.Has("--pathspec-from-file -p --patch") {
 		return
 	}
-	specs, listing := pathspecs(o.paths), git.Tracked
-	var named []string // the files that a commit's version replaces, even if git does not track them now
-	for _, spec := range specs {
-		if path := g.path(spec); o.creates && g.Dir != "" && fsys.IsFile(path) {
-			named, listing = append(named, realParent(path)), git.Files
-		}
-	}
 	resolvesConflicts := g.Has("-2 --ours -3 --theirs -m --merge")
-	g.discardListed(listing, specs, func(e git.Entry) bool {
-		if e.Untracked() {
-			return slices.Contains(named, e.Path)
-		}
+	g.discardFor(o.source, pathspecs(o.paths), func(e git.Entry) bool {
 		if resolvesConflicts && e.Conflicted() {
 			return false
 		}
@@ -166,16 +161,25 @@ func (g gitCall) onDisk(spec string) bool { return exists(g.path(spec)) }
 
 // discard checks the loss of the changes that lost selects, among pathspecs or everywhere if there are none.
 func (g gitCall) discard(pathspecs []string, lost func(git.Entry) bool) {
-	g.discardListed(git.Tracked, pathspecs, lost)
+	g.discardFor("", pathspecs, lost)
 }
 
-func (g gitCall) discardListed(listing git.Listing, pathspecs []string, lost func(git.Entry) bool) {
+// discardFor is like discard for a command that writes out the files of a commit, and so also replaces
+// the untracked files of the same names. An empty commit stands for the index.
+func (g gitCall) discardFor(commit string, pathspecs []string, lost func(git.Entry) bool) {
 	if g.Dir == "" && g.justStashed() || slices.ContainsFunc(pathspecs, g.isOutside) {
 		return
 	}
 	g.inspect(GitDiscard, g.Dir, func(r git.Repo) (string, error) {
+		listing := git.Tracked
+		if commit != "" && commit != "HEAD" {
+			listing = git.Files
+		}
 		status, err := g.status(r, listing, pathspecs, nil)
-		return g.describeLoss(g.lossOf(status, lost)), err
+		replaced := sync.OnceValue(func() []string { return r.Replaces(commit, pathspecs...) })
+		return g.describeLoss(g.lossOf(status, func(e git.Entry) bool {
+			return lost(e) || listing == git.Files && e.Untracked() && slices.Contains(replaced(), e.Path)
+		})), err
 	})
 	if len(pathspecs) == 0 || slices.Contains(pathspecs, ".") {
 		g.discardUncommitted()

@@ -158,9 +158,12 @@ func (g gitCall) branch() {
 	}
 }
 
-// keptEarlier reports whether an earlier command of the line merges or pushes the branch.
+// keptEarlier reports whether an earlier command of the line merges or pushes the branch, or gives it a second name.
 func (g gitCall) keptEarlier(branch shell.Word) bool {
 	return g.surelyEarlier(func(prior *git.Command) bool {
+		if prior.Sub == "branch" || prior.Sub == "tag" { // as in git branch backup BRANCH
+			return prior.Operand(1) == branch.Text && !prior.Has("-d -D --delete -m -M --move -l --list")
+		}
 		keeps := prior.Sub == "merge" || prior.Sub == "push" && !prior.Has("-d --delete")
 		return keeps && slices.Contains(prior.Operands, branch.Text)
 	})
@@ -174,11 +177,26 @@ func (g gitCall) tag() {
 
 func (g gitCall) updateRef() {
 	switch operands := g.operandWords(); {
+	case g.Has("--stdin"):
+		g.orphan("", deletedRefs(g.cmd), "")
 	case len(operands) > 0 && g.Has("-d"):
 		g.orphan("", operands[:1], "")
 	case len(operands) > 1:
 		g.orphan("", operands[:1], g.Operand(1))
 	}
+}
+
+// deletedRefs returns the refs that the input of git update-ref --stdin deletes.
+func deletedRefs(c *shell.Command) (refs []shell.Word) {
+	if slices.ContainsFunc(c.Stdin.From, func(from *shell.Command) bool { return mentions(from, "delete ") }) {
+		return []shell.Word{c.Stdin} // It is not known.
+	}
+	for line := range strings.Lines(c.Stdin.Text) {
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "delete" {
+			refs = append(refs, shell.Literal(fields[1]))
+		}
+	}
+	return refs
 }
 
 func (g gitCall) stash() {

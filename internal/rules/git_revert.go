@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,25 +30,54 @@ func gitWriters(sources []*shell.Command) (found []writer) {
 	return found
 }
 
-// storedFiles returns the files of the work tree whose stored versions the sources print, as git show HEAD:FILE does.
-func storedFiles(sources []*shell.Command) (files []string) {
-	for _, w := range gitWriters(sources) {
-		if w.git.Sub != "show" && w.git.Sub != "cat-file" {
-			continue
+// storedVersions yields the operands, such as HEAD:FILE, whose stored content the sources print.
+func storedVersions(sources []*shell.Command) iter.Seq2[*git.Command, string] {
+	return func(yield func(*git.Command, string) bool) {
+		for _, w := range gitWriters(sources) {
+			if w.git.Sub != "show" && w.git.Sub != "cat-file" {
+				continue
+			}
+			operands := w.GitOperands(w.git)
+			for _, operand := range operands { // The object may be named by $(git rev-parse HEAD:FILE).
+				for _, inner := range gitWriters(operand.From) {
+					operands = append(operands, inner.GitOperands(inner.git)...)
+				}
+			}
+			for _, operand := range operands {
+				if strings.Contains(operand.Text, ":") && !yield(w.git, operand.Text) {
+					return
+				}
+			}
 		}
-		for _, operand := range w.git.Operands {
-			colon := strings.LastIndexByte(operand, ':')
-			name, start := operand[colon+1:], realWorkTree(w.git.Dir)
-			if strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../") {
-				start, _ = fsys.Resolve(w.git.Dir)
-			}
-			if colon >= 0 && start != "" {
-				files = append(files, filepath.Join(start, name))
-			}
+	}
+}
+
+// storedFiles returns the files of the work tree whose stored versions the sources print.
+func storedFiles(sources []*shell.Command) (files []string) {
+	for g, version := range storedVersions(sources) {
+		name, start := version[strings.LastIndexByte(version, ':')+1:], realWorkTree(g.Dir)
+		if strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../") {
+			start, _ = fsys.Resolve(g.Dir)
+		}
+		if start != "" {
+			files = append(files, filepath.Join(start, name))
 		}
 	}
 	return files
 }
+
+// writeStoredUnknown checks a write to a file that is not known, as in git show "HEAD:$f" > "$f".
+func (x *check) writeStoredUnknown(target shell.Word, sources []*shell.Command) {
+	for g, version := range storedVersions(sources) {
+		if strings.HasSuffix(version, ":"+target.Text) {
+			gitCall{check: x, Command: g}.discard(nil, isOwnChange)
+		}
+	}
+}
+
+// isOwnChange reports whether a file has changes that are only in the work tree, and that no merge has made.
+// While a merge is unfinished, taking one side of a file is how a conflict is resolved.
+func isOwnChange(e git.Entry) bool { return e.Modified() && !e.Conflicted() }
 
 // writeStored checks a write to path of the stored versions of files. If path is none of them, it notes what
 // path will hold, since the line may go on to move it into place.
@@ -60,10 +90,9 @@ func (x *check) writeStored(path string, files []string) {
 		remember(&x.holdsStored, real, files)
 		return
 	}
-	// While a merge is unfinished, taking one side of a file is how a conflict is resolved.
-	lost := func(e git.Entry) bool { return e.Modified() && !e.Conflicted() }
 	if exists(real) {
-		gitCall{check: x, Command: git.Parse(filepath.Dir(real), nil)}.discard([]string{":(literal)" + real}, lost)
+		g := gitCall{check: x, Command: git.Parse(filepath.Dir(real), nil)}
+		g.discard([]string{":(literal)" + real}, isOwnChange)
 	}
 }
 

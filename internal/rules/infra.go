@@ -87,6 +87,8 @@ var replaces = [...]pattern{
 	{programs: "az", sub: []operand{{is: "keys key credential"}, {is: "renew regenerate"}}},
 	{programs: "aws", sub: []operand{{is: "secretsmanager"}, {is: "put-secret-value rotate-secret"}}},
 	{programs: "aws", sub: []operand{{is: "secretsmanager"}, {is: "update-secret"}}, flags: "--secret-string"},
+	{programs: "bq", sub: []operand{{is: "load query"}}, flags: "--replace", unless: "--dry_run"},
+	{programs: "bq", sub: []operand{{is: "cp"}}, flags: "-f --force", unless: "-a --append_table"},
 	{programs: "algolia", sub: []operand{{is: "indices"}, {is: "move copy"}}},
 	{programs: "gh", sub: []operand{{is: "repo"}, {is: "sync"}}, flags: "--force"},
 	{programs: "gh", sub: []operand{{is: "release"}, {is: "upload"}}, flags: "--clobber"},
@@ -118,7 +120,7 @@ func (x *check) infrastructure() {
 		x.report(InfraDestroy, x.it()+" would destroy infrastructure or its state")
 	case matchAny(syncs[:], c):
 		x.report(InfraSync, x.it()+" would delete whatever the destination has and the source lacks")
-	case matchAny(deletes[:], c) || serviceDelete(c):
+	case matchAny(deletes[:], c), serviceDelete(c), deletesByArgument(c):
 		x.report(InfraDelete, x.it()+" would delete something in a service or cluster")
 	case deletesRecords(c):
 		x.report(InfraDelete, x.it()+" would delete DNS records")
@@ -138,6 +140,17 @@ func isInstalledTool(tool, host *shell.Command) bool {
 	hasExtension := strings.Contains(tool.Name, ".")
 	isPath := strings.Contains(tool.Args[0].Text, "/")
 	return !hasExtension && (!isPath || host.Name == "java") // A jar is always given by its path.
+}
+
+// deletesByArgument reports whether c has no deleting verb, but a document or a setting that asks for a delete.
+func deletesByArgument(c *shell.Command) bool {
+	switch c.Name {
+	case "aws": // Route 53 takes its changes as JSON, and S3 deletes the objects that a lifecycle rule expires.
+		return mentions(c, `"DELETE"`) || mentions(c, "put-bucket-lifecycle") && mentions(c, "Expiration")
+	case "ansible":
+		return mentions(c, "state=absent") && !shell.Syntax{}.Parse(c.Own()).Has("-C --check")
+	}
+	return false
 }
 
 // deletesRecords reports whether c is nsupdate with a delete among its instructions.

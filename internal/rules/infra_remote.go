@@ -32,6 +32,19 @@ func (x *check) remoteCopy() {
 	}
 }
 
+// sftp checks the instructions that sftp gets on its input.
+func (x *check) sftp() {
+	for line := range strings.Lines(x.cmd.Stdin.Text) {
+		fields := strings.Fields(line)
+		if len(fields) < 2 || !words.List("put rm rename").Has(fields[0]) {
+			continue
+		}
+		if target := fields[len(fields)-1]; isVitalOnHost(target) && (fields[0] == "rm" || len(fields) > 2) {
+			x.report(InfraReplace, x.it()+" may remove or write over "+target+" on another machine")
+		}
+	}
+}
+
 // remoteWrite checks a command that runs through ssh, and replaces such a file there.
 func (x *check) remoteWrite() {
 	c := x.cmd

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"slices"
 	"strings"
 
 	"guard/internal/shell"
@@ -34,6 +33,12 @@ const (
 		"cache label completion"
 )
 
+// notDeletes are the commands in which a deleting verb is a name, or acts only on the CLI's own login.
+var notDeletes = [...]pattern{
+	{programs: "gh", sub: []operand{{is: "workflow"}, {is: "run"}}},
+	{programs: "az", sub: []operand{{is: "account"}, {is: "clear"}}},
+}
+
 // kubectlValues are the flags of kubectl and oc that take a value.
 const kubectlValues words.List = "-n --namespace --context --cluster --kubeconfig --user --as -s --server --token " +
 	"-o --output -l --selector -f --filename -c --container"
@@ -59,9 +64,7 @@ func serviceDelete(c *shell.Command) bool {
 	if harmlessRun(f) || isDryRun || c.Args[len(c.Args)-1].Text == "-h" {
 		return false
 	}
-	// aws route53 takes its changes as JSON.
-	hasDeleteAction := func(w shell.Word) bool { return strings.Contains(w.Text, `"DELETE"`) }
-	return hasDeletingVerb(c.Name, f.Operands) || c.Name == "aws" && slices.ContainsFunc(c.Args, hasDeleteAction)
+	return !matchAny(notDeletes[:], c) && hasDeletingVerb(c.Name, f.Operands)
 }
 
 // kubectlDeletes reports whether kubectl, or one of its plug-ins, is told to delete something in the cluster.

@@ -96,7 +96,7 @@ func (s selector) includes(path string, isDir bool) bool { return s == nil || s(
 func (x *check) countLoss(r removal) (loss, error) {
 	var l loss
 	pathspecs := map[string][]string{} // by the top of their work tree
-	saved := copied(x.earlierEvents(), slices.Concat(r.paths, r.doomed))
+	saved := x.copied(x.earlierEvents(), slices.Concat(r.paths, r.doomed))
 	for _, path := range r.paths {
 		if withinAny(path, saved) {
 			continue

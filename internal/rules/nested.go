@@ -28,22 +28,30 @@ type nesting struct {
 	isRoutine bool
 }
 
+// spending counts the work of one check that has limits.
+type spending struct {
+	pieces, code, read int // see maxPieces and the limits after it
+	lookedBack         int // see maxLookBack
+}
+
 // Limits on the nested code of one command line.
 const (
 	maxNesting     = 5
-	maxNestedBytes = 512 << 10
+	maxPieces      = 1_000     // tasks and aliases
+	maxNestedBytes = 512 << 10 // of their code
+	maxTaskFiles   = 4 << 20   // bytes read to find them
 )
 
 // nestedCode checks the code that the current command runs by name.
 func (x *check) nestedCode() {
-	if x.nesting.depth >= maxNesting {
+	if x.nesting.depth >= maxNesting || x.spent.pieces >= maxPieces {
 		return
 	}
 	x.gitAlias()
 	x.wrapped()
 	for _, t := range task.Find(x.cmd, x.taskFile) {
-		x.nestedBytes += len(t.Code)
-		if t.Code == "" || x.nestedBytes > maxNestedBytes {
+		x.spent.code += len(t.Code)
+		if t.Code == "" || x.spent.code > maxNestedBytes {
 			continue
 		}
 		opts := x.options(t.Dir)
@@ -58,6 +66,7 @@ func (x *check) nestedCode() {
 
 // within checks commands that the current one runs, as if the line had them in its place.
 func (x *check) within(commands []*shell.Command, inner nesting) {
+	x.spent.pieces++
 	script, index, cmd, outer := x.script, x.index, x.cmd, x.nesting
 	defer func() { x.script, x.index, x.cmd, x.nesting = script, index, cmd, outer }()
 	x.nesting = nesting{
@@ -100,15 +109,14 @@ func isRoutine(name string) bool {
 // taskFile returns the text that a file will have when the current command starts.
 // It returns nothing for a secret file, whose content must not reach a message.
 func (x *check) taskFile(path string) string {
-	for _, c := range slices.Backward(x.script[:x.index]) {
-		if !c.Empties {
-			continue
-		}
-		if into, _ := c.Path(c.Into); into == path {
-			return c.Output().Text
-		}
+	if writer := x.written[path]; writer != nil {
+		return writer.Output().Text
+	}
+	if x.spent.read > maxTaskFiles {
+		return ""
 	}
 	text, _ := fsys.ReadUpTo(path, maxNestedBytes+1)
+	x.spent.read += len(text)
 	if text == "" || len(text) > maxNestedBytes || x.judge(path).Kind.Unreadable() {
 		return ""
 	}

@@ -71,6 +71,12 @@ rm data/app.db
 cp data/app.db ../app.db && rm data/app.db
 git checkout -- gone.txt; git checkout -- never.txt
 git checkout local -- new.txt
+git stash && git reset --hard local
+git stash && git checkout -f origin/topic
+git ls-files -m | while read f; do git show "HEAD:$f" > "$f"; done
+git cat-file blob $(git rev-parse HEAD:changed.txt) > changed.txt
+git branch kept local && git branch -D local
+echo delete refs/heads/local | git update-ref --stdin
 git stash -q --no-such-flag || git reset --hard
 git stash && git reset --hard
 git stash | cat; git reset --hard

@@ -30,13 +30,17 @@ func (x *check) outputFiles() {
 func (x *check) outputFile(w shell.Word, emptiedFirst bool) {
 	c := x.cmd
 	path, known := c.Path(w)
-	if !known || fsys.Within(path, "/dev") {
-		return
-	}
 	sources := []*shell.Command{c}
 	if c.Name == "sponge" {
 		sources = c.PipedFrom
 	}
+	if !known {
+		x.writeStoredUnknown(w, sources)
+	}
+	if !known || fsys.Within(path, "/dev") {
+		return
+	}
+	remember(&x.written, path, c)
 	x.writeStored(path, storedFiles(sources))
 	switch {
 	case emptiedFirst && readsFile(c, path):

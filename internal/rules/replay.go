@@ -39,7 +39,7 @@ func (x *check) status(r git.Repo, listing git.Listing, pathspecs, doomed []stri
 	}
 	entries, err := r.Status(listing, pathspecs...)
 	p := &replay{repo: r, top: r.Top(), pathspecs: pathspecs, doomed: doomed}
-	saved := copied(events, doomed)
+	saved := x.copied(events, doomed)
 	for _, e := range entries {
 		if !withinAny(e.Path, saved) {
 			p.entries = append(p.entries, pending{Entry: e, original: e})
@@ -49,7 +49,10 @@ func (x *check) status(r git.Repo, listing git.Listing, pathspecs, doomed []stri
 		if len(e.dropsIgnoring) > 0 {
 			p.unignore(func(file string) bool { return slices.Contains(e.dropsIgnoring, file) })
 		}
-		if e.git != nil && realWorkTree(e.git.Dir) == p.top && !e.git.Has("--dry-run") {
+		if e.git == nil || e.git.Has("--dry-run") {
+			continue
+		}
+		if e.git.Dir == r.Dir || realWorkTree(e.git.Dir) == p.top {
 			p.apply(e)
 		}
 	}

@@ -85,7 +85,7 @@ func (k *Checker) Script(s *shell.Script, dir string, questions ...Question) Res
 		x.found = slices.Concat(x.found[asked:asked+1], x.found[:asked], x.found[asked+1:])
 	}
 	x.cmd = nil
-	if s.Truncated {
+	if s.Truncated || x.spent.lookedBack > maxLookBack {
 		x.report(ShellLimit, "the command is too large or too deeply nested to check")
 	}
 	return x.withOutlook(x.result())
@@ -105,7 +105,6 @@ func (x *check) command() {
 
 // destruction runs the rules about what the current command destroys.
 func (x *check) destruction() {
-	x.transfers = nil
 	defer x.noteEvent()
 	x.files()
 	if programs.IsFileTool(x.cmd.Name) && x.cmd.Name != "split" { // Split.io's CLI has that name too.
@@ -140,17 +139,18 @@ type check struct {
 	ordinary map[string]bool // whether a written path is no start-up file
 	readers  map[*shell.Command][]*shell.Command
 
-	nesting     nesting
-	nestedBytes int // of the tasks that have been checked
+	nesting nesting
+	spent   spending
 
 	// What the line does before the current command.
 	events      []event
-	transfers   []transfer          // those of the current command
-	holdsStored map[string][]string // by a file, the files whose stored versions git has written to it
-	moved       map[string]string   // by a file's new path, the path that it has before the line
-	collisions  int                 // how many moves went to a path that an earlier move had filled
-	replaced    removal             // the files that those moves replace
-	replacer    *shell.Command      // the last of those moves
+	transferred map[*shell.Command][]transfer
+	written     map[string]*shell.Command // by a file, the command whose output has replaced it
+	holdsStored map[string][]string       // by a file, the files whose stored versions git has written to it
+	moved       map[string]string         // by a file's new path, the path that it has before the line
+	collisions  int                       // how many moves went to a path that an earlier move had filled
+	replaced    removal                   // the files that those moves replace
+	replacer    *shell.Command            // the last of those moves
 
 	plainUpTo int // no command before this index can fetch a secret
 }

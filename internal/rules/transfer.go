@@ -38,42 +38,66 @@ func parseCopy(syntax shell.Syntax, c *shell.Command) (call copyCall, ok bool) {
 	return call, true
 }
 
-// copyOrMove checks cp and mv, and sets x.transfers.
+// target returns the path that the source at from will have, if the call's target is at to.
+func (call copyCall) target(from, to string) string {
+	if call.intoDir || len(call.from) > 1 || strings.HasSuffix(call.to.Text, "/") {
+		return filepath.Join(to, filepath.Base(from))
+	}
+	return to
+}
+
+// A transfer is a copy or a move of one file or directory.
+type transfer struct{ from, to string }
+
+// transfers returns what c, which is cp or mv, is known to copy or move. It works that out once.
+func (x *check) transfers(c *shell.Command) []transfer {
+	list, isKnown := x.transferred[c]
+	if isKnown {
+		return list
+	}
+	call, ok := parseCopy(programSyntax(c.Name), c)
+	to, known := c.Path(call.to)
+	if ok && known && !fsys.Within(to, "/dev") && !call.Has("-s --symbolic-link -n --no-clobber") {
+		for _, w := range call.from {
+			if from, known := c.Path(w); known {
+				list = append(list, transfer{from: from, to: call.target(from, to)})
+			}
+		}
+	}
+	remember(&x.transferred, c, list)
+	return list
+}
+
+// copyOrMove checks cp and mv.
 func (x *check) copyOrMove() {
 	c := x.cmd
+	moves := c.Name == "mv"
+	if !moves && len(x.holdsStored) == 0 && !mentions(c, "/dev/") {
+		return // Nothing below applies to this copy, and a script may have thousands.
+	}
 	call, ok := parseCopy(programSyntax(c.Name), c)
 	if !ok {
 		return
 	}
 	x.device(call.to)
 	to, known := c.Path(call.to)
-	if !known {
+	if !known || call.Has("-n --no-clobber -b --backup -i --interactive") {
 		return
 	}
-	moves := c.Name == "mv"
-	intoDir := call.intoDir || len(call.from) > 1 || strings.HasSuffix(call.to.Text, "/")
-	replaces := !call.Has("-n --no-clobber -b --backup -i --interactive")
 	for _, w := range call.from {
 		from, known := c.Path(w)
-		target := to
-		if intoDir {
-			target = filepath.Join(to, filepath.Base(from))
-		}
-		if replaces && len(x.holdsStored)+len(w.From) > 0 {
-			x.copyStored(w, target)
-		}
+		target := call.target(from, to)
+		x.copyStored(w, target)
 		switch {
 		case from == "/dev/null":
 			x.empty(call.to)
-		case moves && to == "/dev/null":
+		case !moves:
+		case to == "/dev/null":
 			x.overwrite(w, "")
-		case !known && moves && replaces && !intoDir && c.Repeats:
+		case known:
+			x.moveOnto(from, target)
+		case c.Repeats && !call.intoDir && !strings.HasSuffix(call.to.Text, "/"):
 			x.moveUnknown(w, to)
-		case known && !call.Has("-s --symbolic-link"):
-			x.transfers = append(x.transfers, transfer{from: from, to: target})
-			if moves && replaces {
-				x.moveOnto(from, target)
-			}
 		}
 	}
 }
@@ -81,7 +105,7 @@ func (x *check) copyOrMove() {
 // copyStored checks a copy of w, in case that holds one of git's versions of the target.
 func (x *check) copyStored(w shell.Word, target string) {
 	files := storedFiles(w.From)
-	if path, known := x.cmd.Path(w); known {
+	if path, known := x.cmd.Path(w); known && len(x.holdsStored) > 0 {
 		real, _ := fsys.Resolve(path)
 		files = x.holdsStored[real]
 	}

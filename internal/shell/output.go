@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
+	"guard/internal/git"
 
-	"guard/internal/fsys"
+	"mvdan.cc/sh/v3/expand"
 )
 
 // predictOutput returns the output of the few commands for which it follows from the arguments and the input.
@@ -38,14 +38,28 @@ func predictOutput(c *Command) (string, bool) {
 		// Any name will do: what matters is that the file holds nothing yet.
 		return "/tmp/tmp.XXXXXXXXXX\n", true
 	case "git":
-		if c.Dir != "" && joinRaw(args) == "rev-parse --show-toplevel" {
-			top := fsys.FindUp(c.Dir, ".git")
-			return top + "\n", top != ""
-		}
+		return revParse(c)
 	case "which", "dirname", "basename", "realpath", "readlink":
 		return pathOutput(c)
 	}
 	return "", false
+}
+
+// revParse predicts the calls of git rev-parse that print where the repository is.
+func revParse(c *Command) (string, bool) {
+	if c.Dir == "" || c.Remote || len(c.Args) != 3 || c.Args[1].Text != "rev-parse" {
+		return "", false
+	}
+	var dir string
+	switch c.Args[2].Text {
+	case "--show-toplevel":
+		dir = git.WorkTree(c.Dir)
+	case "--git-dir", "--absolute-git-dir":
+		if top := git.WorkTree(c.Dir); top != "" {
+			dir = git.Dir(top)
+		}
+	}
+	return dir + "\n", dir != ""
 }
 
 // pathOutput predicts the commands that turn one path into another.

@@ -45,10 +45,26 @@ func Find(c *shell.Command, read Reader) []Task {
 		return justTasks(c, read)
 	case "npm", "pnpm", "yarn", "bun", "node", "turbo", "lerna", "run-s", "run-p", "npm-run-all":
 		return packageTasks(c, read)
+	case "concurrently", "hyperfine", "nodemon":
+		return argumentTasks(c)
 	case "composer", "deno":
 		return manifestTasks(c, read)
 	}
 	return scriptFile(c, read)
+}
+
+// argumentTasks returns the command lines that a program, such as concurrently, takes as arguments.
+func argumentTasks(c *shell.Command) (tasks []Task) {
+	for _, w := range c.Own() {
+		code := w.Text
+		if script, isScript := strings.CutPrefix(code, "npm:"); isScript {
+			code = "npm run " + script
+		}
+		if w.Known && strings.Contains(code, " ") {
+			tasks = append(tasks, Task{Name: c.Name, Dir: c.Dir, Code: code})
+		}
+	}
+	return tasks
 }
 
 // maxScript is the size of the largest script that is followed. A larger one, such as configure, is usually generated.
