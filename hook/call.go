@@ -117,7 +117,8 @@ func (c *Call) Shell(s Shell) (Reply, error) {
 	// A request that is still waiting shows that the last attempt to ask brought no prompt.
 	r, approvals := c.request(command, d.Result), c.approvals()
 	allowed := approvals.TakeAllowed(r)
-	line.Prompts = !allowed && !c.StaticOnly && s.CanAsk != nil && !approvals.Waits(r) && s.CanAsk()
+	agentMayAsk := !c.StaticOnly && s.CanAsk != nil
+	line.Prompts = !allowed && agentMayAsk && !approvals.Waits(r) && s.CanAsk()
 	if !allowed && !line.Prompts {
 		return c.leaveToUser(r, d.Result)
 	}

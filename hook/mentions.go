@@ -45,7 +45,8 @@ func Mentions(text string) iter.Seq[string] {
 				return
 			}
 			// The full stop or bracket that follows a mention may or may not be part of it.
-			bare := strings.TrimRightFunc(path, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+			isPunctuation := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+			bare := strings.TrimRightFunc(path, isPunctuation)
 			if bare != path && bare != "" && !yield(bare) {
 				return
 			}
@@ -56,7 +57,8 @@ func Mentions(text string) iter.Seq[string] {
 // startsWord reports whether an @ after this text begins a word, as the one in an address does not.
 func startsWord(before string) bool {
 	last, _ := utf8.DecodeLastRuneInString(before)
-	return before == "" || unicode.IsSpace(last) || last > unicode.MaxASCII && unicode.IsPunct(last)
+	isWidePunctuation := last > unicode.MaxASCII && unicode.IsPunct(last) // Chinese and Japanese put no space after it.
+	return before == "" || unicode.IsSpace(last) || isWidePunctuation
 }
 
 // mentionedPath returns the path at the start of the text after an @, without any #L1-2.

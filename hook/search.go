@@ -47,7 +47,9 @@ func (c *Call) Search(roots []string, glob string) (Reply, error) {
 func mayMatch(glob, name string) bool {
 	last := glob[strings.LastIndexByte(glob, '/')+1:]
 	matches, err := doublestar.Match(last, filepath.Base(name))
-	return matches || err != nil || strings.HasPrefix(glob, "!") || strings.Count(last, "{") != strings.Count(last, "}")
+	cutsBraces := strings.Count(last, "{") != strings.Count(last, "}")
+	cannotTell := err != nil || strings.HasPrefix(glob, "!") || cutsBraces
+	return matches || cannotTell
 }
 
 // OneName returns the one file name that a search's glob stands for, or "" if it is a real pattern.

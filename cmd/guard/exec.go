@@ -10,8 +10,8 @@ import (
 	"guard/wrapper/protocol"
 )
 
-const execUsage = `Usage: guard exec [--masked | --without-secrets] [--with NAME|PATH]... [--unconfined] [--redact | --mcp]
-                  -- COMMAND [ARG]...
+const execUsage = `Usage: guard exec [--masked | --without-secrets] [--with NAME|PATH]... [--unconfined]
+                  [--redact | --mcp] -- COMMAND [ARG]...
 
 Runs a command with credentials unreadable and secret variables unset.
 A program that opens a secret file, such as .env, is stopped before it can run on without it.

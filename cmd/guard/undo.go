@@ -85,7 +85,8 @@ func runUndo(args []string) error {
 func (u *undoRun) load() error {
 	dir, err := workingDirectory()
 	if err != nil {
-		if dir = os.Getenv("PWD"); !filepath.IsAbs(dir) {
+		dir = os.Getenv("PWD")
+		if !filepath.IsAbs(dir) {
 			return err
 		}
 	}
@@ -181,7 +182,8 @@ func (u *undoRun) latest(paths []string) (*undo.Call, error) {
 		return nil, fmt.Errorf("undo is switched off\nremove enabled = false from [undo] in %s",
 			config.UserFile(u.engine.Config.Dirs))
 	}
-	return nil, errors.New("nothing to undo: no call has destroyed anything here\nto look elsewhere: guard undo --list /")
+	return nil, errors.New("nothing to undo: no call has destroyed anything here\n" +
+		"to look elsewhere: guard undo --list /")
 }
 
 // shows reports whether a call destroyed one of paths or, without any, whether it destroyed something here.
@@ -293,7 +295,8 @@ func (u *undoRun) printResult(call *undo.Call, result undo.Result) error {
 	case result.InPlace == 0 && u.To != "":
 		fmt.Printf("Call %s only moved files, so there is nothing to write.\n", call.ID)
 	default:
-		fmt.Printf("Everything is already as it was before %s.\nFor earlier calls: guard undo --list\n", describeCall(call))
+		fmt.Printf("Everything is already as it was before %s.\nFor earlier calls: guard undo --list\n",
+			describeCall(call))
 	}
 	for _, path := range result.Paths[:min(len(result.Paths), maxListed)] {
 		fmt.Println("    " + u.short(path))

@@ -43,8 +43,11 @@ func (u *undoRun) list() error {
 			continue
 		}
 		s := c.Summary()
-		if shown++; u.JSON {
-			line := listedCall{ID: c.ID, Time: c.Time().UTC(), Command: c.Command, Dir: c.Dir, Files: s.Files, Size: s.Size}
+		shown++
+		if u.JSON {
+			line := listedCall{
+				ID: c.ID, Time: c.Time().UTC(), Command: c.Command, Dir: c.Dir, Files: s.Files, Size: s.Size,
+			}
 			line.Examples = append([]string{}, s.Examples...)
 			if err := term.JSON(out, line, ""); err != nil {
 				return err
@@ -70,7 +73,8 @@ func (u *undoRun) preview(r *undo.Restorer, call *undo.Call) error {
 	out := bufio.NewWriter(os.Stdout)
 	changes := 0
 	r.Preview(call, func(c undo.Change) {
-		if changes++; changes == 1 {
+		changes++
+		if changes == 1 {
 			fmt.Fprintf(out, "Undoing %s would:\n", describeCall(call))
 		}
 		fmt.Fprintln(out, u.describeChange(c))

@@ -34,7 +34,8 @@ func denyLists(home, userDir, project string) (lists []agent.DenyList) {
 	text, _ := fsys.Read(file) // Most projects have none.
 	var patterns []agent.Pattern
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			patterns = append(patterns, ignorePattern(line, project))
 		}
 	}

@@ -51,5 +51,6 @@ func writesUndoStore(c *shell.Command) bool {
 		return false
 	}
 	u, err := cmdline.ParseUndo(args[1:])
-	return err == nil && !u.List && !u.DryRun && !u.Help && u.To == ""
+	onlyShows := u.List || u.DryRun || u.Help
+	return err == nil && !onlyShows && u.To == ""
 }

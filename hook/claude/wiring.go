@@ -126,7 +126,8 @@ func (h Hook) sameCall(other Hook) bool {
 
 // wiring returns the wiring that h is part of, if it is a hook of guard's, wherever that guard lives.
 func (h Hook) wiring(self string) (Wiring, bool) {
-	ours := len(h.Args) > 0 && h.Args[0] == "hook" && (h.Command == self || filepath.Base(h.Command) == "guard")
+	isGuard := h.Command == self || filepath.Base(h.Command) == "guard"
+	ours := isGuard && len(h.Args) > 0 && h.Args[0] == "hook"
 	return Wiring{Program: h.Command, StaticOnly: slices.Contains(h.Args, StaticOnlyFlag)}, ours
 }
 

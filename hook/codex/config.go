@@ -138,7 +138,8 @@ func removeFromConfig(p *install.Plan) error {
 	if err := saveConfig(f, d); err != nil || string(f.New) != placeholder {
 		return err
 	}
-	if f.New = []byte{}; r.Created {
+	f.New = []byte{}
+	if r.Created {
 		f.New = nil
 	}
 	return nil

@@ -19,7 +19,8 @@ func (a Agent) Wiring(dirs policy.Dirs, project string) ([]doctor.Check, doctor.
 	if wired.Program == "" {
 		return checks, wired
 	}
-	for _, file := range slices.Compact([]string{userFile(dirs, configName), filepath.Join(project, ".codex", configName)}) {
+	files := []string{userFile(dirs, configName), filepath.Join(project, ".codex", configName)}
+	for _, file := range slices.Compact(files) {
 		var c config
 		data, _ := install.ReadFile(file) // Codex does not start with a file that it cannot read.
 		_ = tomledit.Decode(file, data, &c)

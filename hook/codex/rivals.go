@@ -46,7 +46,8 @@ func secureLine(c *hook.Call) error {
 func projectDirs(c *hook.Call) (dirs []string) {
 	own := c.Dirs.AgentDir(&Profile)
 	for _, dir := range hook.WithParents(cmp.Or(c.Project, c.Dir)) {
-		if dir = filepath.Join(dir, ".codex"); dir != own && fsys.IsDir(dir) {
+		dir = filepath.Join(dir, ".codex")
+		if dir != own && fsys.IsDir(dir) {
 			dirs = append(dirs, dir)
 		}
 	}

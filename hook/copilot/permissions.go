@@ -151,9 +151,16 @@ func allowLineHere(h *hook.Hook, dir string) string {
 	}
 	defer unlock()
 	p, err := install.Open(h.Dirs)
-	if err != nil || addLineRules(p, locationsOf(dir)) != nil || !p.Changes() || p.Apply() != nil {
+	if err == nil {
+		err = addLineRules(p, locationsOf(dir))
+	}
+	if err != nil || !p.Changes() {
 		return ""
 	}
-	return " This is Copilot's first session with guard in this project, so it may ask about, or refuse, the line that " +
+	if err := p.Apply(); err != nil {
+		return ""
+	}
+	return " This is Copilot's first session with guard in this project, " +
+		"so it may ask about, or refuse, the line that " +
 		"guard puts before each command. If it does, tell the user that starting Copilot again ends that."
 }

@@ -101,7 +101,8 @@ func (a Agent) Wiring(dirs policy.Dirs, _ string) ([]doctor.Check, doctor.Wired)
 
 // ShellEvent returns how the plugin calls guard before OpenCode runs a command in dir.
 func (Agent) ShellEvent(dir, command string) (args []string, event string) {
-	const format = `{"event":"tool.execute.before","directory":%s,"input":{"tool":"bash"},"output":{"args":{"command":%s}}}`
+	const format = `{"event":"tool.execute.before","directory":%s,` +
+		`"input":{"tool":"bash"},"output":{"args":{"command":%s}}}`
 	return install.HookArgs(&Profile, false), fmt.Sprintf(format, hook.Quote(dir), hook.Quote(command))
 }
 

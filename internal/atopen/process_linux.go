@@ -42,7 +42,8 @@ func statusNumber(pid int, name string) int {
 // hasEnded reports whether a process has gone, or only waits to be reaped.
 func hasEnded(pid int) bool {
 	state := statusField(pid, "State")
-	return state == "" || (state == "Z" || state == "X") && statusNumber(pid, "Threads") <= 1
+	isZombie := state == "Z" || state == "X"
+	return state == "" || isZombie && statusNumber(pid, "Threads") <= 1
 }
 
 // descendants returns the processes below this one that have not ended, parents first.

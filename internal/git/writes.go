@@ -54,7 +54,8 @@ func (c *Command) Writes() Writes {
 	if w.Scope != WritesRepository {
 		return w
 	}
-	if w.Paths, w.IgnoredToo = c.untrackedVisited(); len(w.Paths) > 0 {
+	w.Paths, w.IgnoredToo = c.untrackedVisited()
+	if len(w.Paths) > 0 {
 		w.Scope = WritesEveryFile
 	}
 	return w
@@ -63,7 +64,8 @@ func (c *Command) Writes() Writes {
 // alwaysWrite are the subcommands that write to the repository whatever their arguments.
 // A push does because it updates the remote-tracking branches.
 const alwaysWrite words.List = "add am checkout cherry-pick clean commit fetch gc merge mv pull push rebase reset " +
-	"restore revert rm stage switch update-index update-ref checkout-index read-tree filter-branch pack-refs prune repack"
+	"restore revert rm stage switch update-index update-ref checkout-index read-tree " +
+	"filter-branch pack-refs prune repack"
 
 func (c *Command) writeScope() WriteScope {
 	verb := c.Operand(0)

@@ -60,8 +60,8 @@ func (p *Planner) Check(k *rules.Checker, s *shell.Script, dir string) (r rules.
 func withoutRepeats(needs []Question, line Grant) (asked []Question) {
 	for i, q := range needs {
 		sameOffer := func(earlier Question) bool {
-			return len(q.covers) == 1 && len(earlier.covers) == 1 && earlier.covers[0].key == q.covers[0].key &&
-				earlier.Includes(q.Grant)
+			bothCoverOne := len(q.covers) == 1 && len(earlier.covers) == 1
+			return bothCoverOne && earlier.covers[0].key == q.covers[0].key && earlier.Includes(q.Grant)
 		}
 		inLine := i > 0 && q.Offer && isSubset(q.Paths, line.Paths)
 		if q.Ask != "" && !inLine && !slices.ContainsFunc(asked, sameOffer) {

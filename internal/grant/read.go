@@ -30,7 +30,8 @@ func (p *Planner) SecretReads(s *shell.Script, outcome envread.Outcome) []rules.
 // The same tool inside a script is not, since the script may go on to use what it has read.
 func (p *Planner) IsHarmlessRead(o Open, call Line) bool {
 	real, _ := fsys.Resolve(o.Path)
-	reads := slices.DeleteFunc(rules.EnvReads(p.Policy, call.Script), func(r rules.EnvRead) bool { return r.Path != real })
+	isOtherFile := func(r rules.EnvRead) bool { return r.Path != real }
+	reads := slices.DeleteFunc(rules.EnvReads(p.Policy, call.Script), isOtherFile)
 	if slices.ContainsFunc(reads, func(r rules.EnvRead) bool { return r.Outcome != envread.Dropped }) {
 		return false
 	}

@@ -27,7 +27,8 @@ func (p *Planner) FromEnvFile(name, dir string) (value, file string, found bool)
 				continue
 			}
 			content, _ := fsys.Read(file)
-			if value, found = dotenv.Lookup(content, name); found {
+			value, found = dotenv.Lookup(content, name)
+			if found {
 				return value, file, true
 			}
 		}

@@ -85,7 +85,8 @@ const (
 	FileListers words.List = "find gfind fd fdfind xargs gxargs parallel"
 
 	// FileTools do the same to any file, whatever it holds. Run by one of the [FileListers], they are part of its walk.
-	FileTools words.List = "cat head tail tac rev nl od xxd hexdump strings base64 sed awk gawk mawk cut sort uniq dd " +
+	FileTools words.List = "cat head tail tac rev nl od xxd hexdump strings base64 " +
+		"sed awk gawk mawk cut sort uniq dd " +
 		"less more bat jq yq iconv dos2unix"
 
 	// HookManagers put a repository's unstaged changes aside while its hooks run.

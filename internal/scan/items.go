@@ -136,7 +136,8 @@ func (u *unpacker) file(m member, r io.Reader) error {
 		n, err := r.Read(u.buffer)
 		u.text.write(u.buffer[:n])
 		file.write(u.buffer[:n])
-		if u.room -= int64(n); u.room < 0 {
+		u.room -= int64(n)
+		if u.room < 0 {
 			return fmt.Errorf("there are more than %d GB to scan", maxUnpacked>>30)
 		}
 		if errors.Is(err, io.EOF) {

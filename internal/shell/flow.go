@@ -2,7 +2,8 @@ package shell
 
 import "iter"
 
-// A command that comes earlier in a line need not have run: it may be in another branch, in the background or in a trap.
+// A command that comes earlier in a line need not have run:
+// it may be in another branch, in the background or in a trap.
 // This file tracks which have, so that "git stash && git reset --hard" can be told from the same with "||".
 
 // A step is a command that is sure to have ended. Steps form a list, from the latest back to the first.

@@ -210,7 +210,8 @@ func parseURI(text string) (s settings, ok bool) {
 	u, err := url.Parse(text)
 	// libpq and package url disagree on what these characters mean.
 	hasOneUser := u != nil && u.User != nil && strings.Count(text, "@") == 1
-	if err != nil || strings.ContainsAny(text, "#,") || strings.Contains(text, "@") && !hasOneUser {
+	hasOddAt := strings.Contains(text, "@") && !hasOneUser
+	if err != nil || strings.ContainsAny(text, "#,") || hasOddAt {
 		return nil, false
 	}
 	password, _ := u.User.Password()

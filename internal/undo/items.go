@@ -61,7 +61,8 @@ func (h *history) add(e *entry) {
 	switch {
 	case it.id != e.id: // Only the first file at a path was there before the call.
 	case e.kind == moved:
-		if it.lastTo = e.to; it.move == nil {
+		it.lastTo = e.to
+		if it.move == nil {
 			it.move, it.firstMove = e, len(h.moves)-1
 		}
 	case it.content == nil:
@@ -77,8 +78,8 @@ func (it *item) belongsTo(path string) bool {
 		database = path
 	}
 	isDir := it.content != nil && it.content.isDir() || it.move != nil && it.move.isDir()
-	return fsys.Within(it.path, path) || isDir && fsys.Within(path, it.path) ||
-		it.path == database || databaseOf(it.path) == database
+	overlaps := fsys.Within(it.path, path) || isDir && fsys.Within(path, it.path)
+	return overlaps || it.path == database || databaseOf(it.path) == database
 }
 
 // places lists where a moved item may be now, the most likely last. A journal does not say which renames succeeded,

@@ -52,7 +52,8 @@ func (r *Restorer) Preview(c *Call, yield func(Change)) {
 func (x *restore) previewContent(change *Change, e *entry, present string, now fileStat) {
 	change.IsDir = e.isDir()
 	change.Secret = x.isSecret(e) || now.isRegular() && (x.protected.inodes[now.id] || x.protected.holdsSecret(present))
-	if change.Err = x.mayWrite(change.Path, e.has(secret)); x.isSecret(e) && x.To != "" {
+	change.Err = x.mayWrite(change.Path, e.has(secret))
+	if x.isSecret(e) && x.To != "" {
 		change.Err = errSecretStays
 	}
 	if change.Secret || change.Err != nil || !e.isRegular() {
@@ -64,7 +65,8 @@ func (x *restore) previewContent(change *Change, e *entry, present string, now f
 		return
 	}
 	defer kept.Close()
-	if change.Kept, change.IsText = readText(kept); !change.IsText || !now.isRegular() {
+	change.Kept, change.IsText = readText(kept)
+	if !change.IsText || !now.isRegular() {
 		return
 	}
 	// A symlink on the way could lead to a protected file, whose path was not the one that was checked.
@@ -82,7 +84,8 @@ func (x *restore) previewContent(change *Change, e *entry, present string, now f
 func readText(file io.Reader) (string, bool) {
 	data, err := io.ReadAll(io.LimitReader(file, fsys.MaxFile+1))
 	text := string(data)
-	if err != nil || len(text) > fsys.MaxFile || !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+	isText := utf8.ValidString(text) && !strings.Contains(text, "\x00")
+	if err != nil || len(text) > fsys.MaxFile || !isText {
 		return "", false
 	}
 	return text, true

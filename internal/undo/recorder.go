@@ -168,7 +168,9 @@ func (r *Recorder) keep(p sandbox.Place, k kind) error {
 		return err
 	}
 	database := databaseOf(p.Path)
-	if _, isCopied := r.copied[st.id]; database == "" && isCopied && k.inPlace() && startsLikeSQLite(p.Path) {
+	_, isCopied := r.copied[st.id]
+	changesCopiedFile := isCopied && k.inPlace()
+	if database == "" && changesCopiedFile && startsLikeSQLite(p.Path) {
 		database = p.Path
 	}
 	if database == "" {
@@ -324,7 +326,9 @@ func (r *Recorder) move(from sandbox.Place, to string, st fileStat) error {
 	if isMask(from.Path, st) {
 		return nil
 	}
-	if _, hasMoved := r.origins[st.id]; !hasMoved && st.isRegular() && st.links > 1 && !r.isLinked(st) {
+	_, hasMoved := r.origins[st.id]
+	hasOtherNames := st.isRegular() && st.links > 1
+	if !hasMoved && hasOtherNames && !r.isLinked(st) {
 		return r.keepOne(from.Path, st, removed) // Its ID does not tell this name from its others.
 	}
 	r.scope.beforeChange(e.path)

@@ -198,7 +198,8 @@ func (s *scope) isRoutine(path string, k kind) bool {
 	}
 	// git replaces these by a rename, and the reflog has their earlier values.
 	isBranch := strings.Contains(path, "/refs/heads/") || strings.Contains(path, "/refs/remotes/")
-	return (k == replaced || k == suspected) && (name == "index" || name == "HEAD" || isBranch)
+	isRenamedOver := k == replaced || k == suspected
+	return isRenamedOver && (name == "index" || name == "HEAD" || isBranch)
 }
 
 // programDir returns the one program's directory that a path in a hidden directory of the home belongs to.

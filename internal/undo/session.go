@@ -152,7 +152,8 @@ func (s *Store) authorship(session string) *authorship {
 func (a *authorship) during(path string, when int64) bool {
 	const tick = int64(10 * time.Millisecond) // A file's times come from a clock that can be this far behind.
 	return slices.ContainsFunc(a.spans, func(s span) bool {
-		return (s.path == "" || s.path == path) && s.from-tick <= when && when <= s.to
+		coversPath := s.path == "" || s.path == path
+		return coversPath && s.from-tick <= when && when <= s.to
 	})
 }
 

@@ -129,7 +129,9 @@ func (v *review) journalChanged(e *entry) bool {
 		if path == e.path || strings.HasSuffix(path, "-shm") { // Readers write to that index too.
 			continue
 		}
-		if err != nil && path == database || err == nil && st.size > 0 && st.mtime >= v.call.started {
+		isGone := err != nil && path == database
+		wasWritten := err == nil && st.size > 0 && st.mtime >= v.call.started
+		if isGone || wasWritten {
 			return true
 		}
 	}
@@ -307,11 +309,13 @@ func (r *Recorder) describeLoss(l loss) (lines []string) {
 		if l.files == 1 {
 			it = "it"
 		}
-		lines = append(lines, fmt.Sprintf("this call removed or emptied %s, of which git has no copy; to bring %s back: "+
+		lines = append(lines, fmt.Sprintf("this call removed or emptied %s, of which git has no copy; "+
+			"to bring %s back: "+
 			"guard undo %s", r.nameFiles(l.examples, l.files), it, r.call.ID))
 	}
 	if l.size >= worthMentioning {
-		lines = append(lines, fmt.Sprintf("guard still holds %s of what this call removed; to free it: guard undo --drop %s",
+		lines = append(lines, fmt.Sprintf("guard still holds %s of what this call removed; "+
+			"to free it: guard undo --drop %s",
 			FormatSize(l.size), r.call.ID))
 	}
 	return lines
@@ -328,7 +332,8 @@ func (r *Recorder) describeMisses() string {
 		if unchanged || m.isDir() {
 			continue
 		}
-		if count++; count <= maxExamples {
+		count++
+		if count <= maxExamples {
 			examples, cause = append(examples, m.path), m.cause
 		}
 	}
@@ -354,7 +359,8 @@ func rootCause(err error) error {
 }
 
 func (r *Recorder) nameFiles(examples []string, count int) string {
-	return NameFiles(examples, count, func(path string) string { return Short(path, r.call.Dir, r.options.Policy.Home) })
+	short := func(path string) string { return Short(path, r.call.Dir, r.options.Policy.Home) }
+	return NameFiles(examples, count, short)
 }
 
 // NameFiles writes "a", "a, b" or "a, b, c and 4 more files" for the first few of count files.

@@ -145,7 +145,8 @@ func OnlyReads(script *shell.Script) bool {
 // onlyReads reports whether a command destroys nothing, apart from its redirections.
 func onlyReads(c *shell.Command) bool {
 	const (
-		readers words.List = "cat head tail less wc ls stat file du df pwd cd echo printf true false test [ which type " +
+		readers words.List = "cat head tail less wc ls stat file du df pwd " +
+			"cd echo printf true false test [ which type " +
 			"grep egrep fgrep rg diff cmp cut tr nl jq basename dirname realpath readlink date uname whoami id ps " +
 			"sleep export unset set exit mkdir touch"
 		gitReaders words.List = "status log diff show blame grep ls-files ls-tree rev-parse rev-list symbolic-ref " +

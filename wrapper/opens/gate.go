@@ -80,7 +80,8 @@ func (g *Gate) SetShell(argv []string, line string) error {
 	}
 	file := planner.Name(reads[0].Path, g.call.Dir)
 	return fmt.Errorf("%s holds secrets, and on this machine %s cannot be shown it masked, so nothing was run\n"+
-		"this shows it masked, and can go into a pipe: guard env %s", file, reads[0].Command.Name, shell.QuotePath(file))
+		"this shows it masked, and can go into a pipe: guard env %s",
+		file, reads[0].Command.Name, shell.QuotePath(file))
 }
 
 // Answer decides an open in the sandbox sb. If that stops the call, the opener is beyond running on when it returns.

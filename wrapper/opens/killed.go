@@ -13,8 +13,9 @@ import (
 // ExplainKill is for a back end that kills an opener without telling the supervisor. If the call's status or the end
 // of its output shows that a process was killed, it records a stop at the nearest .env, and returns the message.
 func (g *Gate) ExplainKill(tail string, status int) string {
-	wasKilled := status == 128+int(syscall.SIGKILL) || strings.Contains(tail, "Killed: 9") ||
-		status != 0 && (strings.Contains(tail, "SIGKILL") || strings.Contains(tail, "signal: killed"))
+	saysKilled := strings.Contains(tail, "SIGKILL") || strings.Contains(tail, "signal: killed")
+	shellSaysKilled := status == 128+int(syscall.SIGKILL) || strings.Contains(tail, "Killed: 9")
+	wasKilled := shellSaysKilled || status != 0 && saysKilled
 	if !g.call.Capabilities().KillsOpeners || !wasKilled {
 		return ""
 	}

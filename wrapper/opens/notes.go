@@ -149,11 +149,14 @@ func (g *Gate) text(group []note, files []string) string {
 		return fmt.Sprintf("%s, so %s could not change %s; this can: guard env set --file %s KEY=VALUE",
 			holds, first.program, pronoun, file)
 	case first.kind == refusedWrite:
-		return fmt.Sprintf("%s, so %s could not change %s; to ask the user: %s", holds, first.program, pronoun, withFile)
+		return fmt.Sprintf("%s, so %s could not change %s; to ask the user: %s",
+			holds, first.program, pronoun, withFile)
 	case strings.HasPrefix(first.program, "docker"):
-		return fmt.Sprintf("%s, so Docker could not read %s; list %[2]s in .dockerignore, and build again", holds, pronoun)
+		return fmt.Sprintf("%s, so Docker could not read %s; list %[2]s in .dockerignore, and build again",
+			holds, pronoun)
 	case first.file.Class.IsDotenv():
-		return fmt.Sprintf("%s, so %s could not read %s; guard env %s shows it masked", holds, first.program, pronoun, file)
+		return fmt.Sprintf("%s, so %s could not read %s; guard env %s shows it masked",
+			holds, first.program, pronoun, file)
 	}
 	return fmt.Sprintf("%s, so %s could not read %s; to ask the user: %s", holds, first.program, pronoun, withFile)
 }

@@ -50,7 +50,8 @@ func (g *Gate) record(open grant.Open) {
 		// Nothing tells the supervisor so, and a timeout can put any call there.
 		g.stop = stop.Message
 		what, _, _ := strings.Cut(stop.Message, "\n")
-		note.Text = "in an earlier call, " + what + "; if it is still needed, run that command again, and the user is asked"
+		note.Text = "in an earlier call, " + what +
+			"; if it is still needed, run that command again, and the user is asked"
 	default:
 		g.stop = stop.Message
 		return

@@ -18,8 +18,8 @@ import (
 const ConfinesThreads = true
 
 // NoBackendHint says what the user can do if no launch mode works.
-const NoBackendHint = "leave any other sandbox, allow user namespaces, or use a kernel with Landlock (5.13 or later); " +
-	"or, to only check commands: guard install --static-only"
+const NoBackendHint = "leave any other sandbox, allow user namespaces, " +
+	"or use a kernel with Landlock (5.13 or later); or, to only check commands: guard install --static-only"
 
 // LaunchModes returns the ways to start the supervisor, best first.
 func LaunchModes() (modes []LaunchMode) {

@@ -18,7 +18,10 @@ func (s *Set) freezeTools(plan *sandbox.Plan, sb *Sandbox) {
 	planner := s.Planner()
 	for _, name := range slices.Sorted(maps.Keys(s.call.Tools.Programs)) {
 		program, t := s.call.Tools.Programs[name], planner.Tool(name)
-		if t == nil || t.NotProxied || !t.Outside && !planner.HasCredential(t, s.fixed) {
+		if t == nil || t.NotProxied {
+			continue
+		}
+		if !t.Outside && !planner.HasCredential(t, s.fixed) {
 			continue
 		}
 		for _, path := range append([]string{program}, s.call.Tools.Configs[t.Name]...) {

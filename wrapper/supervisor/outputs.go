@@ -25,7 +25,8 @@ func (j *job) checkOutputs(t *programs.Tool, sb *sandboxes.Sandbox) error {
 	f := shell.Syntax{Whole: true, Values: "-state --state -var -var-file"}.Parse(shell.Literals(r.Argv[1:]))
 	name := f.Operand(1)
 	showsAll := f.Has("-json --json -show-sensitive --show-sensitive")
-	if f.Operand(0) != "output" || name == "" && !showsAll || f.Has("-help --help -h") {
+	mayPrintValue := f.Operand(0) == "output" && (name != "" || showsAll)
+	if !mayPrintValue || f.Has("-help --help -h") {
 		return nil
 	}
 	argv := []string{r.Argv[0]}
