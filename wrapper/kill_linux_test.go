@@ -1,25 +1,11 @@
 package wrapper_test
 
 import (
-	"io"
-	"os"
 	"regexp"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
-	"github.com/creack/pty"
-	"golang.org/x/sys/unix"
-
 	"guard/internal/testenv"
-)
-
-// The processes of guard exec, in the order in which they start.
-const (
-	theCaller = iota
-	theSupervisor
-	theCommand
 )
 
 // eachKill calls try with each step in turn, until the process has no such step and runs to its end.
@@ -41,27 +27,6 @@ func (w *world) eachKill(try func(step int) (killed bool)) {
 // leftovers lists guard's temporary files.
 func (w *world) leftovers() []string {
 	return strings.Fields(w.Sh(`find ~ -name '.env.guard-*'`))
-}
-
-func termios(t *testing.T, terminal *os.File) unix.Termios {
-	t.Helper()
-	settings, err := unix.IoctlGetTermios(int(terminal.Fd()), unix.TCGETS)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return *settings
-}
-
-// bareTerminal has no shell that would tidy up after a program.
-func bareTerminal(t *testing.T) (master, slave *os.File) {
-	t.Helper()
-	master, slave, err := pty.Open()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _, _ = slave.Close(), master.Close() })
-	go func() { _, _ = io.Copy(io.Discard, master) }()
-	return master, slave
 }
 
 // KillAt returns only when no process is left.
@@ -89,54 +54,6 @@ func TestKillOfExecAtEachStep(t *testing.T) {
 			w.lootWithoutGuard(script)
 			w.expect(w.Confined("guard env; git --version"), 0, "API_KEY=<guard-masked>\ngit version")
 		})
-	}
-}
-
-func TestKillWhileTheCommandRuns(t *testing.T) {
-	t.Parallel()
-	for name, victim := range map[string]int{"caller": theCaller, "supervisor": theSupervisor, "command": theCommand} {
-		t.Run(name, func(t *testing.T) {
-			w := usual(t)
-			w.Write("~/pids", "")
-			_, terminal := bareTerminal(t)
-			before := termios(t, terminal)
-			// It ignores the hang-up, so that guard has to end it.
-			cmd := w.Command("guard", "exec", "--", "sh", "-c", `trap '' HUP; echo $PPID $$ > ~/pids; exec sleep 600`)
-			cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
-			if err := cmd.Start(); err != nil {
-				t.Fatal(err)
-			}
-			testenv.Eventually(t, "a raw terminal", func() bool {
-				return termios(t, terminal) != before && w.Read("~/pids") != ""
-			})
-			pids := append([]string{strconv.Itoa(cmd.Process.Pid)}, strings.Fields(w.Read("~/pids"))...)
-			pid, _ := strconv.Atoi(pids[victim])
-			_, _ = syscall.Kill(pid, syscall.SIGKILL), cmd.Wait()
-			if got, want := cmd.ProcessState.ExitCode(), [...]int{-1, 125, 137}[victim]; got != want {
-				t.Errorf("exit status %d, want %d", got, want)
-			}
-			for _, pid := range pids {
-				testenv.Eventually(t, "the end of "+pid, func() bool { return !alive(pid) })
-			}
-			if after := termios(t, terminal); after != before {
-				t.Errorf("the terminal went from %v to %v", before, after)
-			}
-		})
-	}
-}
-
-func TestInterruptAtThePromptForAValue(t *testing.T) {
-	w := usual(t)
-	master, terminal := bareTerminal(t)
-	cmd := w.Command("guard", "env", "set", "API_KEY")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	testenv.Eventually(t, "echo to be off", func() bool { return echoOff(master) })
-	_, _ = cmd.Process.Signal(syscall.SIGINT), cmd.Wait()
-	if echoOff(master) || cmd.ProcessState.Success() || w.Sh("ls -A") != "" {
-		t.Errorf("it ended with %v, and echo off is %t", cmd.ProcessState, echoOff(master))
 	}
 }
 

@@ -236,3 +236,47 @@ func TestWhichFiles(t *testing.T) {
 		t.Errorf("want only the file that is now committed, got:\n%s", out)
 	}
 }
+
+func TestStrangeDotenvs(t *testing.T) {
+	w := usual(t)
+	w.Sh("mkdir a b c d; mkfifo a/.env; ln -s .env b/.env; truncate -s 1G c/.env; ln -s missing d/.env")
+	w.expect(w.refusing("echo hi; head -c1 c/.env"), 1, "^hi\n.*Permission denied")
+	w.Sh("head -c1 c/.env")
+}
+
+func TestSocketInPlaceOfSettings(t *testing.T) {
+	testenv.NeedPrograms(t, "python3")
+	w := usual(t)
+	w.Sh(`python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind(".guard.toml")'`)
+	w.expect(w.call("echo hi"), 0, "^hi\n$")
+}
+
+// The error is the kernel's refusal, never an empty file.
+func TestErrors(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.PlantUsual()
+		w.Write("~/.ssh/config", "Host x\n")
+		w.Write("~/.ssh/known_hosts", "")
+		w.Write("~/.aws/sso/cache/a.json", "{}")
+		w.Write("~/out/keep", "")
+		for _, file := range []string{".env", "~/.ssh/id_ed25519", "~/.aws/credentials", "~/.aws/sso/cache/a.json"} {
+			w.expect(w.refusing("cat "+file), 1, "Permission denied")
+			w.expect(w.Confined("test -s "+file+" && test -f "+file+" && ls -l "+file), 0, "^-")
+		}
+		w.expect(w.Confined("ls ~/.aws; cat ~/.ssh/config ~/.ssh/*.pub; echo host >> ~/.ssh/known_hosts"), 0,
+			"^credentials\nsso\nHost x\nssh-ed25519 public\n$")
+		copies := []string{"cp .env ~/out/", "cp -a ~/.aws ~/out/", "tar cf /dev/stdout .env >~/out/t"}
+		if testenv.LookPath("rsync") != "" {
+			copies = append(copies, "rsync -a .env ~/.aws ~/out/")
+		}
+		for _, copy := range copies {
+			if r := w.refusing(copy); r.Status == 0 {
+				w.t.Errorf("%s succeeds:\n%s", copy, r.Out)
+			}
+		}
+		if kept := w.Sh(`find ~/out -name .env -o -name credentials; tar tf ~/out/t`); kept != "" {
+			w.t.Errorf("a copy was kept:\n%s", kept)
+		}
+		w.Sh(strings.Join(copies, " && ")) // Without guard, each of them works.
+	})
+}

@@ -1,6 +1,7 @@
 package wrapper_test
 
 import (
+	"io"
 	"os"
 	"regexp"
 	"strconv"
@@ -134,4 +135,80 @@ func TestEnterValueUnseen(t *testing.T) {
 func echoOff(terminal *os.File) bool {
 	settings, err := unix.IoctlGetTermios(int(terminal.Fd()), platform.GetTermios)
 	return err == nil && settings.Lflag&unix.ECHO == 0
+}
+
+// The processes of guard exec, in the order in which they start.
+const (
+	theCaller = iota
+	theSupervisor
+	theCommand
+)
+
+func termios(t *testing.T, terminal *os.File) unix.Termios {
+	t.Helper()
+	settings, err := unix.IoctlGetTermios(int(terminal.Fd()), platform.GetTermios)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return *settings
+}
+
+// bareTerminal has no shell that would tidy up after a program.
+func bareTerminal(t *testing.T) (master, slave *os.File) {
+	t.Helper()
+	master, slave, err := pty.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = slave.Close(), master.Close() })
+	go func() { _, _ = io.Copy(io.Discard, master) }()
+	return master, slave
+}
+
+func TestKillWhileTheCommandRuns(t *testing.T) {
+	t.Parallel()
+	for name, victim := range map[string]int{"caller": theCaller, "supervisor": theSupervisor, "command": theCommand} {
+		t.Run(name, func(t *testing.T) {
+			w := usual(t)
+			w.Write("~/pids", "")
+			_, terminal := bareTerminal(t)
+			before := termios(t, terminal)
+			// It ignores the hang-up, so that guard has to end it.
+			cmd := w.Command("guard", "exec", "--", "sh", "-c", `trap '' HUP; echo $PPID $$ > ~/pids; exec sleep 600`)
+			cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
+			if err := cmd.Start(); err != nil {
+				t.Fatal(err)
+			}
+			testenv.Eventually(t, "a raw terminal", func() bool {
+				return termios(t, terminal) != before && w.Read("~/pids") != ""
+			})
+			pids := append([]string{strconv.Itoa(cmd.Process.Pid)}, strings.Fields(w.Read("~/pids"))...)
+			pid, _ := strconv.Atoi(pids[victim])
+			_, _ = syscall.Kill(pid, syscall.SIGKILL), cmd.Wait()
+			if got, want := cmd.ProcessState.ExitCode(), [...]int{-1, 125, 137}[victim]; got != want {
+				t.Errorf("exit status %d, want %d", got, want)
+			}
+			for _, pid := range pids {
+				testenv.Eventually(t, "the end of "+pid, func() bool { return !alive(pid) })
+			}
+			if after := termios(t, terminal); after != before {
+				t.Errorf("the terminal went from %v to %v", before, after)
+			}
+		})
+	}
+}
+
+func TestInterruptAtThePromptForAValue(t *testing.T) {
+	w := usual(t)
+	master, terminal := bareTerminal(t)
+	cmd := w.Command("guard", "env", "set", "API_KEY")
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Eventually(t, "echo to be off", func() bool { return echoOff(master) })
+	_, _ = cmd.Process.Signal(syscall.SIGINT), cmd.Wait()
+	if echoOff(master) || cmd.ProcessState.Success() || w.Sh("ls -A") != "" {
+		t.Errorf("it ended with %v, and echo off is %t", cmd.ProcessState, echoOff(master))
+	}
 }
