@@ -60,13 +60,26 @@ func (c Class) dataHoldsSecret(content string) bool {
 	switch {
 	case isOneWord && !secret.Placeholder(content), len(secret.Detect(content, secret.Likely)) > 0:
 		return true
-	case c == Related, strings.Contains(content, "-----BEGIN PGP PUBLIC KEY"): // a project's KEYS file
+	case c == Related, isWorkflow(content), listsPublicKeys(content):
 		return false
 	case c == Ambiguous:
 		return secret.HasBareKey(content)
 	}
-	isValue := func(s secret.Span) bool { return !secret.IsLabel(content[s.Start:s.End]) }
+	isValue := func(s secret.Span) bool {
+		value := content[s.Start:s.End]
+		return !secret.IsLabel(value) && !secret.IsReference(value)
+	}
 	return slices.ContainsFunc(secret.Find(content), isValue) || secret.HasBareKey(content)
+}
+
+// isWorkflow reports whether content is a workflow of a CI service, which is named for what it does to secrets.
+func isWorkflow(content string) bool { return strings.Contains(content, "\njobs:") }
+
+// listsPublicKeys reports whether content is a project's KEYS file or a set of JSON web keys,
+// given that the detector has found no private key in it. One of the type "oct" is a shared secret.
+func listsPublicKeys(content string) bool {
+	isWebKeys := strings.Contains(content, `"kty"`) && !strings.Contains(content, `"oct"`)
+	return isWebKeys || strings.Contains(content, "-----BEGIN PGP PUBLIC KEY")
 }
 
 // isTranslation reports whether content is JSON that has labels, and nothing but labels, under the names of secrets.

@@ -7,6 +7,7 @@ import (
 
 func TestContentDecides(t *testing.T) {
 	const hex = "9f86d081" + "884c7d65" + "9a2feaa0" + "c55ad015"
+	const member = "Xq7Lm2Vb9Rt4" + "Kz8Wp3Hn6Jd5" + "Fs1Gy0Cu8Ei4" + "Ao7Mw2Z"
 	utf16 := func(s string) string { return "\xff\xfe" + strings.Join(strings.Split(s, ""), "\x00") + "\x00" }
 	p := New(Dirs{}, Extra{})
 	for _, row := range []struct {
@@ -23,6 +24,13 @@ func TestContentDecides(t *testing.T) {
 		{"credentials.json", `{"password": "Password", "wrongPassword": "That is not right"}`, false},
 		{"credentials.json", `{"password": "Sunshine"}`, true},
 		{"secrets.yml", "password: abc\n", true},
+		{"rotate-secrets.yml", "on: push\njobs:\n  a:\n    uses: ./b.yml\n    secrets: inherit\n", false},
+		{"secrets", "REGISTRY_PASSWORD=$REGISTRY_PASSWORD\nMASTER_KEY=$(cat config/master.key)\n", false},
+		{"secrets.yml", "password: <%= ENV['DB_PASSWORD'] %>\ntoken: ${{ secrets.TOKEN }}\n", false},
+		{"secrets.yml", "password: ${DB_PASSWORD:-abc}\n", true},
+		{"keys.json", `{"keys": [{"kty": "EC", "x": "` + member + `"}]}`, false},
+		{"keys.json", `{"keys": [{"kty": "EC", "x": "` + member + `", "d": "` + member + `"}]}`, true},
+		{"keys.json", `{"keys": [{"kty": "oct", "k": "` + member + `"}]}`, true},
 		{".env copy", "DB_PASSWORD=abc\n", true},
 		{"Copy of .env", "DB_PASSWORD=abc\n", true},
 		{".env", utf16("PORT=3000\r\n"), false},

@@ -32,11 +32,19 @@ func (c *cursor) takeWord(of class) string {
 	return word
 }
 
+// noBreakSpace is what text that is copied from a page or a chat may have for a space.
+const noBreakSpace = "\u00a0"
+
 // skipBlanks moves past spaces, tabs and a terminal's colour codes, and reports whether there were any.
 func (c *cursor) skipBlanks() bool {
 	for from := c.at; ; c.at++ {
 		switch c.peek() {
 		case ' ', '\t':
+		case 0xc2:
+			if !strings.HasPrefix(c.text[c.at:], noBreakSpace) {
+				return c.at > from
+			}
+			c.at++
 		case '\x1b':
 			n := strings.IndexByte(c.text[c.at:], 'm')
 			c.at += max(0, n)
@@ -80,6 +88,12 @@ func (c *cursor) skipLineBreak() bool {
 
 // takeOpeningQuote moves past the start of a string, and returns what ends it, or "" if no string starts here.
 func (c *cursor) takeOpeningQuote() string {
+	switch { // Word processors and chats curl the quotes.
+	case c.take("“"):
+		return "”"
+	case c.take("‘"):
+		return "’"
+	}
 	s := *c
 	// A string may be the first of a list, or have a prefix or a conversion: ["", b"", @"", []byte(""), SecretStr("").
 	s.take("[]")

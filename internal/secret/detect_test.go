@@ -67,6 +67,8 @@ var syntaxes = [...]string{
 	"fastcgi_param DB_PASSWORD §;\n",
 	"Server=db;Uid=app;Pwd=§;",
 	"DBPASS=§\n",
+	"password:\u00a0§\n",
+	"password = “§”",
 	"bindpw §\n",
 	`char password[] = "§";`,
 	`val dbPassword: String? = "§"`,
@@ -136,6 +138,7 @@ func TestLevels(t *testing.T) {
 			`"auth": "` + encode("me:Summer2024") + `"`,
 			"aws configure set aws_secret_access_key " + mixed[:40],
 			"REACT_APP_API_SECRET=" + mixed,
+			`{"crv": "P-256", "d": "` + (mixed + mixed)[:43] + `"}`,
 			"my API key is " + mixed, "jwt.sign(claims, '" + mixed + "')", `new AzureKeyCredential("` + hex + `")`,
 			"SECRET_" + "KEY = " + "'django-insecure-" + "k8#tz(q2&wm^7xr=4p)v!0c-9z@j5n*e1y_b+6u$3h%g8d'",
 			"data:\n  DATABASE_URL: " + encode("postgres://app:"+mixed+"@db/app"),
@@ -200,6 +203,7 @@ func TestLookAlikesAreLeftAlone(t *testing.T) {
 		`"S3Key": "` + hex + `"`,
 		"TOOLCHAIN_PIN: " + hex,
 		"userPassword: {SSHA}" + mixed[:32],
+		`{"d": "M10-20L30-40H50V60Z", "p": "` + hex + hex + hex + `"}`,
 		"PWD=/tmp/build.x7Kq2Lm9Zp4R",
 		"ssh://" + hex + "@ssh.corp.net",
 		mixed[:20] + "Pw=," + hex,
@@ -250,6 +254,7 @@ func TestLongValueIsFoundWhole(t *testing.T) {
 func TestSecretVariableNames(t *testing.T) {
 	for name, want := range map[string]bool{
 		"PASSWORD_DB": true, "MYSQL_PASSWORD_ROOT": true, "SECRET_STAGE": true, "REACT_APP_API_SECRET": true,
+		"DBPASS": true, "PASS_RATE": false, "FIRST_PASS": false,
 		"SECRETS_ROOT": false, "REDIS_SESSION_DB": false, "NEXT_PUBLIC_MAP_TOKEN": false, "VITE_ADMIN_URL": false,
 	} {
 		if Variable(name, "abc") != want {

@@ -13,6 +13,7 @@ type shape struct {
 const (
 	privateKeyName  = "private key"
 	webTokenName    = "JSON web token"
+	webKeyName      = "JSON web key"
 	urlPasswordName = "URL password"
 	urlTokenName    = "URL token"
 	discordName     = "Discord bot token"
@@ -27,6 +28,13 @@ var shapes = [...]shape{
 	{name: urlPasswordName, prefix: "@tcp(", match: dsnPassword},
 	{name: urlPasswordName, prefix: ":thin:", match: oraclePassword},
 	{name: urlPasswordName, prefix: "sqlplus ", match: oraclePassword},
+	// The private members of a key, from RFC 7518, sections 6.2.2 and 6.3.2.
+	{name: webKeyName, prefix: `"d":`, match: webKeyMember},
+	{name: webKeyName, prefix: `"p":`, match: webKeyMember},
+	{name: webKeyName, prefix: `"q":`, match: webKeyMember},
+	{name: webKeyName, prefix: `"dp":`, match: webKeyMember},
+	{name: webKeyName, prefix: `"dq":`, match: webKeyMember},
+	{name: webKeyName, prefix: `"qi":`, match: webKeyMember},
 	{name: "Airtable token", prefix: "pat", match: airtableToken},
 	{name: "Salesforce token", prefix: "00D", match: salesforceToken},
 	// A bot's token starts with its number in base64. Those since 2022 start with 10 to 15.
@@ -117,6 +125,24 @@ func webToken(text string, at int) (start, end int) {
 		}
 	}
 	return at, at + end
+}
+
+// webKeyMember matches the value of a private member of a JSON web key. The key's type may come before or after it,
+// so only the length and the alphabet tell: the shortest is the d of an elliptic curve, and the rest belong to RSA.
+func webKeyMember(text string, at int) (start, end int) {
+	const shortestD, shortestOther = 43, 86
+	c := cursor{text: text[:min(len(text), at+MaxToken)], at: at + strings.IndexByte(text[at:], ':') + 1}
+	c.skipBlanks()
+	if !c.take(`"`) {
+		return 0, 0
+	}
+	start = c.at
+	value := c.takeWord(base64URL)
+	isLong := len(value) >= shortestOther || len(value) >= shortestD && strings.HasPrefix(text[at:], `"d"`)
+	if !isLong || c.peek() != '"' || !lower.occursIn(value) || !upper.occursIn(value) || !opaque(value) {
+		return 0, 0
+	}
+	return start, c.at
 }
 
 // userInfo returns the login and the host of the URL that has its "://" at text[at], or nothing if it has no login.

@@ -73,6 +73,11 @@ func IsLabel(value string) bool {
 	return !digit.occursIn(value) && (isWord && !strings.ContainsAny(value, "!@#$%&*") || isReference)
 }
 
+// IsReference reports whether a value starts an expression that fetches the secret, and has no default of its own.
+func IsReference(value string) bool {
+	return words.List("${ $( {{ <%").Any(value, strings.HasPrefix) && !strings.Contains(value, ":")
+}
+
 // Narrow returns UTF-16 text, as Windows tools save it, with one byte for each character. It returns other text as it is.
 // Keys and their names are ASCII, and dropping the zero bytes decodes that much.
 func Narrow(text string) string {

@@ -187,6 +187,7 @@ func settingWord(word string) bool {
 		"locale", "lang", "language", "tz", "timezone",
 		"ttl", "timeout", "expiry", "expires", "expiration", "lifetime", "interval",
 		"seconds", "minutes", "hours", "days", "ms",
+		"rate", "ratio", "percent", "threshold",
 		"length", "size", "limit", "count", "rounds", "enabled", "disabled", "required", "debug",
 		"algorithm", "method", "scheme", "protocol", "header", "prefix", "issuer", "audience", "scope", "scopes",
 		"helper", "store", "command", "cmd", "options", "opts", "flags", "registry":
