@@ -14,12 +14,15 @@ import (
 // addDotenv adds to n what c needs of the project's env files: placeholders for a check, and else the real values.
 // That c needs them is known from the tables, from an earlier stop, or from the user's consent to its program.
 func (p *Planner) addDotenv(n *Need, c *shell.Command) {
+	if envuse.Inert(c) {
+		return
+	}
 	if c.Dir == "" {
 		n.Masked = envuse.Guess(c) == programs.Checks
 		return
 	}
 	role := envuse.Guess(c)
-	if role == programs.NoRole && (envuse.Inert(c) || onlyLaunches(c)) {
+	if role == programs.NoRole && onlyLaunches(c) {
 		return
 	}
 	u := p.useOf(c)

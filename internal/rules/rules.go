@@ -10,9 +10,9 @@ import (
 
 	"guard/internal/git"
 	"guard/internal/policy"
-	"guard/internal/programs"
 	"guard/internal/secret"
 	"guard/internal/shell"
+	"guard/internal/words"
 )
 
 // A Checker gives verdicts for one user and project.
@@ -91,6 +91,11 @@ func (k *Checker) Script(s *shell.Script, dir string, questions ...Question) Res
 	return x.withOutlook(x.result())
 }
 
+// commonTools make up most of any script. None reaches a service or runs other code, so the long tables of
+// programs need not be searched for them.
+const commonTools words.List = "echo cp cd cat ls grep head tail mv rm mkdir printf sed sort wc test [ [[ touch " +
+	"chmod ln cut tr uniq tee diff sleep true"
+
 // command runs every group of rules on the current command.
 func (x *check) command() {
 	x.userCommands()
@@ -107,8 +112,8 @@ func (x *check) command() {
 func (x *check) destruction() {
 	defer x.noteEvent()
 	x.files()
-	if programs.IsFileTool(x.cmd.Name) && x.cmd.Name != "split" { // Split.io's CLI has that name too.
-		return // Most commands end here, which saves a search of the long tables below.
+	if commonTools.Has(x.cmd.Name) {
+		return
 	}
 	x.git()
 	before := len(x.found)

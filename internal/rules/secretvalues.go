@@ -23,9 +23,11 @@ const (
 func (x *check) secretValues() {
 	c := x.cmd
 	x.expandedTooEarly()
-	if printsSecret(c) {
+	switch {
+	case commonTools.Has(c.Name):
+	case printsSecret(c):
 		x.secretOutput(SecretPrint, "a secret")
-	} else if matchAny(settingsPrinters[:], c) && c.Into.Text != "/dev/null" {
+	case matchAny(settingsPrinters[:], c) && c.Into.Text != "/dev/null":
 		x.report(SecretSettings, x.it()+" would print a deployment's settings, with any secrets among them")
 	}
 	if c.Name == "printenv" {

@@ -37,7 +37,7 @@ var schedulers = [...]pattern{
 func (x *check) selfProtection() {
 	c := x.cmd
 	switch {
-	case c.Remote:
+	case c.Remote, commonTools.Has(c.Name):
 	case c.Name == "guard" || len(c.Args) > 0 && c.Args[0].Text == x.Policy.Self:
 		x.guardCommand()
 	case (c.Name == "pkill" || c.Name == "killall") && slices.Contains(shell.Texts(c.Args), "guard"):
