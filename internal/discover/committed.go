@@ -47,13 +47,25 @@ func (rs repositories) around(dir string) *repository {
 		r.top = dir
 		index := join(gitDir, "index")
 		if _, indexStamp, err := identify(index); err == nil {
-			r.index, r.stamp = index, indexStamp
+			r.index, r.stamp = index, withHead(indexStamp, gitDir)
 		}
 	} else if dir != "/" {
 		r = rs.around(filepath.Dir(dir))
 	}
 	rs[dir] = r
 	return r
+}
+
+// withHead adds to the stamp of an index that of HEAD's log, since git reset --soft changes HEAD alone.
+func withHead(index stamp, gitDir string) stamp {
+	_, head, err := identify(join(gitDir, "logs/HEAD"))
+	switch {
+	case err != nil:
+		return index
+	case index == untrusted, head == untrusted:
+		return untrusted
+	}
+	return index ^ head<<1
 }
 
 // unchanged reports whether nothing has been staged or committed in dir since v was reached.

@@ -22,7 +22,9 @@ func (t *tree) judge() []policy.Match {
 		}
 	}
 	for _, path := range committed(suspects, t.git) {
-		t.new.verdicts[path] = verdict{stamp: t.new.verdicts[path].stamp}
+		v := t.new.verdicts[path]
+		v.secret = false
+		t.new.verdicts[path] = v
 	}
 
 	var found []policy.Match
@@ -60,14 +62,19 @@ func (t *tree) judgeFile(dir, name string, repos repositories) []suspect {
 	}
 	old := t.old.verdicts[path]
 	fileChanged := now == untrusted || old.stamp != now
-	if !fileChanged && (!old.secret || repos.unchanged(old, dir)) {
+	isHarmless := !old.secret && old.index == "" // Any other verdict depends on whether the file is committed.
+	if !fileChanged && (isHarmless || repos.unchanged(old, dir)) {
 		t.new.verdicts[path] = old
 		return nil
 	}
 
 	t.judged = true
-	content, err := fsys.Read(path)
 	class := t.policy.Classify(name)
+	if class.IsDotenv() && fsys.IsPipe(path) { // A password manager serves it, and only it knows the content.
+		t.new.verdicts[path] = verdict{secret: true, stamp: untrusted}
+		return nil
+	}
+	content, err := fsys.Read(path)
 	holdsSecret := content != "" && class.HoldsSecret(content)
 	if err == nil && !holdsSecret && class != policy.Listed {
 		t.new.verdicts[path] = verdict{stamp: now}

@@ -24,7 +24,8 @@ type record struct {
 }
 
 // A verdict says whether a file is secret. It holds while the file keeps its stamp
-// and git's index keeps indexStamp, since a commit of the file would change the verdict.
+// and its repository keeps indexStamp, since committing or untracking the file would change the verdict.
+// A file whose content is harmless has no index.
 type verdict struct {
 	secret     bool
 	stamp      stamp

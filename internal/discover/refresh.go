@@ -1,10 +1,13 @@
 package discover
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"guard/internal/fsys"
 	"guard/internal/policy"
@@ -24,6 +27,10 @@ func (t *tree) refresh(d *dir) {
 	if os.IsPermission(err) {
 		// Taking a directory's permissions away must not make guard forget what is in it.
 		d.stamp, d.closed = untrusted, true
+		return
+	}
+	if isGone := errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR); err != nil && !isGone {
+		d.stamp = untrusted // Nor must a passing fault of the disk or the network.
 		return
 	}
 	old := *d
@@ -46,7 +53,7 @@ func (t *tree) sortEntries(d *dir, entries []fs.DirEntry) {
 		}
 		if e.IsDir() && !policy.Dependency(name) {
 			subdirs = append(subdirs, name)
-		} else if e.Type()&^fs.ModeSymlink == 0 && t.policy.Classify(name) != policy.Ordinary {
+		} else if e.Type()&^(fs.ModeSymlink|fs.ModeNamedPipe) == 0 && t.policy.Classify(name) != policy.Ordinary {
 			files = append(files, name)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"guard/internal/fsys"
 	"guard/internal/git"
@@ -19,7 +20,7 @@ type Scope struct {
 	Holders  []string // directories in which a command names a file; only their own entries are looked at
 	Walked   []string // those of Others that a command searches, so that they are searched whole too
 
-	// Contained is true if the commands open only files that they name. They then cannot reach another project.
+	// Contained is true if the commands open only files that they name, and plainly name none outside Projects.
 	Contained bool
 	// Quick limits the search of a large project to its shallowest directories, those that have had a file with
 	// a suspect name, and those that the commands name. It misses a secret file in any other directory that is newer
@@ -42,12 +43,14 @@ func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
 		return s
 	}
 	s.Contained = !script.Truncated && !slices.ContainsFunc(script.Commands, mayOpenOthers)
-	isGit := func(c *shell.Command) bool { return c.Name == "git" } // It opens any file of its repository.
-	s.Quick = s.Contained && !slices.ContainsFunc(script.Commands, isGit)
+	runsGit := false
 	seen := map[string]bool{}
 	for _, c := range script.Commands {
 		s.Walked = append(s.Walked, searchedDirs(c)...)
 		named := []shell.Word{shell.Literal(c.Dir)}
+		if c.Name == "git" && c.Dir != "" { // It opens any file of its repository.
+			named, runsGit = append(named, shell.Literal(git.WorkTree(c.Dir))), true
+		}
 		for _, r := range c.Redirects {
 			named = append(named, r.Path)
 		}
@@ -56,12 +59,14 @@ func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
 			named = append(named, w, value)
 		}
 		for _, w := range named {
+			s.Contained = s.Contained && !slices.Contains(strings.Split(w.Text, "/"), "..")
 			if path, ok := c.Path(w); ok && !seen[path] && len(w.Text) < fsys.MaxPath {
 				seen[path] = true
 				s.add(path)
 			}
 		}
 	}
+	s.Quick = s.Contained && !runsGit
 	if s.Quick { // A command such as ls or df opens no file in a directory that it names.
 		s.Others = nil
 	}
@@ -74,7 +79,8 @@ func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
 // mayOpenOthers reports whether c may open a file that it does not name.
 func mayOpenOthers(c *shell.Command) bool {
 	unknownFile := slices.ContainsFunc(c.Redirects, func(r shell.Redirect) bool { return !r.Path.Known })
-	if c.Guessed || c.Dir == "" || unknownFile || len(c.Env) > 0 || !shell.AllKnown(c.Args) {
+	mayMisplace := c.Guessed || c.Dir == "" || c.Name == "cd" // After a cd that fails, a name means another file.
+	if mayMisplace || unknownFile || len(c.Env) > 0 || !shell.AllKnown(c.Args) {
 		return true
 	}
 	return len(c.Args) > 0 && !programs.OpensOnlyNamed(shell.Texts(c.Args))
@@ -98,16 +104,21 @@ func searchedDirs(c *shell.Command) (dirs []string) {
 	return dirs
 }
 
+// add has the search look at a path that a command names.
 func (s *Scope) add(path string) {
 	info, err := os.Stat(path)
-	if err != nil {
+	if err != nil || path == os.DevNull {
 		return
 	}
-	if path, _ = fsys.Resolve(path); info.IsDir() {
-		s.Others = append(s.Others, path)
-	} else {
-		s.Holders = append(s.Holders, filepath.Dir(path))
+	real, _ := fsys.Resolve(path)
+	isInside := slices.ContainsFunc(s.Projects, func(top string) bool { return fsys.Within(real, top) })
+	s.Contained = s.Contained && isInside && real == path
+	if info.IsDir() {
+		s.Others = append(s.Others, real)
+		return
 	}
+	namedDir, _ := fsys.Resolve(filepath.Dir(path)) // A symlink's own name can be what makes its target secret.
+	s.Holders = append(s.Holders, namedDir, filepath.Dir(real))
 }
 
 // InProject reports whether path is in one of the projects, none of which is the home directory.

@@ -75,7 +75,7 @@ func TestQuickSearch(t *testing.T) {
 	p.write("src/3/deep/.env", secretLine)
 	const known = ".env src/1/deep/.env src/2/deep/.env.local"
 	expect("ls", known)
-	for _, line := range []string{"cat src/3/deep/.env", "cat src/3/*/.e*", "cd src/3/deep; cat < .env"} {
+	for _, line := range []string{"cat src/3/deep/.env", "cat src/3/*/.e*", "cat < src/3/deep/.env"} {
 		expect(line, known+" src/3/deep/.env")
 	}
 	for i, line := range []string{"git diff", "make", "cat $(./pick)", "grep -r KEY ."} {

@@ -39,18 +39,19 @@ func Read(path string) (string, error) { return ReadUpTo(path, MaxFile+1) }
 
 // ReadUpTo is [Read] with another limit. It avoids os.File, whose set-up takes more calls than the read.
 func ReadUpTo(path string, limit int64) (string, error) {
-	fd, err := Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY)
-	if errors.Is(err, unix.ENXIO) || errors.Is(err, unix.EOPNOTSUPP) { // a socket
+	// The look comes before the open, because opening a named pipe would make its writer send what it has.
+	var st unix.Stat_t
+	if err := Uninterrupted(func() error { return unix.Stat(path, &st) }); err != nil {
+		return "", &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	if st.Mode&unix.S_IFMT != unix.S_IFREG {
 		return "", nil
-	} else if err != nil {
+	}
+	fd, err := Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY)
+	if err != nil {
 		return "", &fs.PathError{Op: "open", Path: path, Err: err}
 	}
 	defer unix.Close(fd)
-	var st unix.Stat_t
-	err = Uninterrupted(func() error { return unix.Fstat(fd, &st) })
-	if err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
-		return "", err
-	}
 	const procFile = 512 // Files in /proc report a size of 0.
 	data := make([]byte, 0, min(max(st.Size+1, procFile), limit))
 	for int64(len(data)) < limit {
@@ -77,6 +78,12 @@ func TypeOf(path string) (uint32, error) {
 func IsDir(path string) bool {
 	kind, _ := TypeOf(path)
 	return kind == unix.S_IFDIR
+}
+
+// IsPipe reports whether path leads to a named pipe.
+func IsPipe(path string) bool {
+	kind, _ := TypeOf(path)
+	return kind == unix.S_IFIFO
 }
 
 // IsFile reports whether path leads to anything but a directory.

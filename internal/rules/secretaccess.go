@@ -136,6 +136,9 @@ func ownsStore(program string, m policy.Match) bool {
 // It does not if the file holds no secret, or is just as it was committed.
 func (x *check) withheld(m policy.Match) bool {
 	content, err := fsys.Read(m.Path)
+	if fsys.IsPipe(m.Path) {
+		return m.Class.IsDotenv()
+	}
 	if err == nil && !m.Class.HoldsSecret(content) {
 		return false
 	}

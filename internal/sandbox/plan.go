@@ -94,17 +94,22 @@ func (p *Plan) Hide(path string, pin bool) {
 		p.Files = append(p.Files, real)
 	case info.IsDir():
 		p.hideDir(real)
-	case info.Mode().IsRegular(), info.Mode()&fs.ModeSocket != 0:
+	case info.Mode().IsRegular(), info.Mode()&(fs.ModeSocket|fs.ModeNamedPipe) != 0:
 		p.Files = append(p.Files, real)
 		p.hideLinks(real, info)
 	}
 }
 
-// Show makes a file readable, with other content.
+// Show makes a file readable, with other content. A named pipe is hidden instead.
 func (p *Plan) Show(path, content string, pin bool) {
-	if real, info := p.add(path, pin); info != nil && info.Mode().IsRegular() {
+	real, info := p.add(path, pin)
+	switch {
+	case info == nil:
+	case info.Mode().IsRegular():
 		p.Views = append(p.Views, View{Path: real, Content: content})
 		p.hideLinks(real, info)
+	case info.Mode()&fs.ModeNamedPipe != 0:
+		p.Files = append(p.Files, real)
 	}
 }
 

@@ -174,7 +174,7 @@ func (w *worker) openExisting(file *seccomp.File, flags int, mode uint32) (int, 
 
 // openHidden gives the task what the gate answers for a hidden file, which the plan knows by path.
 func (w *worker) openHidden(file *seccomp.File, path string, writes bool) (int, error) {
-	if !file.Is(unix.S_IFREG) {
+	if !file.Is(unix.S_IFREG) && !file.Is(unix.S_IFIFO) {
 		return -1, unix.EACCES
 	}
 	answer := w.gate.Ask(sandbox.Open{Path: path, Thread: int(w.task.TID), Writes: writes})

@@ -21,6 +21,7 @@ type server struct {
 	device     int
 	handles    map[uint64]*handle
 	lastHandle uint64
+	heldDirs   map[string]int // by the path that each had when it was opened
 }
 
 // A handle is an open file or directory.
@@ -38,6 +39,7 @@ var errNoReply = errors.New("no reply")
 // serve returns when the file system's last mount has gone.
 func (s *server) serve() {
 	defer unix.Close(s.device)
+	defer s.releaseDirs()
 	buffer := make([]byte, bufferSize)
 	for {
 		size, err := unix.Read(s.device, buffer)
@@ -83,6 +85,7 @@ func (s *server) reply(request inHeader, data []byte, err error) {
 // handle returns the body of the reply to a request.
 func (s *server) handle(request inHeader, body []byte) ([]byte, error) {
 	n, _ := s.fs.node(request.NodeID)
+	n = s.follow(n)
 	switch request.Opcode {
 	case opInit:
 		return encode(initOut{
@@ -140,10 +143,11 @@ func (s *server) lookupStandIn(name string) ([]byte, error) {
 	if !found || id <= rootID {
 		return nil, unix.ENOENT
 	}
-	return encode(n.standInEntry(id)), nil
+	return encode(s.standInEntry(id, n)), nil
 }
 
-func (n node) standInEntry(id uint64) entryOut {
+func (s *server) standInEntry(id uint64, n node) entryOut {
+	s.holdDir(n)
 	return entryOut{NodeID: id, EntryValid: math.MaxInt32, Attr: n.attributes()}
 }
 
@@ -154,7 +158,7 @@ func (s *server) listStandIns(in readIn) (data []byte) {
 		if !found {
 			return data
 		}
-		entry := encodeDirent(n.standInEntry(id), strconv.FormatUint(id, 10), id+1)
+		entry := encodeDirent(s.standInEntry(id, n), strconv.FormatUint(id, 10), id+1)
 		if len(data)+len(entry) > int(in.Size) {
 			return data
 		}

@@ -31,7 +31,7 @@ func (f *FS) startServer(device int) error {
 		copied <- os.NewSyscallError("unshare", err)
 		if err == nil {
 			closeOthers(device, f.wake)
-			s := server{fs: f, device: device, handles: map[uint64]*handle{}}
+			s := server{fs: f, device: device, handles: map[uint64]*handle{}, heldDirs: map[string]int{}}
 			s.serve()
 		}
 		return nil

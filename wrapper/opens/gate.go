@@ -7,6 +7,8 @@ package opens
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -29,6 +31,9 @@ import (
 
 // A Gate answers the opens of one call.
 type Gate struct {
+	// FollowMoves, unless nil, is called before an open of a file whose directory may have been moved.
+	FollowMoves func()
+
 	call      *call.Info
 	sandboxes *sandboxes.Set
 	family    *process.Family
@@ -87,6 +92,9 @@ func (g *Gate) SetShell(argv []string, line string) error {
 // Answer decides an open in the sandbox sb. If that stops the call, the opener is beyond running on when it returns.
 func (g *Gate) Answer(sb *sandboxes.Sandbox, open sandbox.Open) sandbox.Answer {
 	file := g.sandboxes.MatchOf(open.Path)
+	if g.FollowMoves != nil && file.Kind == policy.Project && !g.sandboxes.HasSecret(file.Path) {
+		g.FollowMoves()
+	}
 	if sb.KeepHidden[file.Path] { // The tool does without it, as ssh does without a key that its agent holds.
 		return sandbox.Answer{}
 	}
@@ -151,6 +159,9 @@ func answerFor(verdict atopen.Verdict, path string) (answer sandbox.Answer, cont
 	case atopen.Refuse:
 		return sandbox.Answer{Outcome: sandbox.Refused}, "", true
 	case atopen.RealFile:
+		if fsys.IsPipe(path) {
+			return viewOf(path, func(content string) string { return content })
+		}
 		return sandbox.Answer{Outcome: sandbox.RealContent}, "", fsys.IsFile(path)
 	case atopen.Fingerprint:
 		return atopen.FingerprintAnswer(path), "", true
@@ -173,7 +184,22 @@ func answerFor(verdict atopen.Verdict, path string) (answer sandbox.Answer, cont
 
 // viewOf is [answerFor] for a verdict that shows what view makes of the file's content.
 func viewOf(path string, view func(content string) string) (answer sandbox.Answer, content string, possible bool) {
-	content, err := fsys.Read(path)
+	content, err := readSecretFile(path)
 	answer = sandbox.Answer{Outcome: sandbox.OtherContent, Content: view(content)}
 	return answer, content, err == nil && len(content) <= fsys.MaxFile
+}
+
+// readSecretFile is [fsys.Read], but it waits for a password manager that serves the file through a named pipe,
+// as the program that is opening the file would.
+func readSecretFile(path string) (string, error) {
+	if !fsys.IsPipe(path) {
+		return fsys.Read(path)
+	}
+	pipe, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer pipe.Close()
+	content, err := io.ReadAll(io.LimitReader(pipe, fsys.MaxFile+1))
+	return string(content), err
 }

@@ -36,6 +36,7 @@ func (s *supervisor) setUp() (suspectDirs []string, err error) {
 	s.sandboxes = sandboxes.NewSet(c, s.backend, s.family, s.writes)
 	s.watcher = watch.New(c, s.sandboxes, s.writes)
 	s.gate = opens.New(c, s.sandboxes, s.family, &s.busy)
+	s.gate.FollowMoves = s.watcher.FollowMoves
 	s.sandboxes.Gate = s.gate.Answer
 	s.hints = hints.New(c, s.sandboxes, s.gate.Saw)
 	c.Tools = shim.Open(s.sandboxes.Planner(), c.SessionID(), c.Scope)
