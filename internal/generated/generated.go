@@ -43,6 +43,13 @@ func Name(name string) bool {
 	return strings.HasSuffix(name, "~") || Cache(name)
 }
 
+// Doubtful reports whether a [Name] is one that people also give to their own work: a draft in tmp, results in out,
+// a diary that is a .log, or a 3D model that is an .obj.
+func Doubtful(name string) bool {
+	const dirs words.List = "out tmp temp"
+	return dirs.Has(name) || strings.HasSuffix(name, ".log") || strings.HasSuffix(name, ".obj")
+}
+
 // Below reports whether any element of path below root has such a [Name].
 func Below(path, root string) bool {
 	below := strings.TrimPrefix(path, strings.TrimSuffix(root, "/")+"/")

@@ -51,7 +51,8 @@ type flags int64
 const (
 	// secret content goes back only to its own path, and is never shown.
 	secret flags = 1 << iota
-	// routine marks a tool's own bookkeeping, such as git's index. A call that changed nothing else destroyed nothing.
+	// routine marks a tool's own bookkeeping, such as git's index, and what is probably build output.
+	// A call that changed nothing else destroyed nothing.
 	routine
 	// linked means that the blob is the file itself, not a copy.
 	linked

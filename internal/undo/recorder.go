@@ -57,6 +57,7 @@ type Recorder struct {
 	movedDir   bool               // some of those are directories
 	space      space
 	held       int64 // the disk space that the record takes
+	doubtful   int64 // how much of that is files for which [scope.isDoubtful] holds
 	missed     []miss
 	moreMissed int // how many more files could not be kept
 }
@@ -135,6 +136,13 @@ func At(path string) sandbox.Place { return sandbox.Place{Path: path, Dir: unix.
 
 func (r *Recorder) covers(origin string) bool { return r.everything || r.scope.covers(origin) }
 
+// maxDoubtful is how much a call keeps of the files that are probably, but not surely, build output.
+const maxDoubtful = 1 << 20
+
+func (r *Recorder) mayKeep(origin string) bool {
+	return r.covers(origin) || r.doubtful < maxDoubtful && r.scope.isDoubtful(origin)
+}
+
 func (r *Recorder) isOld(st fileStat) bool {
 	_, hasMoved := r.origins[st.id]
 	return r.everything || st.created <= r.call.started || hasMoved && st.id.born != 0
@@ -156,7 +164,7 @@ func (r *Recorder) origin(path string, id fileID) string {
 // keep records what is at a place, if that is worth keeping, and with a database its journals.
 // A failure is also noted for the report.
 func (r *Recorder) keep(p sandbox.Place, k kind) error {
-	if r.closed || len(r.origins) == 0 && !r.covers(p.Path) { // This spares a build's files the stat.
+	if r.closed || len(r.origins) == 0 && !r.mayKeep(p.Path) { // This spares a build's files the stat.
 		return nil
 	}
 	st, err := statAt(p.Dir, p.Name)
@@ -198,7 +206,14 @@ func (r *Recorder) keepOne(path string, st fileStat, k kind) error {
 	e := entry{kind: k, fileStat: st, path: r.origin(path, st.id)}
 	unlinks := k == removed || k == replaced
 	if !r.covers(e.path) {
-		return nil
+		fits := st.size > 0 && r.doubtful+st.size <= maxDoubtful
+		if !fits || !st.isRegular() || !r.scope.isDoubtful(e.path) {
+			return nil
+		}
+		if _, again := r.copied[st.id]; !again {
+			r.doubtful += onDisk(st.size)
+		}
+		e.flags |= routine
 	}
 	r.scope.beforeChange(e.path)
 	if !r.everything && r.scope.isRoutine(e.path, k) {

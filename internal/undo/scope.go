@@ -32,6 +32,8 @@ type dirInfo struct {
 	ignored bool   // nothing in it is kept
 	cache   bool   // it is a dependency tree or a cache, or below one: only tracked files are kept
 	output  bool   // it is a build's output directory, or below one: only tracked files and databases are kept
+	// doubtful means that only a [generated.Doubtful] name makes it output.
+	doubtful bool
 }
 
 func newScope(dirs policy.Dirs, project, tempDir string) *scope {
@@ -94,7 +96,9 @@ func (s *scope) classify(info *dirInfo, path, name string) {
 			*info = dirInfo{top: top}
 		} else if generated.Name(name) && s.inProject(info, path) && !s.tracks(info, path) {
 			// A directory called build in which git tracks files holds source.
-			info.output = true
+			info.output, info.doubtful = true, generated.Doubtful(name) && (info.doubtful || !info.output)
+		} else if name == "cache" {
+			info.doubtful = false
 		}
 	}
 }
@@ -168,6 +172,19 @@ func (s *scope) covers(path string) bool {
 		return s.tracks(info, path)
 	}
 	return true
+}
+
+// isDoubtful reports whether a path that [scope.covers] leaves out may be the user's work all the same.
+func (s *scope) isDoubtful(path string) bool {
+	dir, name := split(path)
+	switch info := s.dir(dir); {
+	case info.ignored || info.inGit || info.cache || info.output && !info.doubtful:
+		return false
+	case generated.Name(name):
+		return generated.Doubtful(name)
+	default:
+		return info.doubtful
+	}
 }
 
 // isBuiltProgram reports whether the file that was at origin, and is now at path, is a program that a build made.

@@ -156,14 +156,23 @@ func (s Settings) spareCopies() int64 { return max(s.MaxSize/128, 16<<20) }
 // markSurplus marks the records that are too old, and the spare copies that do not fit. The list has the newest first.
 func (s *Store) markSurplus(list []candidate) {
 	const smallRecord = 256 << 10 // Removing these would gain little.
-	var spare int64
+	var inGit, routine int64
 	for i := range list {
 		c := &list[i]
-		c.surplus = time.Since(timeOfID(c.id)) > s.MaxAge
-		if size := c.Held + c.Chunked; !c.Unique && size > smallRecord && c.Server.Dir == "" {
-			isLatest := spare == 0
-			spare += size
-			c.surplus = c.surplus || !isLatest && spare > s.spareCopies()
+		size := c.Held + c.Chunked
+		exceeds := func(total *int64, limit int64) bool {
+			isLatest := *total == 0
+			*total += size
+			return !isLatest && *total > limit
+		}
+		switch {
+		case time.Since(timeOfID(c.id)) > s.MaxAge:
+			c.surplus = true
+		case c.Unique || c.Server.Dir != "":
+		case c.Routine:
+			c.surplus = exceeds(&routine, s.spareCopies()/4)
+		case size > smallRecord:
+			c.surplus = exceeds(&inGit, s.spareCopies())
 		}
 	}
 }

@@ -74,6 +74,19 @@ func TestOrdinaryWorkGetsNoLineAndNoRecord(t *testing.T) {
 	})
 }
 
+func TestDoubtfulOutputComesBackByName(t *testing.T) {
+	on(t, observing, func(t *testing.T, w *world) {
+		w.repository()
+		w.Sh("mkdir -p tmp/cache out dist/tmp && echo x | tee tmp/draft.md out/result lab.log && head -c 2M /dev/zero > out/big")
+		w.Sh("echo x | tee tmp/cache/a tmp/a.o dist/tmp/a")
+		if out := w.ok("rm -r tmp out dist; : > lab.log"); out != "" {
+			t.Errorf("output: %s", out)
+		}
+		w.want(w.ok("guard undo --list"), "^Nothing is kept here")
+		w.want(w.ok("guard undo ."), `^Brought back 3 files .*\n +lab.log\n +out/result\n +tmp/draft.md\nWhat`)
+	})
+}
+
 func TestTrackedFileIsNeverBuildOutput(t *testing.T) {
 	on(t, observing, func(t *testing.T, w *world) {
 		w.repository()
