@@ -12,8 +12,10 @@ import (
 
 func indexedRepository(t testing.TB, init, then string) string {
 	dir := t.TempDir()
-	cmd := exec.Command("sh", "-ec", "git init -q "+init+`; mkdir -p build/deep src; echo one > a; echo two > build/deep/b
-		echo three > build/deeper; echo four > src/c; git add .; echo new > later; git add -N later; echo x > untracked; `+then)
+	cmd := exec.Command("sh", "-ec", "git init -q "+init+`; mkdir -p build/deep src
+		echo one > a; echo two > build/deep/b
+		echo three > build/deeper; echo four > src/c; git add .
+		echo new > later; git add -N later; echo x > untracked; `+then)
 	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)

@@ -63,9 +63,9 @@ func (c *Command) Writes() Writes {
 
 // alwaysWrite are the subcommands that write to the repository whatever their arguments.
 // A push does because it updates the remote-tracking branches.
-const alwaysWrite words.List = "add am checkout cherry-pick clean commit fetch gc merge mv pull push rebase reset " +
-	"restore revert rm stage switch update-index update-ref checkout-index read-tree " +
-	"filter-branch pack-refs prune repack"
+const alwaysWrite words.List = "add am checkout checkout-index cherry-pick clean commit fetch filter-branch gc " +
+	"merge mv pack-refs prune pull push read-tree rebase repack reset restore revert rm stage switch " +
+	"update-index update-ref"
 
 func (c *Command) writeScope() WriteScope {
 	verb := c.Operand(0)

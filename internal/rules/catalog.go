@@ -133,7 +133,8 @@ var catalog = [...]Rule{
 		ID:      SecretVariable,
 		Verdict: Deny,
 		Why:     whySecret,
-		Next:    "To see if it is set, use `${NAME:+set}`. A program that needs it runs as `guard exec --with NAME -- COMMAND`.",
+		Next: "To see if it is set, use `${NAME:+set}`. " +
+			"A program that needs it runs as `guard exec --with NAME -- COMMAND`.",
 	},
 	{
 		ID:      SecretPrint,
@@ -158,7 +159,8 @@ var catalog = [...]Rule{
 		ID:      SecretStandIn,
 		Verdict: Deny,
 		Why:     "You saw a mark where the file has a secret, and the secret would be lost.",
-		Next:    "Change only the other parts, with Edit. Move the secret's lines with mv, cp or sed, or use `guard env set`.",
+		Next: "Change only the other parts, with Edit. " +
+			"Move the secret's lines with mv, cp or sed, or use `guard env set`.",
 	},
 	{
 		ID:      SecretPrompt,

@@ -38,42 +38,53 @@ func (x *check) inlineData() {
 // usesTestDatabase reports whether c selects the tests' environment, or its code names a database that does not last.
 func usesTestDatabase(c *shell.Command) bool {
 	const signs words.List = `:memory: /tmp/ tempfile mktemp sqlite://" sqlite://' _ENV=test --env=test ` +
-		"--environment=test moto fakeredis mongomock"
+		"--environment=test mock_aws fakeredis mongomock"
 	hasSign := func(w shell.Word) bool { return signs.Any(w.Text, strings.Contains) }
+	if hasSign(c.Stdin) || slices.ContainsFunc(c.Env, hasSign) || slices.ContainsFunc(c.Args, hasSign) {
+		return true
+	}
 	environment, _ := shell.Syntax{Values: "-e --environment"}.Parse(c.Own()).Value("-e --environment")
-	return environment.Text == "test" || slices.ContainsFunc(slices.Concat(c.Env, c.Args, []shell.Word{c.Stdin}), hasSign)
+	return environment.Text == "test"
 }
 
 // changesEveryRecord reports whether a call deletes or updates a whole table.
 func changesEveryRecord(call shell.Call) bool {
-	const (
-		// These stand for all records, or pick the table, whatever their arguments.
-		wholeTable words.List = "all objects query unscoped table each find_each in_batches connection"
-		// Other clients reach a table through a variable, so for their methods any chain will do.
-		byVariable words.List = "deleteMany delete_many"
-	)
+	// These stand for all records, or pick the table, whatever their arguments.
+	const wholeTable words.List = "all objects query unscoped table each find_each in_batches connection"
 	method, root := call.Method(), call.Chain[0].Name
-	between := call.Chain[min(1, len(call.Chain)-1) : len(call.Chain)-1]
-	if byVariable.Has(method.Name) {
-		return !method.HasArgs
+	if method.Name == "deleteMany" || method.Name == "delete_many" {
+		return !method.HasArgs // Prisma and Mongo take the condition here, whatever comes before.
 	}
+	receivers := call.Chain[:len(call.Chain)-1]
+	if len(receivers) == 0 {
+		return false
+	}
+	receiver := receivers[len(receivers)-1].Name
+	if receiver == "Repo" {
+		return method.Name == "delete_all" // Ecto takes the table as an argument.
+	}
+
 	// A chain may start with a module or a session, as in shop.models.Order.objects or db.session.query(Order).
-	start := slices.IndexFunc(between, func(l shell.Link) bool { return wholeTable.Has(l.Name) })
+	links := receivers[1:]
+	start := slices.IndexFunc(links, func(l shell.Link) bool { return wholeTable.Has(l.Name) })
+	isQuery := start >= 0
 	selectsSome := func(l shell.Link) bool { return !wholeTable.Has(l.Name) && !isClassName(l.Name) }
-	if slices.ContainsFunc(between[max(start, 0):], selectsSome) {
+	if slices.ContainsFunc(links[max(start, 0):], selectsSome) {
 		return false
 	}
 	switch {
-	case root == "Repo" || len(between) > 0 && between[len(between)-1].Name == "Repo":
-		return method.Name == "delete_all" // Ecto takes the table as an argument.
-	case method.Name == "truncate":
-		return start >= 0 || isClassName(root) && root != "File" && !method.HasArgs
-	case programs.BulkMethods.Has(method.Name), method.Name == "update_all":
-		return isClassName(root) && (!method.HasArgs || method.Name == "update_all")
+	case method.Name == "update_all":
+		return isClassName(root)
 	case method.Name == "update":
-		return start >= 0 && between[len(between)-1].Name == "all"
+		return receiver == "all"
+	case method.Name == "truncate":
+		return isQuery || isClassName(root) && !method.HasArgs
+	case method.HasArgs:
+		return false
+	case programs.BulkMethods.Has(method.Name):
+		return isClassName(root)
 	}
-	return programs.QueryMethods.Has(method.Name) && !method.HasArgs && start >= 0 && namesTable(call)
+	return programs.QueryMethods.Has(method.Name) && isQuery && namesTable(call)
 }
 
 // namesTable reports whether a chain starts at a model's class, or passes through a call such as query(Order).

@@ -257,7 +257,7 @@ func (x *check) checkRemoval(r removal) {
 	}
 	switch lost := x.describeLoss(l); {
 	case lost != "":
-		x.report(FilesDelete, x.it()+cmp.Or(r.words, " would lose ")+lost)
+		x.report(FilesDelete, x.it()+cmp.Or(r.doing, " would lose ")+lost)
 	case err != nil && !r.byName:
 		x.report(FilesUnresolved, x.it()+" would delete files, and git could not say whether it has them: "+err.Error())
 	}

@@ -12,6 +12,19 @@ import (
 // The rules look at files and repositories as they are before the line runs. This file notes the earlier commands
 // that will have changed them by the time the current one starts, and replay.go works out the result.
 
+// A lineState is what the commands before the current one have done.
+type lineState struct {
+	events      []event
+	transferred map[*shell.Command][]transfer // a cache for [check.transfers]
+	written     map[string]*shell.Command     // by a file, the command whose output has replaced it
+	holdsStored map[string][]string           // by a file, the files whose stored versions git has written to it
+	moved       map[string]string             // by a file's new path, the path that it has before the line
+
+	collisions int            // how many moves went to a path that an earlier move had filled
+	replaced   removal        // the files that those moves replace
+	replacer   *shell.Command // the last of those moves
+}
+
 // A certainty says how sure it is that an earlier command has done its job.
 // What makes a loss greater counts at any certainty. What saves work counts only if it is sure.
 type certainty uint8

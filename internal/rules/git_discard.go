@@ -107,12 +107,15 @@ func (g gitCall) rebase() {
 }
 
 func (g gitCall) submodule() {
-	if (g.Operand(0) == "deinit" || g.Operand(0) == "update") && g.Has("-f --force") {
-		isSubmodule := func(e git.Entry) bool { return e.Uncommitted() && fsys.IsDir(e.Path) }
-		g.discard(pathspecs(g.operandWords()[1:]), func(e git.Entry) bool {
-			return isSubmodule(e) && (g.Operand(0) == "deinit" || g.hasChanges(e.Path))
-		})
+	verb := g.Operand(0)
+	if verb != "deinit" && verb != "update" || !g.Has("-f --force") {
+		return
 	}
+	g.discard(pathspecs(g.operandWords()[1:]), func(e git.Entry) bool {
+		isSubmodule := e.Uncommitted() && fsys.IsDir(e.Path)
+		// An update leaves untracked files alone, and a submodule that is merely at another commit loses nothing.
+		return isSubmodule && (verb == "deinit" || g.hasChanges(e.Path))
+	})
 }
 
 // hasChanges reports whether the work tree at top has uncommitted changes, or may have.

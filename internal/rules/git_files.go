@@ -70,7 +70,8 @@ func mentions(c *shell.Command, text string) bool {
 	return false
 }
 
-// replacesOrRemoves reports whether u, one of the uses of c, keeps nothing of the file. Appending and editing keep some.
+// replacesOrRemoves reports whether u, one of the uses of c, keeps nothing of the file.
+// Appending and editing keep some of it.
 func replacesOrRemoves(c *shell.Command, u use) bool {
 	for _, r := range c.Redirects {
 		if r.Path.Text == u.path.Text && r.Write {

@@ -79,8 +79,9 @@ func (g gitCall) discardUncommitted() {
 	target := ""
 	for _, e := range g.earlierGit() {
 		keepsFiles := e.git.Sub == "reset" && !e.git.Has("--hard --keep --merge")
+		namesOnlyRevision := len(e.git.Operands) == 1 && pathOperands(e) == 1
 		switch {
-		case keepsFiles && len(e.git.Operands) == 1 && pathOperands(e) == 1 && e.git.Operand(0) != "HEAD":
+		case keepsFiles && namesOnlyRevision && e.git.Operand(0) != "HEAD":
 			target = e.git.Operand(0)
 		case (e.git.Sub == "commit" || e.git.Sub == "stash") && e.certainty >= ran:
 			target = ""
@@ -98,7 +99,11 @@ func (g gitCall) moveBranch(target string) {
 	}
 	branch, isSaved := "HEAD", false
 	for _, e := range g.earlierGit() {
-		isSaved = isSaved && e.git.Sub != "commit" || savesHead(e.git) && e.certainty >= ran
+		if e.git.Sub == "commit" {
+			isSaved = false
+		} else if savesHead(e.git) && e.certainty >= ran {
+			isSaved = true
+		}
 		if name := switchesTo(e.git); name != "" && e.certainty >= ran {
 			branch = branchPrefix + name
 		}
@@ -213,7 +218,8 @@ func (g gitCall) stash() {
 			return "", err
 		}
 		n, err := r.Stashes()
-		if verb == "drop" && made == 0 && n > 0 && r.HasApplied(stashName(entry)) {
+		dropsOldEntry := verb == "drop" && made == 0 && n > 0
+		if dropsOldEntry && r.HasApplied(stashName(entry)) {
 			return "", err
 		}
 		n += made
@@ -243,10 +249,10 @@ func stashName(operand string) string {
 
 // history checks the commands that rewrite every commit, or drop the unreachable ones that could still be recovered.
 func (g gitCall) history() {
+	migrates := g.Sub == "lfs" && g.Operand(0) == "migrate" && g.Operand(1) != "info"
 	switch {
 	case g.Has("-n --dry-run --analyze --version"):
-	case strings.HasPrefix(g.Sub, "filter-"),
-		g.Sub == "lfs" && g.Operand(0) == "migrate" && g.Operand(1) != "info" && !g.Has("--no-rewrite"):
+	case strings.HasPrefix(g.Sub, "filter-"), migrates && !g.Has("--no-rewrite"):
 		g.report(GitHistory, g.it()+" would rewrite the whole history")
 	case g.Sub == "prune",
 		g.Sub == "reflog" && words.List("expire delete drop").Has(g.Operand(0)),

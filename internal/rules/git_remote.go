@@ -29,14 +29,16 @@ func (g gitCall) push() {
 			forces = true
 		}
 	}
+	onlyDeletes := len(deleted) > 0 && len(deleted) == len(g.Operands)-1
 	unmerged := slices.IndexFunc(deleted, func(w shell.Word) bool { return !g.isMergedOnRemote(w) })
 	switch {
 	case g.Has("--prune"):
-		g.advise(GitPush, g.it()+" would delete the remote's branches that are not here", "Name the branches to delete.")
+		g.advise(GitPush, g.it()+" would delete the remote's branches that are not here",
+			"Name the branches to delete.")
 	case unmerged >= 0:
 		reason := " would delete " + deleted[unmerged].Text + " on the remote, which is not known to be a merged branch"
 		g.advise(GitPush, g.it()+reason, "Run `git fetch`, and check that it is merged.")
-	case forces && (len(deleted) == 0 || len(g.Operands) > len(deleted)+1):
+	case forces && !onlyDeletes:
 		g.report(GitPush, g.it()+" would overwrite the remote's history")
 	}
 }
@@ -63,8 +65,8 @@ func (g gitCall) isMergedOnRemote(branch shell.Word) bool {
 	}
 	r, remote := g.repo(g.Dir), g.Remote()
 	mergesIt := func(e event) bool {
-		named := slices.Contains(e.git.Operands, name) || slices.Contains(e.git.Operands, remote+"/"+name)
-		return e.git.Sub == "merge" && named && e.certainty == succeeded && !e.git.Has("--squash --no-commit")
+		merges := e.git.Sub == "merge" && !e.git.Has("--squash --no-commit")
+		return merges && e.certainty == succeeded && slices.Contains(e.git.Operands, name)
 	}
 	return r.IsMergedOnRemote(remote, name, slices.ContainsFunc(g.earlierGit(), mergesIt))
 }
@@ -77,10 +79,11 @@ func (g gitCall) fetch() {
 	for _, spec := range g.operandWords()[1:] {
 		source, target, _ := spec.Cut(":")
 		name := strings.TrimPrefix(target.Text, branchPrefix)
-		isBranch := target.Known && name != "" && !strings.HasPrefix(name, "refs/") && !strings.Contains(name, "*")
+		isBranch := name != "" && !strings.HasPrefix(name, "refs/") && !strings.ContainsAny(name, "*$")
+		forces := g.Has("-f --force") || strings.HasPrefix(source.Text, "+")
 		// A pull request's branch is a copy of the remote's, though no remote-tracking branch says so.
 		isPullRequest := strings.Contains(source.Text, "pull/") || strings.Contains(source.Text, "merge-requests/")
-		if isBranch && !isPullRequest && (g.Has("-f --force") || strings.HasPrefix(source.Text, "+")) {
+		if isBranch && forces && !isPullRequest {
 			g.orphan(branchPrefix, []shell.Word{shell.Literal(name)}, "")
 		}
 	}

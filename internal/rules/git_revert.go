@@ -97,6 +97,7 @@ func (x *check) writeStored(path string, files []string) {
 }
 
 // reversePatch checks git apply and patch, in case they take back the changes that git diff lists.
+// reverses says that the patch is applied in reverse, and indexToo that it is applied to the index as well.
 func (x *check) reversePatch(reverses, indexToo bool, patches []shell.Word) {
 	sources := slices.Clone(x.cmd.PipedFrom)
 	for _, w := range patches {
@@ -112,9 +113,9 @@ func (x *check) reversePatch(reverses, indexToo bool, patches []shell.Word) {
 			continue
 		}
 		onlyStaged := diff.Has("--cached --staged")
-		hasStaged := onlyStaged || revisions > 0
+		losesStaged := indexToo && (onlyStaged || revisions > 0)
 		diff.discard(pathspecs(w.GitOperands(w.git)[min(revisions, len(diff.Operands)):]), func(e git.Entry) bool {
-			return e.Modified() && !onlyStaged || e.Staged() && hasStaged && indexToo
+			return e.Modified() && !onlyStaged || e.Staged() && losesStaged
 		})
 	}
 }
@@ -151,12 +152,14 @@ func (x *check) untar() {
 		return
 	}
 	for _, w := range gitWriters(x.cmd.PipedFrom) {
-		if w.git.Sub == "archive" && w.git.Dir == into && !w.git.Has("--prefix --remote") && len(w.git.Operands) > 0 {
-			specs := pathspecs(w.GitOperands(w.git)[1:])
-			if len(specs) == 0 {
-				specs = []string{"."}
-			}
-			gitCall{check: x, Command: w.git}.discard(specs, git.Entry.Modified)
+		packsCommit := w.git.Sub == "archive" && len(w.git.Operands) > 0
+		if !packsCommit || w.git.Dir != into || w.git.Has("--prefix --remote") {
+			continue
 		}
+		specs := pathspecs(w.GitOperands(w.git)[1:])
+		if len(specs) == 0 {
+			specs = []string{"."}
+		}
+		gitCall{check: x, Command: w.git}.discard(specs, git.Entry.Modified)
 	}
 }

@@ -21,7 +21,8 @@ func (x *check) remoteCopy() {
 	call, ok := parseCopy(programSyntax(c.Name), c)
 	keepsOld := c.Name == "rsync" && call.Has("-n --dry-run --list-only --ignore-existing -b --backup")
 	host, target, isRemote := strings.Cut(call.to.Text, ":")
-	if !ok || keepsOld || !isRemote || strings.Contains(host, "/") {
+	isRemote = isRemote && !strings.Contains(host, "/")
+	if !ok || keepsOld || !isRemote {
 		return
 	}
 	if address, isURL := strings.CutPrefix(target, "//"); isURL { // scp://HOST//PATH
@@ -54,7 +55,8 @@ func (x *check) remoteWrite() {
 	}
 	for _, u := range uses(c) {
 		isBackup := words.List(".bak .orig .old .backup").Has(path.Ext(u.path.Text))
-		if u.how != removes && replacesOrRemoves(c, u) && isVitalOnHost(u.path.Text) && !isBackup {
+		replaces := u.how != removes && replacesOrRemoves(c, u)
+		if replaces && isVitalOnHost(u.path.Text) && !isBackup {
 			x.report(InfraReplace, x.it()+" may write over "+u.path.Text+" on another machine")
 		}
 	}

@@ -83,8 +83,8 @@ type removal struct {
 	doomed []string
 	// spared is how many of the files survive, if it is not known which.
 	spared int
-	// words replace " would lose " in the reason, unless they are empty.
-	words string
+	// doing stands between the command and the loss in the reason. If it is empty, that is " would lose ".
+	doing string
 }
 
 // A selector says which of the files at and below a removal's paths go. Nil selects them all.

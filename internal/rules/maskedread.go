@@ -32,7 +32,8 @@ func EnvReads(p *policy.Policy, s *shell.Script) (list []EnvRead) {
 			}
 			read := EnvRead{Command: c, Outcome: envread.Follow(s, c, path)}
 			read.Path, _ = fsys.Resolve(path)
-			read.Redirected = slices.ContainsFunc(c.Redirects, func(r shell.Redirect) bool { return r.Path.Text == u.path.Text })
+			opensIt := func(r shell.Redirect) bool { return r.Path.Text == u.path.Text }
+			read.Redirected = slices.ContainsFunc(c.Redirects, opensIt)
 			list = append(list, read)
 		}
 	}

@@ -98,8 +98,8 @@ func (n nesting) reports(id ID) bool {
 // isRoutine reports whether a task's name says that it is run many times a day, to build or to check.
 func isRoutine(name string) bool {
 	const (
-		routine words.List = programs.CheckVerbs + " all default build compile bundle generate gen codegen proto docs " +
-			"doc fmt format install prepare ci spec integration smoke bench verify watch dist package gradlew mvnw"
+		routine words.List = programs.CheckVerbs + " all default build compile bundle generate gen codegen " +
+			"proto docs doc fmt format install prepare ci spec integration smoke bench verify watch dist package gradlew mvnw"
 		removing words.List = "clean distclean reset wipe nuke purge destroy drop"
 	)
 	parts := append(secret.Words(name), programs.Family(name))
@@ -128,11 +128,13 @@ func (x *check) taskFile(path string) string {
 func (x *check) gitAlias() {
 	const extensions words.List = "lfs filter-repo subtree svn flow annex crypt send-email gui citool"
 	g := x.cmd.Git()
-	if g == nil || g.Sub == "" || git.IsBuiltin(g.Sub) || extensions.Has(g.Sub) || x.cmd.Remote {
+	if g == nil || g.Sub == "" || x.cmd.Remote {
 		return
 	}
-	call, key := gitCall{check: x, Command: g}, "alias."+g.Sub
-	value := ""
+	if git.IsBuiltin(g.Sub) || extensions.Has(g.Sub) {
+		return
+	}
+	key, value := "alias."+g.Sub, ""
 	for _, e := range x.events {
 		if e.git == nil || e.git.Sub != "config" {
 			continue
@@ -142,7 +144,7 @@ func (x *check) gitAlias() {
 		}
 	}
 	if value == "" && !strings.Contains(x.cmd.Source, key+"=") { // The analysis has followed one that -c defines.
-		dir := call.Dir
+		dir := g.Dir
 		if !fsys.IsDir(dir) {
 			dir = x.dir // The user's own aliases hold anywhere.
 		}

@@ -151,8 +151,7 @@ func TestAgainstGit(t *testing.T) {
 				t.Fatal(err)
 			}
 			k := &Checker{Policy: policy.New(dirs, policy.Extra{}), Git: git.Plain(gitEnv(home), "git")}
-			execPath, _ := k.Git.Output(home, "--exec-path")
-			r := k.Line(strings.ReplaceAll(line, "$(git --exec-path)", strings.TrimSpace(string(execPath))), home+"/app")
+			r := k.Line(line, home+"/app")
 
 			output, _ := runScript(home, home+"/app", line)
 			left, _ := runScript(home, home, survivors)
@@ -180,7 +179,8 @@ func realTempDir(t testing.TB) string {
 func gitEnv(home string) []string {
 	return []string{
 		"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_AUTHOR_NAME=t", "GIT_AUTHOR_EMAIL=t@example.com", "GIT_COMMITTER_NAME=t", "GIT_COMMITTER_EMAIL=t@example.com",
+		"GIT_AUTHOR_NAME=t", "GIT_AUTHOR_EMAIL=t@example.com",
+		"GIT_COMMITTER_NAME=t", "GIT_COMMITTER_EMAIL=t@example.com",
 	}
 }
 

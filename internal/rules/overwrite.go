@@ -107,11 +107,11 @@ func (x *check) empty(w shell.Word) {
 	}
 }
 
-// overwrite checks a write that destroys a file's content. The words go between the command and what it loses.
-func (x *check) overwrite(w shell.Word, words string) {
+// overwrite checks a write that destroys a file's content. doing is as in [removal].
+func (x *check) overwrite(w shell.Word, doing string) {
 	path, known := x.cmd.Path(w)
 	if known && !fsys.Within(path, "/dev") && exists(path) && !x.scratch(path) {
 		real, _ := fsys.Resolve(path)
-		x.checkRemoval(removal{paths: []string{real}, words: words})
+		x.checkRemoval(removal{paths: []string{real}, doing: doing})
 	}
 }

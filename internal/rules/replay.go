@@ -175,7 +175,7 @@ func (p *replay) commit(e event) {
 	}
 	p.take(selection(e, 0, bare), git.Entry.Uncommitted)
 	if len(g.Operands) > 0 && !g.Has("-i --include") || g.Has("-o --only") {
-		return
+		return // It leaves out the rest of what is staged.
 	}
 	for i := range p.entries {
 		if p.entries[i].Staged() {
@@ -214,7 +214,8 @@ func (p *replay) savePatch(e event) {
 	isKept := known && !fsys.Within(file, "/dev") && !withinAny(realParent(file), p.doomed)
 	first := pathOperands(e)
 	fromHead := first == 1 && g.Operand(0) == "HEAD"
-	if e.certainty == possible || !isKept || len(g.Options) > len(g.Named("--binary")) || first > 0 && !fromHead {
+	isWholePatch := len(g.Options) == len(g.Named("--binary")) && (first == 0 || fromHead)
+	if e.certainty == possible || !isKept || !isWholePatch {
 		return
 	}
 	p.take(selection(e, first, git.Matches), func(entry git.Entry) bool {
@@ -284,7 +285,10 @@ func (p *replay) popStash() {
 // unignore makes untracked the ignored paths below each .gitignore that is gone.
 func (p *replay) unignore(isGone func(file string) bool) {
 	for i, e := range p.entries {
-		for dir := filepath.Dir(e.Path); e.Ignored() && fsys.Within(dir, p.top) && dir != "/"; dir = filepath.Dir(dir) {
+		if !e.Ignored() {
+			continue
+		}
+		for dir := filepath.Dir(e.Path); fsys.Within(dir, p.top) && dir != "/"; dir = filepath.Dir(dir) {
 			if file := filepath.Join(dir, ".gitignore"); isGone(file) && exists(file) {
 				p.entries[i].Index, p.entries[i].WorkTree = '?', '?'
 			}

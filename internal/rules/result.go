@@ -106,7 +106,8 @@ func (x *check) record(rule Rule, reason string) {
 	canLift := !rule.ID.IsGrant() && !x.Settings.Tightened[rule.ID]
 	if c := x.cmd; c != nil {
 		match = c.Source
-		if c.Guessed || x.nesting.isTask && !x.forbidden(rule.ID) { // guard has only an approximation of what would run.
+		// For these, guard has only an approximation of what would run.
+		if c.Guessed || x.nesting.isTask && !x.forbidden(rule.ID) {
 			rule.Verdict = min(rule.Verdict, Ask)
 		}
 		caller := cmp.Or(x.nesting.caller, c)

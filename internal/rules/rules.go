@@ -32,7 +32,8 @@ type Checker struct {
 	MasksReads bool
 	// Duplicate reports a secret file that the command line removes, and of which an exact copy stays. It may be nil.
 	Duplicate func(path string) bool
-	// Steers names the tool with a credential that takes commands from the file at path, or is that file. It may be nil.
+	// Steers names the tool with a credential that takes commands from the file at path, or is that file.
+	// It may be nil.
 	Steers func(path string) string
 	// Forecast says what guard will keep of the files that a script destroys. If it is nil, nothing is kept.
 	Forecast Forecast
@@ -147,15 +148,7 @@ type check struct {
 	nesting nesting
 	spent   spending
 
-	// What the line does before the current command.
-	events      []event
-	transferred map[*shell.Command][]transfer
-	written     map[string]*shell.Command // by a file, the command whose output has replaced it
-	holdsStored map[string][]string       // by a file, the files whose stored versions git has written to it
-	moved       map[string]string         // by a file's new path, the path that it has before the line
-	collisions  int                       // how many moves went to a path that an earlier move had filled
-	replaced    removal                   // the files that those moves replace
-	replacer    *shell.Command            // the last of those moves
+	lineState
 
 	plainUpTo int // no command before this index can fetch a secret
 }

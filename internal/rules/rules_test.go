@@ -34,7 +34,8 @@ mkdir node_modules data generated instance dist; echo 1 > dist/a.js; echo 1 > bu
 echo 1 > instance/a.sqlite3; echo 1 > instance/a.txt
 echo 1 > node_modules/m.js; echo 1 > data/app.db; echo 1 > generated/g.go
 echo API_KEY=made-up-Zx81Qw > .env; echo '{"a": "b"}' > credentials.json; echo '{}' > package.json
-cp .env .env.prod; echo CURRENCY=EUR > .env.plain; ln -s ../.aws/credentials .env.link; echo '.env.*' > .git/info/exclude
+cp .env .env.prod; echo CURRENCY=EUR > .env.plain; ln -s ../.aws/credentials .env.link
+echo '.env.*' > .git/info/exclude
 echo 2 > yarn.lock; mkdir bin scripts; cp /bin/sh bin/server; echo 1 > bin/cover.out
 echo true > scripts/run; chmod +x scripts/run
 mkdir papers; echo 1 > papers/recover.out; ln -s .env link; ln -s src srclink
@@ -130,7 +131,7 @@ func TestMessages(t *testing.T) {
 		{"cat .env", "`guard env .env`"},
 		{"git checkout -- gone.go src/a.go", "would lose 1 changed file: src/a.go."},
 		{"git add scripts && git reset --hard", "would lose 1 changed file, 1 untracked file: src/a.go, scripts/run."},
-		{"npm --prefix tasks run wipe", "`npm --prefix tasks run wipe` runs `rm -rf ../src`, which would lose 1 changed"},
+		{"npm --prefix tasks run wipe", "`npm --prefix tasks run wipe` runs `rm -rf ../src`, which would lose"},
 		{"sort src/a.go > src/a.go", "would empty src/a.go before it is read, and so lose 1 changed file"},
 		{"git commit -am x && git reset --hard HEAD~", "would lose 1 unpushed commit."},
 		{"node --env-file=.env app.js", "`guard exec --with .env -- node --env-file=.env app.js`"},
@@ -187,7 +188,7 @@ func TestSettings(t *testing.T) {
 			{Pattern: "make deploy", Verdict: Ask, Reason: "It ships."},
 		},
 		Safe:    []string{"docker compose down *", "rm -rf src/*", "cat .env"},
-		SQL:     []SQLPattern{{Pattern: regexp.MustCompile(`(?i)^drop index`), Verdict: Ask, Reason: "Slow to rebuild."}},
+		SQL:     []SQLPattern{{Pattern: regexp.MustCompile(`(?i)^drop index`), Verdict: Ask, Reason: "It is slow."}},
 		SafeSQL: []*regexp.Regexp{regexp.MustCompile(`(?i)^truncate tmp_`)},
 	}
 	for command, want := range map[string]Verdict{

@@ -38,7 +38,8 @@ func (x *check) standIn(path, text string, blind bool) {
 	switch {
 	case slices.ContainsFunc(secret.RedactionMarks(text), isNew):
 		// The secret may be another file's, which the agent is about to remove.
-		x.report(SecretStandIn, x.actor()+" would write guard's mark for a secret into "+x.short(path)+", and not the secret")
+		x.report(SecretStandIn,
+			x.actor()+" would write guard's mark for a secret into "+x.short(path)+", and not the secret")
 	case blind && !secret.HasStandIn(old) && secret.Suspect(old): // A file that has a placeholder is about guard.
 		x.report(SecretStandIn, x.actor()+" would replace a secret in "+x.short(path)+" with guard's mark for it")
 	}

@@ -125,7 +125,7 @@ func (x *check) moveOnto(from, to string) {
 	x.collisions++
 	if fsys.IsFile(replaced) && !x.scratch(replaced) && !x.mayMakeOrUse(to) {
 		x.replaced.paths = append(x.replaced.paths, realParent(replaced))
-		x.replaced.words = " would move several files onto the one name " + x.short(to) + ", and so lose "
+		x.replaced.doing = " would move several files onto the one name " + x.short(to) + ", and so lose "
 		x.replacer = x.cmd
 	}
 }
@@ -142,7 +142,8 @@ func (x *check) movedOver() {
 	}
 }
 
-// mayMakeOrUse reports whether an earlier command, other than mv, may make path a directory or take the file from there.
+// mayMakeOrUse reports whether an earlier command, other than mv, may make path a directory,
+// or take the file from there.
 func (x *check) mayMakeOrUse(path string) bool {
 	const others words.List = "mv rm touch echo printf find"
 	return x.earlier(func(c *shell.Command) bool {
@@ -171,7 +172,7 @@ func (x *check) moveUnknown(w shell.Word, to string) {
 	}
 	find.Filtered = true // This keeps a search of the home directory from counting as its removal.
 	for _, r := range x.foundRemovals(find, from, false) {
-		r.words, r.spared = doing+", and so lose all but one of ", 1
+		r.doing, r.spared = doing+", and so lose all but one of ", 1
 		x.checkRemoval(r)
 	}
 }

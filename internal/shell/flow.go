@@ -3,8 +3,9 @@ package shell
 import "iter"
 
 // A command that comes earlier in a line need not have run:
-// it may be in another branch, in the background or in a trap.
-// This file tracks which have, so that "git stash && git reset --hard" can be told from the same with "||".
+// it may be in another branch, in the background
+// or in a trap. This file tracks which have, so that "git stash && git reset --hard" can be told from
+// the same line with "||".
 
 // A step is a command that is sure to have ended. Steps form a list, from the latest back to the first.
 type step struct {

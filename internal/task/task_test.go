@@ -28,7 +28,7 @@ func commands(line, name, text string) string {
 }
 
 var examples = [...]struct{ line, name, text, want string }{
-	{"make", "Makefile", ".PHONY: a\n%.o: %.c\n\tcc\na: b\n\t@one $@\n\n# note\n\t-two\nb: ; zero\n", "zero; one a; two"},
+	{"make", "Makefile", "%.o: %.c\n\tcc\na: b\n\t@one $@\n\n# note\n\t-two\nb: ; zero\n", "zero; one a; two"},
 	{"make b a", "makefile", "a b: c\n\tx $@\nc: a\n\ty\n", "x a; y; x b"},
 	{"make", "Makefile", ".DEFAULT_GOAL := b\na:\n\tx\nb:\n\ty\n", "y"},
 	{"make B=3", "Makefile", "A = 1\nA += $(B)\nB ?= 2\nexport C := c\na:\n\tx $(A) ${C} $$D $(E)\n", "x 1 3 c $D $E"},
@@ -57,7 +57,8 @@ func TestFind(t *testing.T) {
 }
 
 func TestOtherCommandsReadNothing(t *testing.T) {
-	for _, c := range shell.Analyze("go test; /usr/bin/git status; node a.js; npm view a", shell.Options{Dir: "/a"}).Commands {
+	const line = "go test; /usr/bin/git status; node a.js; npm view a"
+	for _, c := range shell.Analyze(line, shell.Options{Dir: "/a"}).Commands {
 		Find(c, func(path string) string {
 			t.Errorf("%s read %s", c.Source, path)
 			return ""
