@@ -269,7 +269,8 @@ func TestBackgroundProcessIsStillObserved(t *testing.T) {
 	on(t, observing, func(t *testing.T, w *world) {
 		w.Write("notes.txt", "notes\n")
 		w.Sh("mkfifo go done")
-		w.ok("(read < go; rm notes.txt; echo $? > done) > /dev/null 2>&1 &")
+		w.ok("echo $PPID > supervisor; (read < go; rm notes.txt; echo $? >> done) > /dev/null 2>&1 &")
+		w.Sh("for s in HUP INT TERM; do kill -$s $(cat supervisor); done") // A logout or a shutdown does this.
 		if status := w.Sh("echo > go; cat done"); status != "0\n" || w.Read("notes.txt") != "" {
 			t.Fatalf("rm in the background ended with %s", status)
 		}

@@ -117,6 +117,7 @@ func (s *supervisor) awaitFirst(p *process.Process, filter *output.Filter) int {
 	if hint := cmp.Or(s.gate.ExplainKill(tail, status), s.hints.Hint(tail, status)); hint != "" && !wasStopped {
 		s.first.Tell(&protocol.Notice{Text: hint})
 	}
+	s.stayForBackground()
 	for _, line := range s.keeper.callReturns(s.family) {
 		s.first.Tell(&protocol.Notice{Text: line})
 	}

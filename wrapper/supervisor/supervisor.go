@@ -7,6 +7,7 @@ package supervisor
 
 import (
 	"os"
+	"os/signal"
 	"sync"
 	"syscall"
 	"time"
@@ -78,6 +79,20 @@ func Main(o Options) {
 		}
 		s.home.Renew()
 		s.outlastCommands()
+	}
+}
+
+// stayForBackground has the supervisor disregard requests to end, if the call has left processes behind.
+// A logout or a shutdown sends those to every process at once. A server then still has to write its files,
+// and without the supervisor the kernel would fail each such call with ENOSYS.
+func (s *supervisor) stayForBackground() {
+	if orphans, _ := s.family.Orphans(); len(orphans) == 0 {
+		return
+	}
+	for _, request := range [...]os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM} {
+		if !signal.Ignored(request) {
+			signal.Notify(make(chan os.Signal, 1), request) // A tool that starts later would inherit signal.Ignore.
+		}
 	}
 }
 
