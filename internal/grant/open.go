@@ -121,13 +121,14 @@ func (p *Planner) RecordStop(o Open, call Line) Stop {
 		opener = chain[0].Name
 	}
 	lines := []string{fmt.Sprintf("%s was stopped as it opened %s, which holds secrets", opener, file)}
-	if call.Text == "" || err != nil { // No hook will ask.
+	const again = "run the same command again, and the user is asked"
+	switch {
+	case call.Text == "" || err != nil: // No hook will ask.
 		lines = append(lines, "to give it the file: "+call.Under("--with "+shell.QuotePath(file)))
-	} else if trigger == u.key && p.actsBefore(call, u.key) {
-		lines = append(lines, "run the same command again, and the user is asked; "+
-			"leave out what comes before it in the line, which has run already")
-	} else {
-		lines = append(lines, "run the same command again, and the user is asked")
+	case trigger == u.key && p.actsBefore(call, u.key):
+		lines = append(lines, again+"; leave out what comes before it in the line, which has run already")
+	default:
+		lines = append(lines, again)
 	}
 	lines = append(lines, "to run it without the file: "+call.Under("--without-secrets"))
 	if u.key != "" {
