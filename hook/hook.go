@@ -13,6 +13,7 @@ import (
 	"io"
 
 	"guard/internal/agent"
+	"guard/internal/atopen"
 	"guard/internal/engine"
 	"guard/internal/git"
 	"guard/internal/policy"
@@ -67,6 +68,7 @@ func (h *Hook) Answer(adapter Adapter, event []byte) (answer []byte, err error) 
 			answer, err = nil, fmt.Errorf("internal error: %v", cause)
 		}
 	}()
+	atopen.OpenMailbox(h.Dirs.State).DropHeard(event)
 	return adapter(h, event)
 }
 

@@ -164,6 +164,15 @@ func TestStopIsToldToTheNextCallUnlessThatIsItsRetry(t *testing.T) {
 	w.expect(w.call("./seed"), atopen.StatusStopped, "stopped")
 	w.expect(w.approve("./seed --all", "loads .env"), 0, "^$")
 	w.expect(w.call("true"), 0, "^$")
+
+	// Nor is it told to an agent that has the call's output, or to another session.
+	w.Write("job", "#!/bin/sh\n. ./.env\n")
+	result := `"PostToolBatch","tool_calls":[{"tool_response":` + jsonText(w.call("./job").Out) + "}]"
+	w.Finish(w.hookCommand(result))
+	w.expect(w.call("true"), 0, "^$")
+	w.expect(w.call("perl -e 'system q(./job)'"), atopen.StatusStopped, "stopped")
+	w.Env = append(w.Env, "CLAUDE_CODE_SESSION_ID=other")
+	w.expect(w.call("true"), 0, "^$")
 }
 
 func TestTextToolsReadTheMaskedFile(t *testing.T) {
@@ -171,11 +180,12 @@ func TestTextToolsReadTheMaskedFile(t *testing.T) {
 		w.inSession().Plant(".env", "PORT=3000\nAPI_KEY=%s\n")
 		const note = `guard: \w+ read \.env with the secret values masked\n$`
 		for command, want := range map[string]string{
-			"wc -l .env":                           "2 .env",
-			"wc -l <.env":                          "2",
-			"grep -q ^API_KEY= .env && echo set":   "set",
-			"bash -c 'cut -d= -f1 .env' | tail -1": "API_KEY",
-			"echo :$(grep PORT .env | cut -c6-)":   ":3000",
+			"wc -l .env":                            "2 .env",
+			"stat -c %a .env; tail -1 .env | wc -l": "600\n1",
+			"wc -l <.env":                           "2",
+			"grep -q ^API_KEY= .env && echo set":    "set",
+			"bash -c 'cut -d= -f1 .env' | tail -1":  "API_KEY",
+			"echo :$(grep PORT .env | cut -c6-)":    ":3000",
 		} {
 			w.expect(w.call(command), 0, "^"+want+"\n"+note)
 		}

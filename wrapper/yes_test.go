@@ -73,6 +73,7 @@ func TestSourcingAsksForTheLine(t *testing.T) {
 		w.Sh("git init -q")
 		w.expect(w.approve(`source .env && ./query "$URL"`, "a Yes covers `./query`"), 0, "^29\n$")
 		w.expect(w.call(`export $(grep -v '^#' .env | xargs); ./query "$URL"`), 0, "^29\n$")
+		w.expect(w.approve(`env $(grep -v '^#' .env | xargs) perl -e 'print length $ENV{URL}'`, "loads .env"), 0, "^29$")
 		w.expect(w.approve(`. ./.env; git add -A; git ls-files`, "every command of this line"), 0,
 			"leaves out .env(?s).*\nquery\n$")
 		// Without the hook's question, as for a command that the backstop alone confines, the shell gets nothing.

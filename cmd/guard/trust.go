@@ -56,7 +56,11 @@ func runTrust(args []string) error {
 		return err
 	}
 	if user.Config.NoTrust && !request.Remove {
-		printError(fmt.Errorf("%s denies grant.secret, so trust gives no command a secret", user.Config.OwnerFile()))
+		err := fmt.Errorf("%s denies grant.secret, so trust gives no command a secret", user.Config.OwnerFile())
+		if !request.IsShared() { // A repository's list may hold false alarms too.
+			return err
+		}
+		printError(err)
 	}
 	if request.IsShared() {
 		return trustShared(user, request)

@@ -15,6 +15,7 @@ import (
 	"guard/internal/fsys"
 	"guard/internal/programs"
 	"guard/internal/shell"
+	"guard/internal/words"
 )
 
 // trustEntry returns the entry that the arguments of guard trust ask for.
@@ -69,7 +70,9 @@ func trustSubject(user *engine.Engine, request cmdline.Trust) (entry consent.Tru
 	path, _ := fsys.Resolve(fsys.Abs(subject, user.Policy.Home, dir))
 	content, _ := fsys.Read(path)
 	isFile := content != ""
-	looksLikePath := strings.Contains(subject, "/") && !strings.Contains(subject, " ")
+	const scriptEndings words.List = ".sh .bash .py .rb .pl .js .mjs .ts"
+	looksLikePath := strings.Contains(subject, "/") || scriptEndings.Has(filepath.Ext(subject))
+	looksLikePath = looksLikePath && !strings.Contains(subject, " ")
 	programKey := project.Key(envuse.Program{File: path})
 	switch {
 	case !isFile && !looksLikePath:

@@ -1,6 +1,7 @@
 package atopen
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/fsys"
+	"guard/internal/grant"
 )
 
 // A Mailbox is what calls share about their notes. It lives in guard's state.
@@ -47,26 +49,55 @@ type Note struct {
 	Text string
 	// Trigger is set for a note about a stop. It tells the command that was stopped; see [grant.Planner.Retries].
 	Trigger string
+	// Quote is a part of the stop's own message. An agent that has seen it needs no note.
+	Quote string
 	// Time is when the note was left. [Mailbox.Leave] sets it, unless it is set.
 	Time time.Time
 }
 
-// Leave keeps a note for the end of the next call in a project.
-func (m Mailbox) Leave(project string, note Note) {
+// notesSuffix tells the files of notes from the other files of a mailbox.
+const notesSuffix = ".notes"
+
+// Leave keeps a note for the end of the next call that collects those with the key.
+func (m Mailbox) Leave(key string, note Note) {
 	_ = fsys.Prune(m.dir, mailboxLife)
 	if note.Time.IsZero() {
 		note.Time = time.Now()
 	}
-	file, err := os.OpenFile(m.path(project), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	appendNote(m.path(key)+notesSuffix, note)
+}
+
+func appendNote(path string, note Note) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err == nil {
 		_ = json.NewEncoder(file).Encode(note) // That is one write, so the notes of two calls do not mix.
 		file.Close()
 	}
 }
 
-// Collect returns the notes that have been left for a project, and removes them.
-func (m Mailbox) Collect(project string) (notes []Note) {
-	path := m.path(project)
+// DropHeard removes the notes about stops whose own message is in an event of an agent's, such as a tool's result.
+func (m Mailbox) DropHeard(event []byte) {
+	if !bytes.Contains(event, []byte(grant.StoppedAs)) {
+		return
+	}
+	entries, _ := fsys.List(m.dir, -1)
+	for _, entry := range entries {
+		path := filepath.Join(m.dir, entry.Name())
+		if !strings.HasSuffix(path, notesSuffix) {
+			continue
+		}
+		for _, note := range takeNotes(path) {
+			if note.Quote == "" || !bytes.Contains(event, []byte(note.Quote)) {
+				appendNote(path, note)
+			}
+		}
+	}
+}
+
+// Collect returns the notes that have been left with a key, and removes them.
+func (m Mailbox) Collect(key string) []Note { return takeNotes(m.path(key) + notesSuffix) }
+
+func takeNotes(path string) (notes []Note) {
 	taken := path + "-taken-" + strconv.Itoa(os.Getpid())
 	if unix.Rename(path, taken) != nil {
 		return nil

@@ -47,7 +47,7 @@ func Follow(s *shell.Script, c *shell.Command, path string) Outcome {
 	}
 	masked := dotenv.Mask(content, func(dotenv.Entry) string { return mark })
 	f := flow{script: s}
-	f.pass(c, strings.Split(masked, "\n"))
+	f.pass(c, strings.Split(strings.TrimSuffix(masked, "\n"), "\n"))
 	switch {
 	case f.exposed:
 		return Exposed

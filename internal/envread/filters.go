@@ -15,7 +15,7 @@ import (
 
 const (
 	// wholeLines are the tools that print some or all of their lines as they are.
-	wholeLines words.List = "cat head tail sort uniq tac nl tr"
+	wholeLines words.List = "cat sort uniq tac nl tr"
 	greps      words.List = "grep egrep fgrep rg"
 	seds       words.List = "sed gsed"
 	awks       words.List = "awk gawk mawk nawk"
@@ -23,7 +23,7 @@ const (
 
 // IsTextTool reports whether c runs one of the tools that the model knows, on this machine.
 func IsTextTool(c *shell.Command) bool {
-	const tools = wholeLines + " " + greps + " " + seds + " " + awks + " cut wc"
+	const tools = wholeLines + " " + greps + " " + seds + " " + awks + " cut wc head tail"
 	return tools.Has(c.Name) && !c.Remote
 }
 
@@ -36,6 +36,8 @@ func filter(c *shell.Command, lines []string) (out []string, ok bool) {
 		return nil, true
 	case c.Name == "cut":
 		return cut(args, lines)
+	case c.Name == "head", c.Name == "tail":
+		return ends(c.Name, args, lines), true
 	case greps.Has(c.Name):
 		return grep(c.Name, args, lines)
 	case seds.Has(c.Name):
@@ -46,6 +48,21 @@ func filter(c *shell.Command, lines []string) (out []string, ok bool) {
 	writesFile := c.Name == "sort" && shell.Syntax{}.Parse(args).Has("-o --output") ||
 		c.Name == "uniq" && len(shell.Syntax{}.Parse(args).Operands) > 1
 	return lines, !writesFile
+}
+
+// ends knows head and tail with a number of lines.
+func ends(name string, args []shell.Word, lines []string) []string {
+	text := strings.Join(shell.Texts(args), " ")
+	found := regexp.MustCompile(`^-(?:n ?)?(\d{1,6})(?: [^- ]\S*)*$`).FindStringSubmatch(text)
+	if found == nil {
+		return lines
+	}
+	count, _ := strconv.Atoi(found[1])
+	count = min(count, len(lines))
+	if name == "head" {
+		return lines[:count]
+	}
+	return lines[len(lines)-count:]
 }
 
 // cut keeps a secret unless it takes the names alone. Any other field could be a part of a value.
@@ -83,68 +100,6 @@ func awk(args []shell.Word, lines []string) (out []string, ok bool) {
 		return names(lines), true
 	}
 	return lines, true
-}
-
-// sed knows a script of substitutions.
-func sed(args []shell.Word, lines []string) (out []string, ok bool) {
-	f := shell.Syntax{Values: "-e --expression -f --file", Attached: "-i"}.Parse(args)
-	if f.Has("-i --in-place -f --file") {
-		return nil, false
-	}
-	scripts := shell.Texts(f.Values("-e --expression"))
-	if len(scripts) == 0 {
-		scripts = []string{f.Operand(0)}
-	}
-	for _, script := range scripts {
-		s, ok := parseSubstitution(script, f.Has("-E -r --regexp-extended"))
-		if !ok {
-			return nil, false
-		}
-		var changed []string
-		for _, line := range lines {
-			if !f.Has("-n --quiet") || len(scripts) > 1 || s.pattern.MatchString(line) {
-				changed = append(changed, s.apply(line))
-			}
-		}
-		lines = changed
-	}
-	return lines, true
-}
-
-// A substitution is sed's s command.
-type substitution struct {
-	pattern  *regexp.Regexp
-	template string // the replacement, as [regexp.Regexp.Expand] takes it
-	global   bool
-}
-
-func parseSubstitution(script string, extended bool) (s substitution, ok bool) {
-	if len(script) < 2 || script[0] != 's' {
-		return s, false
-	}
-	parts := strings.Split(script[2:], script[1:2])
-	if len(parts) != 3 || strings.Trim(parts[2], "gp") != "" {
-		return s, false
-	}
-	s.pattern, ok = compile(parts[0], extended)
-	s.global = strings.Contains(parts[2], "g")
-	s.template = strings.NewReplacer("$", "$$", "&", "${0}").Replace(parts[1])
-	for group := range 10 {
-		number := strconv.Itoa(group)
-		s.template = strings.ReplaceAll(s.template, `\`+number, "${"+number+"}")
-	}
-	return s, ok
-}
-
-func (s substitution) apply(line string) string {
-	if s.global {
-		return s.pattern.ReplaceAllString(line, s.template)
-	}
-	match := s.pattern.FindStringSubmatchIndex(line)
-	if match == nil {
-		return line
-	}
-	return line[:match[0]] + string(s.pattern.ExpandString(nil, s.template, line, match)) + line[match[1]:]
 }
 
 // compile translates a POSIX regular expression. In a basic one, the operators ( ) { } | + ? need a backslash.

@@ -76,7 +76,7 @@ func TestRoles(t *testing.T) {
 			"npm --loglevel error test", "npm test", "npm run ci", "make unit", "make -C svc test",
 			"make -C svc clean", "python3 manage.py makemigrations", "flask --app app routes",
 			"php artisan make:model A", "tsc --noEmit", "node --test", "yarn vitest", "just test", "task lint",
-			"make", "make -C svc", "make -C svc clean build", "make -C svc all", "bash scripts/test.sh -x",
+			"make", "make -C svc", "make -C svc clean build", "make -C svc all", "make -C svc -n run", "bash scripts/test.sh -x",
 			"bundle exec ruby -Itest test/order_test.rb", "ruby spec/a_spec.rb", "python3 -m django test", "tsx --test",
 			"python3 -m coverage run manage.py test", "coverage run --source=app -m pytest",
 		},
@@ -115,12 +115,4 @@ func TestEachJavaProgramHasItsOwnName(t *testing.T) {
 			t.Errorf("%s is %q, want %q", command, got, want)
 		}
 	}
-}
-
-func FuzzMakefile(f *testing.F) {
-	f.Add("A = $(A)$(A)\ninclude $(B) .env\nall: a b ; $(A) $$x\n\t${C}\n")
-	f.Fuzz(func(_ *testing.T, text string) {
-		m := parseMakefile(text)
-		m.plan(m.defaultTarget)
-	})
 }

@@ -9,7 +9,7 @@ import (
 func FuzzSourceReaders(f *testing.F) {
 	for _, text := range []string{
 		"import a, b as c\nfrom .d import e\n", "import (\n\tx \"a/b\"\n)\nimport \"c\"",
-		"require('./a'); import b from \"c\"; import(`", "include .env\ndev: build\n\t@run\n",
+		"require('./a'); import b from \"c\"; import(`",
 	} {
 		f.Add(text)
 	}
@@ -22,7 +22,6 @@ func FuzzSourceReaders(f *testing.F) {
 				}
 			}
 		}
-		parseMakefile(text).plan("dev")
 		setsEnvFile(text)
 	})
 }

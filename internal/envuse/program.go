@@ -52,7 +52,7 @@ func identify(c *shell.Command, depth int) Program {
 		}
 		return identifyArgs(shell.Texts(c.Args[c.Inner:]), c.Dir, depth)
 	case programs.NodeManagers.Has(c.Name), programs.TaskRunners.Has(c.Name):
-		return task(c, operands)
+		return identifyTask(c, operands)
 	case c.Name == "java":
 		return javaProgram(c)
 	case programs.Shells.Has(c.Name), programs.FindInterpreter(c.Name) != nil, programs.NodeRunners.Has(c.Name):
@@ -77,8 +77,8 @@ func identifyArgs(argv []string, dir string, depth int) Program {
 	return identify(commands[0], depth+1)
 }
 
-// task identifies a call of a program that runs the task which its first operand names.
-func task(c *shell.Command, operands []string) Program {
+// identifyTask identifies a call of a program that runs the task which its first operand names.
+func identifyTask(c *shell.Command, operands []string) Program {
 	if c.Name == "pnpm" { // Its -w takes no value, unlike npm's.
 		own := slices.DeleteFunc(slices.Clone(c.Args), func(w shell.Word) bool { return w.Text == "-w" })
 		_, operands = (&shell.Command{Name: c.Name, Args: own}).Target()

@@ -92,7 +92,7 @@ func (p *Planner) sourcedBy(c *shell.Command) []string {
 	if c.Name == "source" || c.Name == "." {
 		paths = p.namedEnvFiles(c)
 	}
-	for _, producer := range producers(c.Args) {
+	for _, producer := range shell.Producers(c.Args) {
 		paths = append(paths, p.namedEnvFiles(producer)...)
 	}
 	return paths
@@ -103,23 +103,6 @@ func (p *Planner) takesPartInSourcing(c *shell.Command) bool {
 	activatesVirtualEnv := len(c.Args) == 2 && strings.HasSuffix(c.Args[1].Text, "/bin/activate")
 	passesText := c.Piped && (c.Name == "xargs" || programs.Filters.Has(c.Name) || envread.IsTextTool(c))
 	return activatesVirtualEnv || passesText || len(p.sourcedBy(c)) > 0
-}
-
-// producers returns the commands whose output, directly or through a pipe, is part of the words.
-func producers(list []shell.Word) (found []*shell.Command) {
-	for _, w := range list {
-		found = append(found, w.From...)
-	}
-	for i := 0; i < len(found); i++ {
-		for _, w := range append(slices.Clone(found[i].Args), found[i].Stdin) {
-			for _, c := range w.From {
-				if !slices.Contains(found, c) {
-					found = append(found, c)
-				}
-			}
-		}
-	}
-	return found
 }
 
 // namedEnvFiles returns the secret env files of the project that c names in its arguments or redirections.

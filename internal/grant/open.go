@@ -2,7 +2,6 @@ package grant
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -105,6 +104,9 @@ type Line struct {
 	Dir    string
 }
 
+// StoppedAs stands between the program and the file in the message of a stop.
+const StoppedAs = " was stopped as it opened "
+
 // A Stop is a call's end at an open, as it has been recorded.
 type Stop struct {
 	Message string // what to tell whoever ran the call
@@ -120,7 +122,7 @@ func (p *Planner) RecordStop(o Open, call Line) Stop {
 	} else if chain := o.commands(); len(chain) > 0 {
 		opener = chain[0].Name
 	}
-	lines := []string{fmt.Sprintf("%s was stopped as it opened %s, which holds secrets", opener, file)}
+	lines := []string{opener + StoppedAs + file + ", which holds secrets"}
 	const again = "run the same command again, and the user is asked"
 	switch {
 	case call.Text == "" || err != nil: // No hook will ask.

@@ -72,7 +72,7 @@ const (
 	GeneralTools words.List = "printenv xargs parallel eval trap tr nc ncat netcat socat openssl"
 	// InertCommands open no file and pass no setting on.
 	InertCommands words.List = "cd pushd popd pwd echo printf set unset export true false : exit sleep wait kill " +
-		"test [ [[ ls mkdir touch chmod date which"
+		"test [ [[ ls stat du mkdir touch chmod date which"
 	// PipeFilters only cut down or rearrange what a pipe gives them.
 	PipeFilters words.List = "head tail grep egrep sed cut sort uniq wc tr jq tee cat column"
 	// GitReadVerbs are the usual subcommands of git that change no file in the work tree.
@@ -119,7 +119,7 @@ var envUsers = [...]envUser{
 	{Role: Consumes, Names: deployers, Verbs: "dev build offline"},
 	{Role: Acts, Names: deployers, Verbs: "deploy publish"},
 	{Role: Consumes, Names: "prisma drizzle-kit", Verbs: "migrate db studio push pull"},
-	{Role: Checks, Names: "prisma drizzle-kit", Verbs: "generate validate format check"},
+	{Role: Checks, Names: "prisma drizzle-kit", Verbs: "generate validate format check export"},
 	{
 		Role:  Checks,
 		Names: "flask rails artisan manage.py",

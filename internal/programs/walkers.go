@@ -81,6 +81,9 @@ const (
 	SearchValues words.List = "-e --regexp -f --file -A -B -C -m -g --glob --iglob -t --type --type-not " +
 		"--include --exclude --exclude-dir --max-count --max-depth --context"
 
+	// Describers say what kind of file a file is, which its masked text tells as well.
+	Describers words.List = "file"
+
 	// FileListers start a program on files that they came across, so its arguments were nobody's choice.
 	FileListers words.List = "find gfind fd fdfind xargs gxargs parallel"
 

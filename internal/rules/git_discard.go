@@ -249,9 +249,11 @@ func (g gitCall) forcesClean() bool {
 // cleans reports whether the options of git clean select an entry.
 func (g gitCall) cleans(e git.Entry) bool {
 	for _, exclude := range g.Named("-e --exclude") {
-		pattern := "*/" + strings.Trim(exclude.Value, "/")
+		// -e adds to the patterns of ignored files. -X removes those, so there it takes a "!" to keep one.
+		value, isNegated := strings.CutPrefix(exclude.Value, "!")
+		pattern := "*/" + strings.Trim(value, "/")
 		if matchWord(pattern, e.Path) || matchWord(pattern+"/*", e.Path) {
-			return false
+			return (e.Ignored() || e.Untracked()) && isNegated != g.Has("-X")
 		}
 	}
 	if e.Ignored() {

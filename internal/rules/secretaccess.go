@@ -86,11 +86,21 @@ func (x *check) read(m policy.Match, path string, w shell.Word) {
 		m.Path = w.Text // The message must not show the stand-in that locate made up.
 	}
 	consumers := x.consumers(x.cmd)
-	if len(consumers) == 1 && words.List("export env eval source").Has(consumers[0].Name) {
+	isSourced := len(consumers) == 1 && words.List("export env eval source").Has(consumers[0].Name)
+	if isSourced || len(consumers) == 0 && x.feedsEnv() {
 		x.load(m, use{path: w, how: sources}) // export $(cat .env | xargs)
 		return
 	}
 	x.deny(SecretRead, "read", m)
+}
+
+// feedsEnv reports whether the command's output becomes the assignments in "env $(...) PROGRAM".
+// The analysis takes that word for the program, so env is not among the command's consumers.
+func (x *check) feedsEnv() bool {
+	return slices.ContainsFunc(x.script, func(c *shell.Command) bool {
+		namesProgram := c.Name == "env" && c.Inner > 0 && c.Inner+1 < len(c.Args)
+		return namesProgram && slices.Contains(shell.Producers(c.Args[c.Inner:c.Inner+1]), x.cmd)
+	})
 }
 
 // unseenKey reports whether a file is named like a private key, and is not there for guard to judge its content.

@@ -1,7 +1,10 @@
 package secret
 
 import (
+	"slices"
 	"strings"
+
+	"guard/internal/words"
 )
 
 // Harmless reports whether a setting plainly holds no secret. In doubt it says no.
@@ -9,7 +12,7 @@ func Harmless(name, value string) bool {
 	switch {
 	case HasToken(value):
 		return false
-	case flag(value), Placeholder(value), public(name), isLimit(name, value):
+	case flag(value), Placeholder(value), madeUpForTests(value), public(name), isLimit(name, value):
 		return true
 	case claimed(name, value):
 		return filePath(value)
@@ -27,6 +30,17 @@ func Harmless(name, value string) bool {
 		return true
 	}
 	return (digit | dot).all(value) || filePath(value) || everyday(strings.ToLower(value)) || isChoice(name, value)
+}
+
+// madeUpForTests reports whether a value says that it is none, in plain words: "test-secret", "dummy_api_key".
+func madeUpForTests(value string) bool {
+	const (
+		marks  words.List = "test testing dummy fake mock"
+		others words.List = "secret key token password api auth jwt session for only value 123"
+	)
+	parts := strings.FieldsFunc(value, func(r rune) bool { return r == '-' || r == '_' })
+	isOther := func(part string) bool { return !marks.Has(part) && !others.Has(part) }
+	return len(parts) > 1 && marks.HasAny(parts) && !slices.ContainsFunc(parts, isOther)
 }
 
 // alphanumeric reports whether value has a word that is too long for "utf8mb4" and has both letters and digits.

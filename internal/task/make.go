@@ -31,6 +31,7 @@ type makefile struct {
 
 	conditionals, includes, references int
 	visited                            map[string]bool
+	skippedFile                        bool // a recipe was left out because its target exists
 }
 
 // A rule is all that a Makefile or a justfile says about one target.
@@ -50,7 +51,7 @@ func makeTasks(c *shell.Command, read Reader) (tasks []Task) {
 	m := &makefile{
 		dir:       dir,
 		read:      read,
-		variables: map[string]string{"MAKE": "make", "RM": "rm -f", "CURDIR": dir, "MAKEFLAGS": ""},
+		variables: map[string]string{"MAKE": "make", "RM": "rm -f", "CC": "cc", "CURDIR": dir, "MAKEFLAGS": ""},
 		overrides: map[string]string{},
 		rules:     map[string]*rule{},
 		visited:   map[string]bool{},
@@ -78,7 +79,11 @@ func makeTasks(c *shell.Command, read Reader) (tasks []Task) {
 	for _, target := range targets {
 		var code sequence
 		m.follow(target, &code)
-		tasks = append(tasks, Task{Name: target, Dir: dir, Code: code.String()})
+		t := Task{Name: target, Dir: dir, Code: code.String(), IsPartial: m.skippedFile}
+		if r := m.rules[target]; r != nil {
+			t.Prerequisites = r.prerequisites
+		}
+		tasks = append(tasks, t)
 	}
 	return tasks
 }
@@ -240,6 +245,7 @@ func (m *makefile) follow(target string, code *sequence) {
 		m.follow(prerequisite, code)
 	}
 	if len(r.recipe) == 0 || m.isFile(target) {
+		m.skippedFile = m.skippedFile || len(r.recipe) > 0
 		return
 	}
 	m.variables["@"] = target

@@ -23,6 +23,10 @@ type Task struct {
 	Code string
 	// Params are the positional parameters from $0 on, if they are known.
 	Params []shell.Word
+	// Prerequisites are the targets that make brings up to date before this one.
+	Prerequisites []string
+	// IsPartial is set if Code leaves out the recipe of a file that exists, which make may run all the same.
+	IsPartial bool
 	// IsFile is set for a script on disk, which often holds several jobs and picks one by its arguments.
 	IsFile bool
 }

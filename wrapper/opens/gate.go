@@ -127,7 +127,8 @@ func (g *Gate) examine(sb *sandboxes.Sandbox, open sandbox.Open, file policy.Mat
 	if file.Kind == policy.Project && !c.Opener.CameAcross() {
 		fileOpen := grant.Open{Path: file.Path, Chain: chain}
 		c.Entitlement = g.entitlement(fileOpen)
-		c.IsHarmlessRead = g.sandboxes.Planner().IsHarmlessRead(fileOpen, g.line)
+		c.IsHarmlessRead = file.Class.IsDotenv() &&
+			(programs.Describers.Has(c.Opener.Name) || g.sandboxes.Planner().IsHarmlessRead(fileOpen, g.line))
 	}
 	return c, chain
 }

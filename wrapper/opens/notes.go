@@ -59,13 +59,18 @@ func (g *Gate) note(c atopen.Case, verdict atopen.Verdict, content string) {
 	g.notes = append(g.notes, n)
 	if g.returned {
 		for _, text := range g.describe([]note{n}) {
-			g.leave(n.file.Path, "in the background, "+text)
+			g.mailbox.Leave(g.address(), atopen.Note{Text: "in the background, " + text})
 		}
 	}
 }
 
-// leave keeps a note about a file for the next call in its project.
-func (g *Gate) leave(path, text string) { g.mailbox.Leave(g.projectOf(path), atopen.Note{Text: text}) }
+// address returns the mailbox's key for the notes to later calls: those of the agent's session, or else of the project.
+func (g *Gate) address() string {
+	if session := g.call.SessionID(); session != "" {
+		return "session:" + session
+	}
+	return g.project()
+}
 
 // projectOf returns the repository that a file is in, or else the call's own project.
 func (g *Gate) projectOf(path string) string {
@@ -82,7 +87,7 @@ func (g *Gate) Notes() (texts []string) {
 	if g.endingStop != "" {
 		return []string{g.endingStop}
 	}
-	for _, note := range g.mailbox.Collect(g.project()) {
+	for _, note := range g.mailbox.Collect(g.address()) {
 		if !slices.Contains(texts, note.Text) {
 			texts = append(texts, note.Text)
 		}

@@ -34,10 +34,9 @@ func (g *Gate) stopCall(thread int, open grant.Open) {
 
 // record remembers a stop, and sees to it that the agent hears of it. It is called with g.mu held.
 func (g *Gate) record(open grant.Open) {
-	project := g.projectOf(open.Path)
 	inDaemon := slices.ContainsFunc(open.Chain, func(p grant.Process) bool { return programs.IsBuildDaemon(p.Argv) })
 	if inDaemon && g.returned { // The daemon works for a later call, which is the one that needs the file.
-		g.mailbox.Leave(daemonStops+project, atopen.Note{Text: open.Path})
+		g.mailbox.Leave(daemonStops+g.projectOf(open.Path), atopen.Note{Text: open.Path})
 		return
 	}
 	stop := g.recordStop(open, g.line)
@@ -47,16 +46,17 @@ func (g *Gate) record(open grant.Open) {
 		note.Text = "in the background, " + stop.Message
 	case g.line.Text != "":
 		// An agent can run a whole call in the background, and then need never read its output.
-		// Nothing tells the supervisor so, and a timeout can put any call there.
+		// Nothing tells the supervisor so. The hook drops the note once it sees that the agent has the output.
 		g.stop = stop.Message
 		what, _, _ := strings.Cut(stop.Message, "\n")
+		note.Quote = "guard: " + what
 		note.Text = "in an earlier call, " + what +
 			"; if it is still needed, run that command again, and the user is asked"
 	default:
 		g.stop = stop.Message
 		return
 	}
-	g.mailbox.Leave(project, note)
+	g.mailbox.Leave(g.address(), note)
 }
 
 // recordStop has the planner remember a stop, and adds it to the user's log, where an unattended job can notice it.
@@ -74,9 +74,9 @@ func (g *Gate) recordStop(open grant.Open, line grant.Line) grant.Stop {
 
 // dropRetriedStops takes out of the mailbox the notes about stops that this call is the second try of.
 func (g *Gate) dropRetriedStops() {
-	for _, note := range g.mailbox.Collect(g.project()) {
+	for _, note := range g.mailbox.Collect(g.address()) {
 		if note.Trigger == "" || !g.sandboxes.Planner().Retries(g.line, note.Trigger) {
-			g.mailbox.Leave(g.project(), note)
+			g.mailbox.Leave(g.address(), note)
 		}
 	}
 }
