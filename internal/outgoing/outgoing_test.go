@@ -41,6 +41,9 @@ func TestPostOf(t *testing.T) {
 		"release download v1 -O a.log":       "[] []",
 		"-R a/b workflow run ci.yml --json":  "[] [0]",
 		"secret set A --env-file a.log":      "[] []",
+		"variable set A -e prod":             "[] [0]",
+		"variable set A -b 1":                "[] []",
+		"variable set A 1":                   "[] []",
 		"variable set A --env-file a.log":    "[a.log] []",
 		"snippet create -t title --filename": "[] [0]",
 	} {
@@ -80,5 +83,12 @@ func TestPublishOf(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: got %s, want %s", command, got, want)
 		}
+	}
+}
+
+func TestFileInBase64IsPosted(t *testing.T) {
+	args := strings.Fields("api -X PUT repos/a/b/contents/c -f content=dGhlIGZpbGU=")
+	if p := PostOf(args, t.TempDir()); !strings.Contains(p.Text, "the file") {
+		t.Errorf("got %q", p.Text)
 	}
 }

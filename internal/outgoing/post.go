@@ -4,6 +4,7 @@
 package outgoing
 
 import (
+	"encoding/base64"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -38,6 +39,9 @@ func PostOf(args []string, dir string) (p Post) {
 		return p
 	}
 	p.Text = strings.Join(args, "\n")
+	if group == "api" {
+		p.Text += decodedContent(args)
+	}
 	hasReadingVerb := group != "api" && readers.Has(verb)
 	if hasReadingVerb || group == "browse" || group == "search" {
 		return p
@@ -53,12 +57,27 @@ func PostOf(args []string, dir string) (p Post) {
 	return p
 }
 
+// decodedContent returns the file in a field content=BASE64, which is how both APIs take a file to commit.
+func decodedContent(args []string) (text string) {
+	for _, arg := range args {
+		if _, encoded, ok := strings.Cut(arg, "content="); ok {
+			decoded, _ := base64.StdEncoding.DecodeString(encoded) // What is not base64 has been scanned as it is.
+			text += "\n" + strings.ReplaceAll(string(decoded), "\x00", "")
+		}
+	}
+	return text
+}
+
 // readsInput reports whether a call reads its standard input without naming it.
 func readsInput(args []string, group, verb string) bool {
 	const values words.List = "-d --desc --description -f --filename -t --title -v --visibility -R --repo"
 	f := shell.Syntax{Values: values}.Parse(shell.Literals(args))
 	if words.List("gist snippet").Has(group) && words.List("create new").Has(verb) {
 		return len(f.Operands) <= 2 && !f.Has("-h --help")
+	}
+	if group == "variable" && (verb == "set" || verb == "update") {
+		f = shell.Syntax{Values: values + " -e --env -o --org -g --group -s --scope"}.Parse(shell.Literals(args))
+		return len(f.Operands) == 3 && !f.Has("-b --body -v --value -f --env-file -h --help")
 	}
 	return group == "workflow" && verb == "run" && f.Has("--json")
 }

@@ -285,7 +285,7 @@ func (a *assignment) readValue(text string, c cursor) bool {
 	if quote != "" && c.at == linkEnd+1 && closesString(text, linkEnd) {
 		return false
 	}
-	if quote == "" && c.peek() == ',' { // The value is empty, or the equals sign was the padding of base64.
+	if quote == "" && c.peek() == ',' && opaque(a.name) { // The equals sign was the padding of base64, in a table.
 		return false
 	}
 	needsQuote := a.link == argument || onNextLine && !isBlock && a.link != element

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"guard/internal/words"
@@ -129,7 +130,7 @@ func (a *assignment) role(text string) role {
 		// These make a key that of a map or a table. Words leaves "s" of S3.
 		entries words.List = "part blob object row item entry record hash range map index node message " +
 			"group resource file image asset doc document dedup lock job task issue build instrumentation " +
-			"socket websocket s"
+			"socket websocket s for"
 		// These make a key or a token a secret.
 		owners words.List = "api access auth secret private app application license master encryption signing " +
 			"account server bot refresh admin service subscription consumer shared personal deploy"
@@ -246,6 +247,9 @@ func (a *assignment) isLiteral(text string) bool {
 	if a.spaced && a.link != colon && (value[0] == '*' || value[0] == '&') && isCodeName(value[1:]) {
 		return false // a pointer
 	}
+	if words.List("<= >= && ||").Any(value, strings.Contains) && isSelector(value) && !endsLine {
+		return false // minified code
+	}
 	endsStatement := !endsLine && a.spaced && (text[a.end] == ',' || text[a.end] == ';')
 	isName := (alnum | underscore | dot).all(value) && a.link == equals && !a.isVariable() && strings.ContainsAny(value, "._")
 	return !endsStatement && !isName && !strings.Contains(value, "->")
@@ -253,7 +257,7 @@ func (a *assignment) isLiteral(text string) bool {
 
 // isInList reports whether a name and a value that are joined by a comma have further items beside them.
 func (a *assignment) isInList(text string) bool {
-	before := strings.TrimRight(text[max(0, a.nameAt-longestName):a.nameAt], " \t\r\n\"'`")
+	before := strings.TrimRight(text[max(0, a.nameAt-longestName):a.nameAt], " \t\r\n\"'`\\")
 	return strings.HasSuffix(before, ",") || strings.HasPrefix(text[min(len(text), a.end+1):], ",")
 }
 
@@ -264,9 +268,11 @@ func (a *assignment) isDirective(text string) bool {
 	if rest != "" && rest[0] != '\n' && rest[0] != '\r' {
 		return false
 	}
-	isOperand := a.nameAt > 0 && (text[a.nameAt-1] == '$' || text[a.nameAt-1] == '=')
+	isOperand := a.nameAt > 0 && strings.IndexByte("$=/", text[a.nameAt-1]) >= 0
 	value := strings.TrimPrefix(text[a.start:a.end], "%")
-	isSymbol := strings.Contains(value, "_") && nameClass.all(strings.ReplaceAll(value, ",", ""))
+	prefix, _, hasPrefix := strings.Cut(value, "_")
+	hasPrefix = hasPrefix && len(prefix) > 1 && ((upper | digit).all(prefix) || lower.all(prefix))
+	isSymbol := hasPrefix && nameClass.all(strings.ReplaceAll(value, ",", ""))
 	return !isOperand && !isSymbol
 }
 
@@ -285,17 +291,35 @@ func (a *assignment) isChosen(text string) bool {
 	if !a.isLiteral(text) || Common(value) || handTyped(value) || value[0] == '$' {
 		return false
 	}
-	if isTechnicalName(value) || flag(letter.run(value)) && strings.Contains(value, ":") {
-		return false // The last is a list of switches, as in ResetPassword:true|UseSso:true.
+	if isTechnicalName(value) || strings.HasPrefix(value, "--") {
+		return false
 	}
 	if a.isVariable() {
-		const shortest = 6
-		isName := !digit.occursIn(value) && (hasFiller(value) || (upper | underscore).all(value))
-		return len(value) >= shortest && !isName && !strings.ContainsAny(value, " <")
+		return isChosenVariable(value)
+	}
+	// Only a string that is plainly assigned may be words with the signs of paths, records and expressions.
+	isAssignedString := a.quoted && a.link != argument && a.link != adjacent || a.link == element
+	if !isAssignedString && strings.ContainsAny(value, "/:=<>|,") && familiarity(value) >= 0.3 {
+		return false
 	}
 	mayBeName := a.link == argument || !a.quoted && a.link == equals && a.spaced
 	inCode := mayBeName && (lower | digit).all(value)
 	return !inCode && looksChosen(value) && (a.link != adjacent || a.quoted || !plain(value) || !nameClass.all(value))
+}
+
+// isChosenVariable reports whether the value in PASSWORD=VALUE is a password. There even plain words count.
+func isChosenVariable(value string) bool {
+	const shortest = 6
+	// Programs print these in place of a value.
+	const states words.List = "undefined missing hidden masked required optional string unknown"
+	if len(value) < shortest || states.Has(strings.ToLower(value)) || strings.Contains(value, "<") {
+		return false
+	}
+	if strings.Contains(value, " ") {
+		isPhrase := strings.Count(value, " ") >= 2 && (lower | digit | space).all(value)
+		return isPhrase && !hasFiller(value)
+	}
+	return digit.occursIn(value) || !hasFiller(value) && !(upper|underscore).all(value)
 }
 
 // looksChosen reports whether value has the mix of characters that rules for passwords ask for.
@@ -307,7 +331,12 @@ func looksChosen(value string) bool {
 	if lower.all(value) { // such as Google's passwords for apps
 		return len(value) >= 16 && familiarity(value) < 0.5
 	}
-	return letter.occursIn(value) && digit.occursIn(value) && isASCII(value)
+	return letter.occursIn(value) && digit.occursIn(value) && isMostlyASCII(value)
+}
+
+// isMostlyASCII reports whether s is printable, and has at most two letters such as ü. A translation has more.
+func isMostlyASCII(s string) bool {
+	return !strings.ContainsFunc(s, unicode.IsControl) && utf8.ValidString(s) && len(s)-utf8.RuneCountInString(s) <= 2
 }
 
 // hasEveryClass reports whether value has capitals, small letters, digits and a sign that no name has.
@@ -364,7 +393,8 @@ func isTemplate(value string) bool {
 	}
 	for _, b := range [...]struct{ open, close string }{
 		{open: "${", close: "}"}, {open: "#{", close: "}"}, {open: "{{", close: "}}"},
-		{open: "$(", close: ")"}, {open: "%(", close: ")"}, {open: "<%", close: "%>"},
+		{open: "$(", close: ")"}, {open: "%(", close: ")"}, {open: "%{", close: "}"},
+		{open: "<%", close: "%>"},
 	} {
 		// A value without quotes ends at a space, which may come before the closing bracket.
 		before, inner, opens := strings.Cut(value, b.open)
@@ -408,7 +438,7 @@ func isIdentifier(value string) bool {
 	if publicStarts.Any(value, strings.HasPrefix) || filePath(value) {
 		return true
 	}
-	if isUUID(value) || isPasswordHash(value) || isVersion(value) {
+	if isUUID(value) || isPasswordHash(value) || isVersion(value) || isRecord(value) || isConstant(value) {
 		return true
 	}
 	// A variable, or a password's hash such as $2b$12$..., but not any password that starts with the sign.

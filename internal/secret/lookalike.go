@@ -17,7 +17,7 @@ const technicalTerms words.List = "sha1 sha2 sha3 sha224 sha256 sha384 sha512 md
 
 // isTechnicalName reports whether every digit in a name is part of a term, as in scram-sha-256 and Uint8Array.
 func isTechnicalName(value string) bool {
-	if !nameClass.all(value) {
+	if !(nameClass | base64Sign).all(value) {
 		return false
 	}
 	longest, start := 0, 0
@@ -25,7 +25,7 @@ func isTechnicalName(value string) bool {
 		if i < len(value) && !endsTerm(value[i-1], value[i]) {
 			continue
 		}
-		word := strings.ToLower(strings.Trim(value[start:i], "-_."))
+		word := strings.ToLower(strings.Trim(value[start:i], "-_.+/="))
 		start = i
 		if !digit.occursIn(word) {
 			continue
@@ -62,8 +62,8 @@ func isCodeName(value string) bool {
 func isVersion(value string) bool {
 	const longest = 28
 	value = strings.TrimLeft(value, "^~v=<>")
-	if epoch, rest, ok := strings.Cut(value, ":"); ok && digit.all(epoch) {
-		value = rest
+	if epoch, rest, ok := strings.Cut(value, ":"); ok && (digit.all(epoch) || epoch == "npm" || epoch == "workspace") {
+		value = strings.TrimLeft(rest, "^~")
 	}
 	major := digit.run(value)
 	minor, hasDot := strings.CutPrefix(value[len(major):], ".")
@@ -72,6 +72,21 @@ func isVersion(value string) bool {
 	}
 	// Some tokens start with a version of their own.
 	return len(minor) <= longest && (lower | digit | dot | dash | base64Sign | tilde).all(minor)
+}
+
+// isRecord reports whether value is three or more fields between colons, as a URN, an IPv6 address or a salted hash is.
+// A field that looks generated may be a key, unless the first one names a hash.
+func isRecord(value string) bool {
+	if strings.Count(value, ":") < 2 || !(nameClass | base64Sign | percent).all(strings.ReplaceAll(value, ":", "")) {
+		return false
+	}
+	first, _, _ := strings.Cut(strings.ToLower(value), ":")
+	return !hasOpaque(value) || words.List("hmacsha sha1 sha2 sha512 pbkdf2 scrypt md5").Any(first, strings.HasPrefix)
+}
+
+// isConstant reports whether value is written like a constant of three or more words, as KEY_MGMT_802_1X is.
+func isConstant(value string) bool {
+	return strings.Count(value, "_") >= 2 && (upper | digit | underscore).all(value) && plain(value)
 }
 
 // isPasswordHash reports whether value starts with the name of a hash, as LDAP and Spring Security write them.
