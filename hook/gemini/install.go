@@ -109,8 +109,8 @@ toolName = "run_shell_command"
 commandRegex = %[5]s
 decision = "deny"
 priority = 999
-denyMessage = """guard: Gemini has not run guard's hook for this command, so it would not be confined. That happens in \
-a folder that is not trusted, and where hooksConfig switches hooks off. Tell the user, who can run: guard doctor"""
+denyMessage = """guard: Gemini has not run guard's hook, so this command would not be confined. Tell the user: \
+hooks run only in a trusted folder (see /permissions), and unless hooksConfig switches them off (see guard doctor)."""
 
 # The line of a command that needs the user's Yes always brings a prompt.
 [[rule]]
