@@ -170,10 +170,13 @@ func (c *handler) checkVariables() error {
 		refused += " " + earlyVariables
 	}
 	for _, file := range projectFiles(c.project) {
-		for name := range object(readSettings(file)["env"]) {
+		variables := hook.Fields(object(readSettings(file)["env"]))
+		for name := range variables {
+			// The client ignores some of a project's variables, and the managed settings override others.
+			applies := variables.Text(name) != "" && variables.Text(name) == c.Getenv(name)
 			// In the home directory the project's file is the user's, unless it is what has moved that directory there.
 			isUsers := file == UserFile(c.Dirs) && name != "HOME"
-			if refused.Has(name) && !isUsers && (name == "HOME" || c.Getenv(name) != "") {
+			if refused.Has(name) && applies && !isUsers {
 				return hook.SetByProject(name, file)
 			}
 		}

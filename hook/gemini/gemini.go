@@ -110,9 +110,16 @@ func answerEvent(c *hook.Call, e event) ([]byte, error) {
 		}
 		return nil, nil
 	case "BeforeAgent":
-		return denial(c.Prompt(e.Prompt))
+		reply, err := c.Prompt(e.Prompt)
+		if err == nil && !reply.Denies() && takePostponedBriefing(c) {
+			return briefing(c)
+		}
+		return denial(reply, err)
 	case "SessionStart":
-		return hook.Marshal(answer{Specific: specific{Event: e.Name, Context: c.Briefing()}})
+		if !c.Attended() && postponeBriefing(c) {
+			return nil, nil
+		}
+		return briefing(c)
 	}
 	return nil, c.UnknownEvent()
 }

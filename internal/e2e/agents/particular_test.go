@@ -141,7 +141,11 @@ func TestGeminiWithoutItsHookRunsNothing(t *testing.T) {
 	touch := func(name string) call {
 		return newCall("run_shell_command", "command", "touch "+name, "description", "a step")
 	}
-	r.run(r.permissive, touch("first"))
+	r.Write(".gemini/commands/sum.toml", `prompt = "it is !{expr 7000 + 777}"`)
+	first := r.send(r.permissive, "/sum", touch("first"))
+	if !strings.Contains(first.seen, "it is 7777") || !strings.Contains(first.seen, "guard protects this session") {
+		t.Errorf("the user's custom command has not run, or the briefing is missing: %s", first.out)
+	}
 	r.Write(".gemini/settings.json", `{"hooksConfig": {"enabled": false}}`)
 	s := r.run(r.permissive, touch("second"))
 	if r.expect(s, "guard doctor"); !r.exists("first") || r.exists("second") {
