@@ -13,6 +13,7 @@ import (
 	"guard/internal/callerline"
 	"guard/internal/consent"
 	"guard/internal/engine"
+	"guard/internal/envread"
 	"guard/internal/rules"
 	"guard/internal/shell"
 	"guard/internal/term"
@@ -68,7 +69,7 @@ func (c *handler) shell() (*answer, error) {
 	a := c.permission(d.Result)
 	switch {
 	case a == nil:
-		return c.confine(input, typed, c.spelledForRules(command))
+		return c.confine(input, typed, c.spelledForRules(command), d.Script)
 	case a.Specific.Decision == rules.Ask.String():
 		return c.ask(a, input, command, d)
 	}
@@ -78,8 +79,8 @@ func (c *handler) shell() (*answer, error) {
 func (c *handler) approvals() consent.Approvals { return consent.Approvals(c.Dirs.State) }
 
 // confine is the answer to a command that guard has no objection to.
-func (c *handler) confine(input hook.Fields, typed, command string) (*answer, error) {
-	if !c.StaticOnly && !c.leftToBackstop() {
+func (c *handler) confine(input hook.Fields, typed, command string, script *shell.Script) (*answer, error) {
+	if !c.StaticOnly && !c.leftToBackstop(script) {
 		command = Line(c.Dirs.Self) + "\n" + command
 	}
 	if command == typed {
@@ -105,7 +106,7 @@ func (c *handler) ask(a *answer, input hook.Fields, command string, d engine.Dec
 	}
 	// Without the line, the user's own deny rules go on matching, and the backstop holds the command to proof.
 	// Only a grant cannot do without its nonce.
-	if c.StaticOnly || d.Grants || !c.leftToBackstop() {
+	if c.StaticOnly || d.Grants || !c.leftToBackstop(d.Script) {
 		command = line(c.Dirs.Self, nonce) + "\n" + command
 	}
 	input.Set("command", command)
@@ -160,7 +161,16 @@ func (c *handler) promptIsShown() error {
 }
 
 // leftToBackstop reports whether a command's text should stay as it is, and can.
-func (c *handler) leftToBackstop() bool { return c.rewriteBreaksRules() && c.hasBackstop() }
+//
+// It cannot if the command reads an env file. After a plain "grep PORT .env" the client reads that file itself,
+// outside the sandbox, and keeps it among the files that it may send again. It does not for a rewritten command.
+func (c *handler) leftToBackstop(script *shell.Script) bool {
+	if !c.rewriteBreaksRules() || !c.hasBackstop() {
+		return false
+	}
+	isPlain := func(read rules.EnvRead) bool { return !read.Command.Piped }
+	return !slices.ContainsFunc(c.engine.Planner.SecretReads(script, envread.Dropped), isPlain)
+}
 
 // rewriteBreaksRules reports whether the user has a rule that matches a command's whole text.
 func (c *handler) rewriteBreaksRules() bool {
