@@ -47,7 +47,7 @@ func (a *assignment) judge(text string, least Level) (Span, Level) {
 		return s, harmless // A finding goes by the secret inside, whose ID the user may have allowed.
 	case role >= secretRole && a.isLiteral(text) && scrambled(value):
 		return s, Generated
-	case role >= secretRole && isUUID(value) && !handTyped(value):
+	case role >= secretRole && isUUID(value) && !handTyped(value) && a.isSet(text):
 		return s, Chosen
 	case (role == passwordRole || role == secretRole && hasEveryClass(value)) && a.isChosen(text):
 		return s, Chosen
@@ -238,7 +238,7 @@ func (a *assignment) isLiteral(text string) bool {
 		return a.link != argument || !strings.Contains(value, "=") && !(a.isInList(text) && isCodeName(value))
 	}
 	endsLine := a.end == len(text) || text[a.end] == '\n' || text[a.end] == '\r'
-	if a.link == adjacent && !strings.HasPrefix(a.name, "--") && !a.isDirective(text) {
+	if !a.isSet(text) {
 		return false
 	}
 	if strings.ContainsAny(value, "([{}])") {
@@ -253,6 +253,11 @@ func (a *assignment) isLiteral(text string) bool {
 	endsStatement := !endsLine && a.spaced && (text[a.end] == ',' || text[a.end] == ';')
 	isName := (alnum | underscore | dot).all(value) && a.link == equals && !a.isVariable() && strings.ContainsAny(value, "._")
 	return !endsStatement && !isName && !strings.Contains(value, "->")
+}
+
+// isSet reports whether the value is given to the name, and does not just follow it in a sentence.
+func (a *assignment) isSet(text string) bool {
+	return a.link != adjacent || a.quoted || strings.HasPrefix(a.name, "--") || a.isDirective(text)
 }
 
 // isInList reports whether a name and a value that are joined by a comma have further items beside them.

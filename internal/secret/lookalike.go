@@ -91,9 +91,9 @@ func isConstant(value string) bool {
 
 // isPasswordHash reports whether value starts with the name of a hash, as LDAP and Spring Security write them.
 func isPasswordHash(value string) bool {
-	const schemes words.List = "sha ssha md4 md5 smd5 crypt bcrypt scrypt pbkdf2 argon2 ldap"
+	const schemes words.List = "sha ssha md smd crypt bcrypt scrypt pbkdf argon ldap"
 	rest, isBraced := strings.CutPrefix(value, "{")
-	return isBraced && schemes.Has(strings.ToLower(strings.TrimSuffix(alnum.run(rest), "256")))
+	return isBraced && strings.Contains(rest, "}") && schemes.Has(strings.ToLower(letter.run(rest)))
 }
 
 // isFingerprint reports whether value is written as GnuPG writes the fingerprint of a key.

@@ -100,7 +100,7 @@ const MaxToken = 16 << 10
 func puttyKey(text string, at int) (start, end int) {
 	s := text[at:min(len(text), at+MaxToken)]
 	start, end = strings.Index(s, "Private-Lines:"), strings.Index(s, "Private-MAC:")
-	if start < 0 {
+	if start < 0 || end < start || !hasOpaque(s[start:end]) { // Code that parses the format has the markers too.
 		return 0, 0
 	}
 	return at + start, at + end
