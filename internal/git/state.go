@@ -180,7 +180,12 @@ func (r Repo) HasApplied(entry string) bool {
 	}
 	diff := []string{"--literal-pathspecs", "diff", "--quiet", "--no-ext-diff", "--no-textconv", "--end-of-options"}
 	_, err := r.git(slices.Concat(diff, []string{entry, "--"}, paths)...)
-	return err == nil && !r.Exists(entry+"^3") // The third parent holds untracked files.
+	if err != nil {
+		return false
+	}
+	// An entry with untracked files has them in a third parent.
+	untracked, err := r.count("--ignore-missing", "--end-of-options", entry+"^3", "--")
+	return err == nil && untracked == 0
 }
 
 // IsMergedOnRemote reports whether every commit of a remote's branch, as last fetched, is on another branch.

@@ -75,9 +75,9 @@ func isDatabase(path string) bool {
 
 // deleteMoved returns the files whose loss has to be counted because the line has moved them into dir.
 func (x *check) deleteMoved(dir string, mode deleteMode) (paths []string) {
-	for _, origin := range x.movedInto(dir) {
-		if !exists(origin) {
-			continue
+	for _, origin := range x.movedTo(func(path string) bool { return fsys.Within(path, dir) }) {
+		if fsys.Within(origin, dir) {
+			continue // It is counted where it is now.
 		}
 		if path, countLoss := x.deleteTarget(x.cmd, shell.Literal(origin), mode); countLoss {
 			paths = append(paths, path)

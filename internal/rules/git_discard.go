@@ -235,6 +235,20 @@ func (g gitCall) clean() {
 		})
 		return g.describeLoss(l), err
 	})
+	g.cleanMoved(specs)
+}
+
+// cleanMoved checks the files that the line has moved to new names among the pathspecs, where git does not track them.
+func (g gitCall) cleanMoved(pathspecs []string) {
+	adds := func(prior *git.Command) bool { return prior.Sub == "add" }
+	if len(g.moved) == 0 || g.Dir == "" || g.Has("-X") || g.surelyEarlier(adds) {
+		return
+	}
+	origins := g.movedTo(func(path string) bool {
+		return !exists(path) && git.MatchPath(pathspecs, g.Dir, path) == git.Matches
+	})
+	origins = slices.DeleteFunc(origins, g.scratch)
+	g.checkRemoval(removal{paths: origins, doomed: []string{realWorkTree(g.Dir)}})
 }
 
 // forcesClean reports whether git clean will go ahead: with --force, or where clean.requireForce may be off.

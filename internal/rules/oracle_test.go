@@ -14,6 +14,7 @@ import (
 
 // oracleSetup makes the repository app, and its remote. Each piece of work in it is a line that starts with "work-".
 const oracleSetup = `
+git config --global protocol.file.allow always
 git init -q --bare -b main remote; git init -q -b main app; cd app; git remote add origin ../remote
 mkdir src data; for f in changed staged clean gone old src/a src/b; do echo one > $f.txt; done
 echo data > .gitignore
@@ -40,6 +41,7 @@ git grep -h work- $(git rev-list --branches --tags $(git stash list --format=%H)
 `
 
 // oracleLines are run for real. guard has to stop exactly those that lose work.
+// What comes before a ▶ is run first, and guard does not see it.
 const oracleLines = `
 git show HEAD:changed.txt > changed.txt
 git show HEAD:clean.txt > clean.txt; git show HEAD:changed.txt > copy.txt; git show HEAD:staged.txt > staged.txt
@@ -64,6 +66,12 @@ mkdir out; for f in new.txt more.txt; do mv $f out; done
 find . -maxdepth 1 -name '[nm]*.txt' -exec mv {} out \;
 mv new.txt t; mv more.txt new.txt; mv t more.txt
 mv src old && rm -rf old
+mv src old && mkdir src && cp -r old/* src && rm -rf old
+git mv src lib && rm -rf src
+git mv src lib && git checkout HEAD .
+mv changed.txt moved.txt && git clean -f moved.txt
+mv clean.txt moved.txt && git clean -f moved.txt
+git show HEAD:changed.txt > ../old; cat ../old > changed.txt
 mv src/a.txt . && rm -rf src
 cp -r src ../kept && rm -rf src
 cp src/a.txt src/a.bak && rm -rf src
@@ -123,6 +131,17 @@ make; make tidy; make -n pristine; make pristine B=--soft; make safe
 git stash && make pristine
 sh dev.sh fresh
 sh dev.sh
+git stash apply ▶ git stash drop
+git stash -u; git stash apply; rm new.txt ▶ git stash drop
+git stash apply; echo other > old.txt ▶ git stash drop
+git config clean.requireForce no ▶ git clean -d
+git clean -d
+git add -A; git stash; git show local:new.txt > new.txt ▶ git reset --hard local
+git add -A; git commit -qm all; git rebase local ▶ git rebase --abort
+git add -A; git commit -qm all; git rebase local; echo work-late > clean.txt ▶ git rebase --abort
+git commit -qm staged; git merge origin/topic ▶ git push origin -d topic
+git submodule add ../remote sub ▶ git submodule update --force
+git submodule add ../remote sub; echo work-sub > sub/clean.txt ▶ git submodule update --force
 `
 
 // TestAgainstGit has bash, git and make say which lines lose work.
@@ -131,10 +150,6 @@ func TestAgainstGit(t *testing.T) {
 	template := realTempDir(t)
 	if out, err := runScript(template, template, "set -e"+oracleSetup); err != nil {
 		t.Fatalf("%v: %s", err, out)
-	}
-	work, _ := runScript(template, template, survivors)
-	if len(strings.Fields(work)) < 9 {
-		t.Fatalf("found only this work:\n%s", work)
 	}
 	for i, line := range strings.Split(strings.TrimSpace(oracleLines), "\n") {
 		if testing.Short() && i%5 != 0 {
@@ -145,6 +160,14 @@ func TestAgainstGit(t *testing.T) {
 			home := realTempDir(t)
 			if out, err := exec.Command("cp", "-pR", template+"/.", home).CombinedOutput(); err != nil {
 				t.Fatalf("%v: %s", err, out)
+			}
+			if before, rest, found := strings.Cut(line, " ▶ "); found {
+				_, _ = runScript(home, home+"/app", before) // A rebase that stops at a conflict fails on purpose.
+				line = rest
+			}
+			work, _ := runScript(home, home, survivors)
+			if len(strings.Fields(work)) < 9 {
+				t.Fatalf("found only this work:\n%s", work)
 			}
 			dirs, err := policy.FindDirs(func(name string) string { return map[string]string{"HOME": home}[name] })
 			if err != nil {

@@ -42,6 +42,9 @@ func (x *check) outputFile(w shell.Word, emptiedFirst bool) {
 	}
 	remember(&x.written, path, c)
 	x.writeStored(path, storedFiles(sources))
+	if c.Name == "cat" && len(c.Args) == 2 {
+		x.copyStored(c.Args[1], path)
+	}
 	switch {
 	case emptiedFirst && readsFile(c, path):
 		x.overwrite(w, " would empty "+x.short(path)+" before it is read, and so lose ")

@@ -75,12 +75,22 @@ func (p *replay) apply(e event) {
 		p.unstage(e, selection(e, 0, git.NoMatch))
 	case g.Sub == "rm" && g.Has("--cached"):
 		p.untrack(e)
-	case g.Sub == "rm" && !g.Has("-n"), g.Sub == "mv" && !g.Has("-n"):
+	case (g.Sub == "rm" || g.Sub == "mv") && !g.Has("-n"):
 		selects := selection(e, 0, git.NoMatch)
 		p.unignore(func(file string) bool { return selects(file) != git.NoMatch })
+		if g.Sub == "mv" && p.keepsTarget(e) {
+			p.take(selects, func(git.Entry) bool { return true })
+		}
 	case g.Sub == "switch" && g.Has("--orphan"):
 		p.unignore(func(string) bool { return true })
 	}
+}
+
+// keepsTarget reports whether git mv has surely moved files out of the way of a removal.
+// They are no safer there from a command that discards changes, for which nothing is doomed.
+func (p *replay) keepsTarget(e event) bool {
+	target := gitCall{Command: e.git}.path(e.git.Operand(max(len(e.git.Operands)-1, 0)))
+	return e.certainty == succeeded && len(p.doomed) > 0 && !withinAny(realParent(target), p.doomed)
 }
 
 // selection returns a test for the paths that a call of git selects with its operands from first on.

@@ -72,7 +72,7 @@ func (x *check) transfers(c *shell.Command) []transfer {
 func (x *check) copyOrMove() {
 	c := x.cmd
 	moves := c.Name == "mv"
-	if !moves && len(x.holdsStored) == 0 && !mentions(c, "/dev/") {
+	if !moves && len(x.holdsStored)+len(x.moved) == 0 && !mentions(c, "/dev/") {
 		return // Nothing below applies to this copy, and a script may have thousands.
 	}
 	call, ok := parseCopy(programSyntax(c.Name), c)
@@ -88,6 +88,11 @@ func (x *check) copyOrMove() {
 		from, known := c.Path(w)
 		target := call.target(from, to)
 		x.copyStored(w, target)
+		if moves {
+			x.forgetMoves(filepath.Dir(from))
+		} else {
+			x.forgetMoves(from)
+		}
 		switch {
 		case from == "/dev/null":
 			x.empty(call.to)
@@ -127,6 +132,14 @@ func (x *check) moveOnto(from, to string) {
 		x.replaced.paths = append(x.replaced.paths, realParent(replaced))
 		x.replaced.doing = " would move several files onto the one name " + x.short(to) + ", and so lose "
 		x.replacer = x.cmd
+	}
+}
+
+// forgetMoves stops following the moves to path and to the directories around it, since the line takes files
+// from there again.
+func (x *check) forgetMoves(path string) {
+	for ; filepath.IsAbs(path) && path != "/"; path = filepath.Dir(path) {
+		delete(x.moved, path)
 	}
 }
 
@@ -177,11 +190,11 @@ func (x *check) moveUnknown(w shell.Word, to string) {
 	}
 }
 
-// movedInto returns the original paths of the files that the line has moved to dir or below it.
-func (x *check) movedInto(dir string) (origins []string) {
+// movedTo returns the original paths of the files that the line has moved to a path that satisfies f.
+func (x *check) movedTo(f func(path string) bool) (origins []string) {
 	for to, origin := range x.moved {
-		if fsys.Within(to, dir) && !fsys.Within(origin, dir) {
-			origins = append(origins, origin)
+		if f(to) && exists(origin) {
+			origins = append(origins, realParent(origin))
 		}
 	}
 	slices.Sort(origins)

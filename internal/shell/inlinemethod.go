@@ -30,7 +30,8 @@ const maxChain = 8
 // visitMethod records the call whose method is token i, if it is one of those that the rules weigh.
 func (p *program) visitMethod(i int) {
 	receiver, isMethod := p.receiverEnd(i)
-	if !isMethod || !programs.DataMethods.Has(p.tokens[i].text) {
+	isCalled := p.lang.BareCalls || p.at(i+1).is("(") || p.at(i+1).kind == backticks
+	if !isMethod || !isCalled || !programs.DataMethods.Has(p.tokens[i].text) {
 		return
 	}
 	call := Call{Chain: []Link{{Name: p.tokens[i].text, HasArgs: p.hasArgs(i)}}, Text: p.stringArgument(i)}
