@@ -19,6 +19,7 @@ import (
 	"guard/internal/engine"
 	"guard/internal/fsys"
 	"guard/internal/policy"
+	"guard/internal/shell"
 	"guard/internal/term"
 	"guard/internal/undo"
 )
@@ -31,7 +32,7 @@ const undoUsage = `Usage: guard undo [--dry-run] [--to DIR] [ID] [PATH...]
 Brings back the files that a command or an edit removed, replaced, overwrote or moved.
 Without an ID it takes the latest such call that ran in this project, or reached below this directory.
 With PATHs it brings back only those, from the latest call that destroyed any of them.
-What it replaces is kept in turn, so running it again takes it back. New files stay.
+What it replaces is kept in turn, so that can be undone too. New files stay.
 
     --dry-run    change nothing; show what would come back, with a diff for text files
     --to DIR     write the kept files into DIR, and leave the present ones alone
@@ -168,12 +169,21 @@ func (u *undoRun) latest(paths []string) (*undo.Call, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Calls are listed by when they first destroyed something. For a server in the background, that can be after
+	// a later call, which is the one that the user means.
+	var latest *undo.Call
 	for c := range calls {
-		if !c.Interrupted() && u.shows(c, paths) {
-			return c, nil
+		if latest != nil && (len(paths) > 0 || c.Time().Before(latest.Started())) {
+			break
+		}
+		isLater := latest == nil || c.Started().After(latest.Started())
+		if isLater && !c.Interrupted() && u.shows(c, paths) {
+			latest = c
 		}
 	}
 	switch {
+	case latest != nil:
+		return latest, nil
 	case len(paths) > 0 && undo.IsID(u.Operands[0]):
 		return nil, fmt.Errorf("nothing is kept of a call or a path %s\n%s", u.Operands[0], seeList)
 	case len(paths) > 0:
@@ -306,6 +316,10 @@ func (u *undoRun) printResult(call *undo.Call, result undo.Result) error {
 	}
 	for _, path := range result.Aside {
 		fmt.Printf("A directory that was in the way is now %s.\n", u.short(path))
+	}
+	for _, dir := range result.MovedOn {
+		fmt.Printf("The branches and the index in %s stay as they are, because git has moved them since.\n"+
+			"To take them back too: guard undo %s %s\n", u.short(dir), call.ID, term.Safe(shell.Quote(dir)))
 	}
 	if result.Replaced != "" {
 		fmt.Printf("What this replaced is kept. To take it back: guard undo %s\n", result.Replaced)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 
@@ -31,11 +32,43 @@ func databaseOf(path string) string {
 	return ""
 }
 
-// startsLikeSQLite reports whether the file at path is a SQLite database, whatever it is called.
-func startsLikeSQLite(path string) bool {
-	const magic = "SQLite format 3\x00"
-	start, _ := fsys.ReadUpTo(path, int64(len(magic)))
-	return strings.HasPrefix(start, magic)
+const sqliteMagic = "SQLite format 3\x00"
+
+// isDatabase reports whether the file at path is a database, by its name or, whatever it is called, by its content.
+func isDatabase(path string) bool {
+	if databaseOf(path) == path {
+		return true
+	}
+	start, _ := fsys.ReadUpTo(path, int64(len(sqliteMagic)))
+	return strings.HasPrefix(start, sqliteMagic)
+}
+
+// isJournal reports whether path is a database's journal, and not just a name such as travel-journal.
+func isJournal(path string) bool {
+	database := databaseOf(path)
+	return database != "" && database != path && isDatabase(database)
+}
+
+// hasJournal reports whether the file at path is a database that may have a journal. Every removed file is asked about,
+// so one is read only if it has the journal of a SQLite database beside it.
+func hasJournal(path string) bool {
+	mayHave := databaseOf(path) == path || exists(path+"-wal") || exists(path+"-journal")
+	return mayHave && isDatabase(path)
+}
+
+// wasDatabase is [isDatabase] for what an entry kept.
+func (e *entry) wasDatabase() bool {
+	if databaseOf(e.path) == e.path {
+		return true
+	}
+	content, _, err := e.call.content(e)
+	if err != nil {
+		return false
+	}
+	defer content.Close()
+	start := make([]byte, len(sqliteMagic))
+	_, _ = io.ReadFull(content, start) // A shorter file is no database.
+	return string(start) == sqliteMagic
 }
 
 // databaseFiles lists the paths of a database and of the journals that it may have.

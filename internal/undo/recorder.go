@@ -175,21 +175,23 @@ func (r *Recorder) keep(p sandbox.Place, k kind) error {
 	if err := r.keepOne(p.Path, st, k); err != nil || again || !st.isRegular() {
 		return err
 	}
-	database := databaseOf(p.Path)
-	_, isCopied := r.copied[st.id]
-	changesCopiedFile := isCopied && k.inPlace()
-	if database == "" && changesCopiedFile && startsLikeSQLite(p.Path) {
-		database = p.Path
+	r.keepRestOfDatabase(p.Path)
+	return nil
+}
+
+// keepRestOfDatabase keeps the other files of the database that path is part of, if it is part of one.
+func (r *Recorder) keepRestOfDatabase(path string) {
+	database := path
+	if isJournal(path) {
+		database = databaseOf(path)
+	} else if !hasJournal(path) {
+		return
 	}
-	if database == "" {
-		return nil
-	}
-	for _, path := range databaseFiles(database) {
-		if st, err := lstat(path); err == nil && path != p.Path && r.isOld(st) && !r.isLinked(st) {
-			_ = r.keepOne(path, st, opened)
+	for _, other := range databaseFiles(database) {
+		if st, err := lstat(other); err == nil && other != path && r.isOld(st) && !r.isLinked(st) {
+			_ = r.keepOne(other, st, opened)
 		}
 	}
-	return nil
 }
 
 // isLinked reports whether the record has a link to the file, from a removal that failed.
@@ -345,6 +347,9 @@ func (r *Recorder) move(from sandbox.Place, to string, st fileStat) error {
 	hasOtherNames := st.isRegular() && st.links > 1
 	if !hasMoved && hasOtherNames && !r.isLinked(st) {
 		return r.keepOne(from.Path, st, removed) // Its ID does not tell this name from its others.
+	}
+	if !hasMoved && st.isRegular() {
+		r.keepRestOfDatabase(from.Path)
 	}
 	r.scope.beforeChange(e.path)
 	r.origins[st.id] = e.path

@@ -22,8 +22,7 @@ type repack struct {
 
 // readRepack compares the packs that a call has removed from an objects directory with those that it has now.
 func (c *Call) readRepack(objects string) repack {
-	// A repository that has been removed and cloned again has to come back whole, whatever happens to the clone.
-	if st, err := lstat(objects); err != nil || st.created == 0 || st.created > c.started {
+	if !predates(objects, c) {
 		return repack{}
 	}
 	r := repack{packs: git.OpenPacks(objects), redundant: map[string]bool{}}
@@ -41,13 +40,34 @@ func (c *Call) readRepack(objects string) repack {
 	return r
 }
 
+// predates reports whether a repository's directory is surely older than a call. A repository that has been removed
+// and cloned again has to come back whole, whatever happens to the clone.
+func predates(dir string, c *Call) bool {
+	st, err := lstat(dir)
+	return err == nil && st.created != 0 && st.created <= c.started
+}
+
 // isObjectName reports whether text is as long as a SHA-1 or SHA-256 hash in hexadecimal.
 func isObjectName(text string) bool { return len(text) == 40 || len(text) == 64 }
 
-// isRepacked reports whether an entry is a file of git's objects directory that git has no more use for.
+// isRepacked reports whether an entry is an object or a ref that git has only moved into a pack.
 func (v *review) isRepacked(e *entry) bool {
-	top, name, isObject := strings.Cut(e.path, objectsDir)
-	if !isObject || !v.discard {
+	top, name, inRepository := strings.Cut(e.path, gitDir)
+	switch {
+	case !inRepository || !v.discard || e.kind == moved:
+		return false
+	case name == "info/refs": // git gc writes this list for static web servers.
+		return exists(e.path)
+	case isRefStorage(name) && !e.has(routine):
+		isPacked, known := v.packedRefs[top]
+		if !known {
+			isPacked = predates(top+"/.git", v.call) && v.call.onlyPackedRefs(top)
+			v.packedRefs[top] = isPacked
+		}
+		return isPacked
+	}
+	name, isObject := strings.CutPrefix(name, "objects/")
+	if !isObject {
 		return false
 	}
 	r, known := v.repacks[top]
@@ -56,7 +76,7 @@ func (v *review) isRepacked(e *entry) bool {
 		v.repacks[top] = r
 	}
 	switch {
-	case r.packs == nil || e.kind == moved:
+	case r.packs == nil:
 		return false
 	case e.isDir(), name == "info/packs", name == "info/commit-graph", name == "pack/multi-pack-index":
 		return true // git makes these again, and old ones would describe packs that are gone.

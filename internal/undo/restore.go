@@ -45,6 +45,8 @@ type Result struct {
 	Aside    []string  // the new names of directories that were in the way
 	Failures []Failure // what could not be brought back
 	Replaced string    // the ID of the record of what was replaced, or "" if nothing was
+	// MovedOn has the .git directories whose branches and index were left alone, because git has moved them since.
+	MovedOn []string
 }
 
 // A Failure is a path that could not be brought back.
@@ -75,6 +77,9 @@ func (r *Restorer) start(c *Call) *restore {
 		protected: NewProtected(r.Options.Policy, r.Options.Protected()),
 		pending:   map[fileID]*item{},
 		inUse:     map[*item]error{},
+	}
+	if ended := c.Summary().Ended; r.To == "" && len(r.Paths) == 0 && ended != 0 {
+		x.result.MovedOn = x.leaveLaterCommits(ended)
 	}
 	if r.To == "" {
 		databases := openDatabases{}
@@ -273,6 +278,9 @@ func (x *restore) moveBack(it *item) (bool, error) {
 		return false, err
 	}
 	defer unix.Close(from.Dir)
+	if err := x.removeStaleJournals(it.move, it.path); err != nil {
+		return false, err
+	}
 	return true, x.rename(from, to)
 }
 
@@ -388,15 +396,21 @@ func (x *restore) finishDir(e *entry) error {
 
 // removeStaleJournals takes away the journals beside a database that were not there before the call.
 func (x *restore) removeStaleJournals(e *entry, path string) error {
-	if !e.isRegular() || !e.kind.inPlace() && databaseOf(e.path) != e.path {
+	if !e.isRegular() {
 		return nil
 	}
 	endings := journalEndings[:]
-	if x.serverDir != "" && fsys.Within(e.path, x.serverDir) {
+	inServer := e.kind.inPlace() && x.serverDir != "" && fsys.Within(e.path, x.serverDir)
+	if inServer {
 		endings = postgresMaps[:]
 	}
 	for _, ending := range endings {
-		if x.byPath[e.path+ending] != nil || !exists(path+ending) {
+		st, err := lstat(path + ending)
+		if err != nil || x.byPath[e.path+ending] != nil {
+			continue
+		}
+		isUntouched := st.ctime < x.call.started
+		if !inServer && (isUntouched || !e.wasDatabase()) {
 			continue
 		}
 		p, err := openParent(path+ending, 0)

@@ -203,20 +203,19 @@ func (s *scope) isRoutine(path string, k kind) bool {
 	if !s.dir(dir).inGit {
 		// Programs open their own databases for writing on each run. A file directly in the home directory,
 		// such as .bashrc, is the user's.
-		isDatabase := k == opened && dir != s.home && s.inToolDir(path)
-		if isDatabase {
+		isOwn := k == opened && dir != s.home && s.inToolDir(path) && (isDatabase(path) || isJournal(path))
+		if isOwn {
 			s.inUse[s.programDir(path)] = true
 		}
-		return isDatabase
+		return isOwn
 	}
 	const notes words.List = "COMMIT_EDITMSG MERGE_MSG FETCH_HEAD ORIG_HEAD AUTO_MERGE"
 	if notes.Has(name) {
 		return true
 	}
 	// git replaces these by a rename, and the reflog has their earlier values.
-	isBranch := strings.Contains(path, "/refs/heads/") || strings.Contains(path, "/refs/remotes/")
 	isRenamedOver := k == replaced || k == suspected
-	return isRenamedOver && (name == "index" || name == "HEAD" || isBranch)
+	return isRenamedOver && (name == "index" || name == "HEAD" || isBranch(path))
 }
 
 // programDir returns the one program's directory that a path in a hidden directory of the home belongs to.

@@ -168,6 +168,7 @@ func (c *Call) forgetServerRun(summary *Summary) (freed int64) {
 		Examples: examples,
 		Held:     held,
 		Unique:   summary.Unique,
+		Ended:    summary.Ended,
 	}
 	c.writeSummary(*summary)
 	return freed

@@ -36,6 +36,7 @@ type review struct {
 	counted        map[string]bool   // the paths that can have further entries, and whether their content is counted
 	repositories   map[string]bool   // whether each work tree still has its history
 	repacks        map[string]repack // by the top of the work tree
+	packedRefs     map[string]bool   // the answers of [Call.onlyPackedRefs], by the same
 	lastDir        string
 	lastServerData string
 }
@@ -50,7 +51,7 @@ type loss struct {
 func (v *review) run() Summary {
 	v.summary = Summary{Routine: true, Unique: v.scope == nil}
 	v.counted, v.repositories = map[string]bool{}, map[string]bool{}
-	v.repacks = map[string]repack{}
+	v.repacks, v.packedRefs = map[string]repack{}, map[string]bool{}
 	defer v.closeRepacks()
 	var unchanged []entry // only those that have a blob
 	needed := map[string]bool{}
@@ -129,9 +130,10 @@ func (v *review) journalChanged(e *entry) bool {
 		if path == e.path || strings.HasSuffix(path, "-shm") { // Readers write to that index too.
 			continue
 		}
-		isGone := err != nil && path == database
+		// The change time also shows a database that was emptied, or replaced by one with an earlier date.
+		isReplaced := path == database && (err != nil || st.ctime >= v.call.started)
 		wasWritten := err == nil && st.size > 0 && st.mtime >= v.call.started
-		if isGone || wasWritten {
+		if isReplaced || wasWritten {
 			return true
 		}
 	}
@@ -192,11 +194,10 @@ func (v *review) isLoss(e *entry, now fileStat, inGit bool) bool {
 		top, _, _ := strings.Cut(e.path, "/.git/")
 		return now.mode == 0 && !v.hasRepository(top)
 	}
-	isJournal := databaseOf(e.path) != "" && databaseOf(e.path) != e.path
 	isToolState := dir != v.scope.home && v.scope.inToolDir(e.path) && e.kind != removed
 	isMadeAgain := name == ".git" || generated.LockFile(name)
 	// A secret file can go only if the user has agreed, or if there is another copy.
-	if e.size == 0 || e.has(secret|shared) || isJournal || isToolState || isMadeAgain {
+	if e.size == 0 || e.has(secret|shared) || isJournal(e.path) || isToolState || isMadeAgain {
 		return false
 	}
 	// git reset --hard removes a file and writes another in its place. So does a generator, for an untracked file.
@@ -288,6 +289,7 @@ func (r *Recorder) review(final bool) []string {
 		v.run()
 		lines = r.describeLoss(v.lost)
 		if final {
+			v.summary.Ended = time.Now().UnixNano()
 			added = v.store(r.held)
 			r.detach()
 		}

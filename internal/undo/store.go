@@ -74,6 +74,9 @@ func timeOfID(id string) time.Time {
 // Time returns when the call first destroyed something.
 func (c *Call) Time() time.Time { return timeOfID(c.ID) }
 
+// Started returns when the call began.
+func (c *Call) Started() time.Time { return time.Unix(0, c.started) }
+
 // ids lists the records, newest first.
 func (s *Store) ids() ([]string, error) {
 	entries, err := fsys.List(s.dir, -1)
@@ -168,6 +171,8 @@ type Summary struct {
 	Chunked int64     `json:"chunked"` // its share of the pool, when it was compacted
 	Server  serverRun `json:"server,omitzero"`
 	Unique  bool      `json:"unique"` // git has no copy of some of the files
+	// Ended is when the call's last process had gone, in nanoseconds since 1970, or 0 if that is not known.
+	Ended int64 `json:"ended,omitempty"`
 }
 
 // Empty reports whether the call turned out to destroy nothing.

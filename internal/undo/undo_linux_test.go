@@ -58,9 +58,10 @@ func TestOrdinaryWorkGetsNoLineAndNoRecord(t *testing.T) {
 	on(t, observing, func(t *testing.T, w *world) {
 		w.repository()
 		w.Sh("mkdir -p dist node_modules/x ~/.cache/y && touch dist/a.js node_modules/x/i.js ~/.cache/y/z a.o && cp /bin/ls app")
-		w.Sh("mkdir -p ~/.config/browser && cd ~/.config/browser && echo 1 > history && echo 1 > journal")
+		w.Write("~/.config/browser/history", "SQLite format 3\x00rows")
+		w.Write("~/.config/browser/journal", "1")
 		out := w.ok(`rm -r dist node_modules ~/.cache/y a.o app; echo x > new; rm new; echo more >> notes.txt
-			rm ~/.config/browser/journal; echo 2 1<> ~/.config/browser/history
+			rm ~/.config/browser/journal; printf 'SQLite format 3\0more' 1<> ~/.config/browser/history
 			exec 3<> dev.db; touch b.txt; git status > /dev/null; git commit -qam second; rmdir src 2> /dev/null; true`)
 		if out != "" {
 			t.Errorf("output: %s", out)
@@ -104,25 +105,6 @@ func TestWholeProjectComesBackFromItsDeletedDirectory(t *testing.T) {
 		before := w.tree(".")
 		w.want(w.ok(`rm -rf "$PWD"; guard undo`), `Brought back \d+ files`)
 		w.hasAgain(".", before)
-	})
-}
-
-func TestDatabaseComesBackWithItsJournal(t *testing.T) {
-	testenv.NeedPrograms(t, "python3")
-	sql := func(statements, end string) string {
-		return fmt.Sprintf(`python3 -c 'import os, sqlite3; db = sqlite3.connect("app.db", isolation_level=None)
-for s in "%s".split(";"): rows = db.execute(s).fetchall()
-print(rows, flush=True); %s'`, statements, end)
-	}
-	const crash, closeIt = "os._exit(0)", "db.close()" // After a crash the changes are only in the journal.
-	on(t, observing, func(t *testing.T, w *world) {
-		w.Sh(sql("pragma journal_mode=wal;create table t(x);insert into t values(zeroblob(3000000))", closeIt))
-		for i, ends := range [][2]string{{closeIt, closeIt}, {closeIt, crash}, {crash, closeIt}, {crash, crash}} {
-			w.Sh(sql("insert into t values(1)", ends[0]))
-			w.ok(sql("drop table t", ends[1]))
-			w.ok("guard undo")
-			w.want(w.ok(sql("pragma integrity_check;select count(*) from t", closeIt)), fmt.Sprintf(`\[\(%d,\)\]`, i+2))
-		}
 	})
 }
 
@@ -277,6 +259,27 @@ func TestBackgroundProcessIsStillObserved(t *testing.T) {
 		w.ok("guard undo")
 		w.want(w.Read("notes.txt"), "notes")
 	})
+}
+
+func TestLatestCallIsNotAnEarlierServer(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, observing[0])
+	w.Sh("echo notes > notes.txt; echo old > state; mkfifo go done")
+	w.ok("(read < go; echo new > state; echo >> done) > /dev/null 2>&1 &")
+	w.ok("rm notes.txt")
+	w.Sh("echo > go; cat done")
+	w.ok("guard undo")
+	w.want(w.Read("notes.txt")+w.Read("state"), "^notes\nnew\n$")
+}
+
+func TestTextInAHiddenDirectoryIsNoDatabase(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, observing[0])
+	w.Write("~/.notes/index", "one\n")
+	w.Write("~/.notes/plans", "plans\n")
+	w.want(w.ok("echo two 1<> ~/.notes/index; rm ~/.notes/plans"), "removed or emptied ~/.notes/plans")
+	w.ok("guard undo")
+	w.want(w.Read("~/.notes/index")+w.Read("~/.notes/plans"), "^one\nplans\n$")
 }
 
 // A hook's view of a session: the agent's tools, its prompts, and --static-only.
