@@ -1,5 +1,3 @@
-//go:build !simdarwin
-
 package wrapper_test
 
 import (
@@ -9,6 +7,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -38,22 +37,9 @@ type hintCase struct {
 
 const with = "guard exec --with "
 
-// hintCases has a case for each hint. api is the address of a server that counts the characters of a bearer token.
+// hintCases has the cases for any machine. api is the address of a server that counts the characters of a bearer token.
 func hintCases(api string) map[string]hintCase {
 	curl := func(name string) string { return `curl -sS -H "Authorization: Bearer $` + name + `" ` + api }
-	landlock := func(t *testing.T) *world {
-		t.Parallel()
-		return newWorld(t, backedBy("landlock")[0], testenv.Ordinary)
-	}
-	const (
-		key     = "echo config >.gitignore; mkdir config; cp ~/.netrc config/master.key"
-		untrack = "git rm -q --cached .env; echo .env >.gitignore"
-		flask   = "cp api.sh ~/bin/flask; echo 'guard exec -- flask run' >start.sh"
-		jest    = `printf '#!/bin/sh\n. ./.env; case $API_KEY in *masked*) echo $API_KEY; exit 1;; esac; echo real' >~/bin/jest`
-		gh      = `mkdir -p ~/.config/gh; cp ~/.netrc ~/.config/gh/hosts.yml; touch ~/.config/gh/config.yml; ` +
-			`printf '#!/bin/sh\ngrep -c KEY ~/.config/gh/hosts.yml' >~/bin/gh`
-		unconfined = "guard exec --unconfined"
-	)
 	return map[string]hintCase{
 		"curl with a variable of .env": {call: curl("API_KEY") + " | cat", hint: with, want: "^sent 29\n$"},
 		"curl with the user's":         {call: curl("SERVICE_TOKEN"), hint: with, want: "^sent 29\n$"},
@@ -99,7 +85,26 @@ func hintCases(api string) map[string]hintCase {
 		"unsetting":          {call: "sed -i /PORT/d .env", hint: "guard env unset", fill: "KEY=PORT", then: "grep -c . .env", want: "\n1\n$"},
 		"writing to another": {setup: "cp .env sub/", call: "echo A=1 >>sub/.env", hint: "guard env set", then: "grep -c ^KEY= sub/.env", want: "\n1\n$"},
 		"guard's log":        {call: "cat ~/.local/state/guard/audit.jsonl", hint: "guard log", want: "secret.read"},
-		"a loss":             {setup: "echo work >notes; echo 'rm notes' >tidy.sh", call: "sh tidy.sh", hint: "guard undo", then: "cat notes", want: "work\n$"},
+	}
+}
+
+// linuxHintCases has the cases that depend on the back end.
+func linuxHintCases() map[string]hintCase {
+	landlock := func(t *testing.T) *world {
+		t.Parallel()
+		return newWorld(t, backedBy("landlock")[0], testenv.Ordinary)
+	}
+	const (
+		key     = "echo config >.gitignore; mkdir config; cp ~/.netrc config/master.key"
+		untrack = "git rm -q --cached .env; echo .env >.gitignore"
+		flask   = "cp api.sh ~/bin/flask; echo 'guard exec -- flask run' >start.sh"
+		jest    = `printf '#!/bin/sh\n. ./.env; case $API_KEY in *masked*) echo $API_KEY; exit 1;; esac; echo real' >~/bin/jest`
+		gh      = `mkdir -p ~/.config/gh; cp ~/.netrc ~/.config/gh/hosts.yml; touch ~/.config/gh/config.yml; ` +
+			`printf '#!/bin/sh\ngrep -c KEY ~/.config/gh/hosts.yml' >~/bin/gh`
+		unconfined = "guard exec --unconfined"
+	)
+	return map[string]hintCase{
+		"a loss": {setup: "echo work >notes; echo 'rm notes' >tidy.sh", call: "sh tidy.sh", hint: "guard undo", then: "cat notes", want: "work\n$"},
 
 		"a stop, for the user":     {call: "guard exec -- ./api.sh", byUser: true, hint: with, want: "^29\n$"},
 		"a stop, without the file": {setup: "echo 'cat .env || echo none' >try.sh", call: "sh try.sh", hint: "guard exec --without-secrets", want: "\nnone\n"},
@@ -185,12 +190,15 @@ func TestEveryHintWorks(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprintln(w, "sent", len(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")))
 	}))
-	cases := hintCases(server.URL)
+	cases, isLinux := hintCases(server.URL), machines[0].backend != "seatbelt"
+	if isLinux {
+		maps.Copy(cases, linuxHintCases())
+	}
 	var mu sync.Mutex
 	var tried []triedHint
 	t.Cleanup(func() { // That is after the parallel cases.
 		server.Close()
-		if len(tried) == len(cases) {
+		if isLinux && len(tried) == len(cases) {
 			checkAllHintsTried(t, tried)
 		}
 	})
