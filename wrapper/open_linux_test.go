@@ -175,6 +175,29 @@ func TestStopIsToldToTheNextCallUnlessThatIsItsRetry(t *testing.T) {
 	w.expect(w.call("true"), 0, "^$")
 }
 
+func TestStopPromisesNoPromptThatWouldNotCome(t *testing.T) {
+	w := usual(t).inSession()
+	w.Plant(".env", "API_KEY=%s\n")
+	stop := func(script, want string) {
+		t.Helper()
+		w.Write(script, "#!/bin/sh\n. ./.env\n")
+		result := w.call("./" + script)
+		w.expect(result, atopen.StatusStopped, want)
+		if promises := strings.Contains(result.Out, "is asked"); promises != strings.Contains(want, "is asked") {
+			t.Errorf("%s: %s", script, result.Out)
+		}
+	}
+	w.Env = append(w.Env, "CLAUDE_CODE_SESSION_ATTENDED=0")
+	stop("unattended", `(?s)nobody can be asked.*--without-secrets.*guard trust`)
+	w.expect(w.call("true"), 0, "in an earlier call, .*nobody can be asked")
+
+	w.Env = append(w.Env, "CLAUDE_CODE_SESSION_ATTENDED=1")
+	stop("attended", "the user is asked")
+
+	w.Write("~/.config/guard/config.toml", "[rules]\n\"grant.secret\" = \"deny\"\n")
+	stop("forbidden", "settings forbid")
+}
+
 func TestTextToolsReadTheMaskedFile(t *testing.T) {
 	exactly(t, func(w *world) {
 		w.inSession().Plant(".env", "PORT=3000\nAPI_KEY=%s\n")

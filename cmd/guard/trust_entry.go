@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +16,6 @@ import (
 	"guard/internal/fsys"
 	"guard/internal/programs"
 	"guard/internal/shell"
-	"guard/internal/words"
 )
 
 // trustEntry returns the entry that the arguments of guard trust ask for.
@@ -70,8 +70,7 @@ func trustSubject(user *engine.Engine, request cmdline.Trust) (entry consent.Tru
 	path, _ := fsys.Resolve(fsys.Abs(subject, user.Policy.Home, dir))
 	content, _ := fsys.Read(path)
 	isFile := content != ""
-	const scriptEndings words.List = ".sh .bash .py .rb .pl .js .mjs .ts"
-	looksLikePath := strings.Contains(subject, "/") || scriptEndings.Has(filepath.Ext(subject))
+	looksLikePath := strings.Contains(subject, "/") || isFileName(subject)
 	looksLikePath = looksLikePath && !strings.Contains(subject, " ")
 	programKey := project.Key(envuse.Program{File: path})
 	switch {
@@ -92,6 +91,17 @@ func trustSubject(user *engine.Engine, request cmdline.Trust) (entry consent.Tru
 	return entry, nil
 }
 
+// isFileName reports whether a word has a file's ending, as deploy.sh has, and is no installed program's name.
+// A version, as in python3.12, is no ending.
+func isFileName(word string) bool {
+	hasEnding := strings.Trim(filepath.Ext(word), ".0123456789") != ""
+	if !hasEnding {
+		return false
+	}
+	_, err := exec.LookPath(word)
+	return err != nil
+}
+
 // isProgram reports whether a file is trusted by its name and not, like a script, by its content.
 // The content of a framework's launcher, such as manage.py, says nothing about the code that it runs,
 // and a binary changes with each build.
@@ -109,6 +119,9 @@ func trustCommand(user *engine.Engine, request cmdline.Trust) (entry consent.Tru
 		return entry, errors.New("only one plain command can be trusted\n" + advice)
 	}
 	entry.Command = shell.Texts(commands[0].Args)
+	if name := entry.Command[0]; !request.Remove && !strings.Contains(name, "/") && isFileName(name) {
+		return entry, fmt.Errorf("there is no program %s on the PATH\nname a script by its path, as in ./%[1]s", name)
+	}
 	program := envuse.Identify(commands[0])
 	if program.File != "" && !request.Remove {
 		if _, err := os.Stat(program.File); err != nil {

@@ -66,6 +66,7 @@ func (c *handler) shell() (*answer, error) {
 	}
 
 	c.approvals().ClearDue(c.event.Session)
+	c.approvals().SetAttended(c.event.Session, c.canAsk())
 	a := c.permission(d.Result)
 	switch {
 	case a == nil:

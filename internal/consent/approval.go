@@ -122,3 +122,19 @@ func (a Approvals) ClearDue(session string) bool {
 	_ = os.Remove(path) // If it stays, commands are held back until it is too old.
 	return time.Since(info.ModTime()) < dueLifetime
 }
+
+// SetAttended notes whether somebody can answer a prompt in the session. Only the hook can tell,
+// and guard exec must not promise a question that nobody would see.
+func (a Approvals) SetAttended(session string, attended bool) {
+	switch path := a.path("unattended", session); {
+	case attended:
+		_ = os.Remove(path)
+	case !fsys.IsFile(path) && fsys.Prune(a.dir(), promptLifetime) == nil:
+		_ = os.WriteFile(path, nil, 0o600) // Without the note, the agent learns it from its next call.
+	}
+}
+
+// IsUnattended reports whether the hook has found that nobody can be asked in the session.
+func (a Approvals) IsUnattended(session string) bool {
+	return session != "" && fsys.IsFile(a.path("unattended", session))
+}

@@ -98,6 +98,7 @@ func Under(cfg *config.Config, o Options) *Engine {
 
 	found := map[string][]policy.Match{}
 	e.Planner = &grant.Planner{Policy: e.Policy, Tools: cfg.Tools, NoTrust: cfg.NoTrust, Env: o.LookupEnv}
+	e.Planner.NoYes = cfg.Rules.Verdicts[rules.GrantSecret] == rules.Deny
 	e.Planner.Session, e.Planner.SessionDir = o.session()
 	e.Planner.Secrets = func(dir string) []policy.Match {
 		if _, searched := found[dir]; !searched {

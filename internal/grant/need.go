@@ -13,6 +13,8 @@ type Planner struct {
 	Tools  []programs.Tool // the [[tool]] tables of the settings
 	// NoTrust says that the trust list gives nothing.
 	NoTrust bool
+	// NoYes says that the settings forbid asking the user for a secret.
+	NoYes bool
 	// Env looks up the variables that guard was started with, and Withheld names the secret ones.
 	Env      func(name string) (string, bool)
 	Withheld []string

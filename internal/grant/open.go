@@ -113,6 +113,20 @@ type Stop struct {
 	Trigger string // how a later call is known to be the same
 }
 
+// AskAgain is the way on after a stop, unless [Planner.WhyNoPrompt] has a reason against it.
+const AskAgain = "run the same command again, and the user is asked"
+
+// WhyNoPrompt says why a second try of a stopped call would bring no prompt. It returns "" if it would.
+func (p *Planner) WhyNoPrompt() string {
+	switch {
+	case p.NoYes:
+		return "guard's settings forbid asking for that; the user can run the command in a terminal"
+	case consent.Approvals(p.Policy.State).IsUnattended(p.Session):
+		return "nobody can be asked in this session; the user can run the command in a terminal"
+	}
+	return ""
+}
+
 // RecordStop remembers that a call was stopped at an open, so that the user is asked before the next such call.
 func (p *Planner) RecordStop(o Open, call Line) Stop {
 	u, trigger, err := p.remember(o, call)
@@ -123,17 +137,18 @@ func (p *Planner) RecordStop(o Open, call Line) Stop {
 		opener = chain[0].Name
 	}
 	lines := []string{opener + StoppedAs + file + ", which holds secrets"}
-	const again = "run the same command again, and the user is asked"
-	switch {
+	switch obstacle := p.WhyNoPrompt(); {
+	case call.Text != "" && obstacle != "":
+		lines = append(lines, obstacle)
 	case call.Text == "" || err != nil: // No hook will ask.
 		lines = append(lines, "to give it the file: "+call.Under("--with "+shell.QuotePath(file)))
 	case trigger == u.key && p.actsBefore(call, u.key):
-		lines = append(lines, again+"; leave out what comes before it in the line, which has run already")
+		lines = append(lines, AskAgain+"; leave out what comes before it in the line, which has run already")
 	default:
-		lines = append(lines, again)
+		lines = append(lines, AskAgain)
 	}
 	lines = append(lines, "to run it without the file: "+call.Under("--without-secrets"))
-	if u.key != "" {
+	if u.key != "" && !p.NoTrust {
 		lines = append(lines, "the user can allow it for good: "+p.trustCommand(u, []string{o.Path}))
 	}
 	return Stop{Message: strings.Join(lines, "\n"), Trigger: trigger}

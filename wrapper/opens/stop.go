@@ -1,6 +1,7 @@
 package opens
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -50,8 +51,8 @@ func (g *Gate) record(open grant.Open) {
 		g.stop = stop.Message
 		what, _, _ := strings.Cut(stop.Message, "\n")
 		note.Quote = "guard: " + what
-		note.Text = "in an earlier call, " + what +
-			"; if it is still needed, run that command again, and the user is asked"
+		const again = "if it is still needed, run that command again, and the user is asked"
+		note.Text = "in an earlier call, " + what + "; " + cmp.Or(g.sandboxes.Planner().WhyNoPrompt(), again)
 	default:
 		g.stop = stop.Message
 		return

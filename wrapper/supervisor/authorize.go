@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -83,8 +84,8 @@ func (j *job) askNextTime(need grant.Need, refusal error) error {
 	if !j.planner.RecordRefusal(grant.Process{Argv: r.Argv, Dir: r.Dir}, need.Paths, line) {
 		return refusal
 	}
-	return fmt.Errorf("%s %s, and the user has not agreed to that\nrun the same command again, and the user is asked",
-		call.CommandLine(r.Argv), need.Ask)
+	return fmt.Errorf("%s %s, and the user has not agreed to that\n%s",
+		call.CommandLine(r.Argv), need.Ask, cmp.Or(j.planner.WhyNoPrompt(), grant.AskAgain))
 }
 
 // authorize returns an error unless the request may have what it needs.
