@@ -303,12 +303,22 @@ func (a *assignment) readValue(text string, c cursor) bool {
 			a.end = a.start + len(strings.TrimRight(text[a.start:a.end], "]>}")) // These close what the link opened.
 		}
 	}
-	if a.link == element && a.spaced && strings.HasPrefix(text[a.end:], " ") && !strings.HasPrefix(text[a.end:], " <") {
-		return false // The name was a placeholder in a sentence or a command.
+	if a.link == element && a.isPlaceholderTag(text) {
+		return false
 	}
 	// After "NAME": and a line break, a string with a colon of its own is the next name.
 	isNextName := onNextLine && a.quoted && strings.HasPrefix(text[min(len(text), a.end+len(quote)):], ":")
 	return a.end > a.start && !isNextName
+}
+
+// isPlaceholderTag reports whether what looks like an element is a placeholder in a sentence, a command or a URL.
+func (a *assignment) isPlaceholderTag(text string) bool {
+	rest := text[a.end:]
+	if a.spaced {
+		return strings.HasPrefix(rest, " ") && !strings.HasPrefix(rest, " <")
+	}
+	inLogin := strings.HasSuffix(text[:a.nameAt], ":<") && strings.HasPrefix(text[a.start:], "@")
+	return inLogin && !strings.HasPrefix(rest, "</")
 }
 
 // takeScheme moves past one of authSchemes and returns it, or returns "".

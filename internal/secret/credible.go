@@ -47,7 +47,7 @@ func keyLike(body string) bool {
 func loginLike(password, rest string) bool {
 	const fillers words.List = "pass ssword pwd secret token"
 	switch {
-	case strings.ContainsAny(password, "{}[]()*|"), password[0] == '$', handTyped(password):
+	case strings.ContainsAny(password, "{}[]()*|"), password[0] == '$', handTyped(password), isDescription(password):
 		return false
 	case len(password) >= 12 && generated(password):
 		return true
@@ -66,7 +66,7 @@ func samplePasswordLevel(password, rest string) Level {
 	switch {
 	case isTemplate(password), strings.ContainsAny(password, "[]") && (hasFiller(password) || !digit.occursIn(password)):
 		return Possible
-	case isSample && !looksChosen(password):
+	case isSample && !looksChosen(password), isDescription(password):
 		return Stated
 	}
 	return Likely

@@ -224,6 +224,11 @@ func TestLookAlikesAreLeftAlone(t *testing.T) {
 		`mysqli_connect("db", "root", "", "shop2024db")`,
 		`socket.connect("tcp", "cache01:6379")`,
 		`login("admin", "user2024@corp.net")`,
+		"postgres://<your_user>:<your_password>@localhost:5432/<your_db>",
+		"imap://auth:user:password@server:port", "twilio://AccountSid:AuthToken@FromPhoneNo",
+		"POSTGRES_PASSWORD=replace-me-with-a-random-string", "http://upload.@HOST@:@@web_port@@/upload",
+		"Secret Club&lt;/a&gt;&lt;/li&gt;\n",
+		`CONTACT_LOOKUP_KEY = "` + hex + `"`,
 		`<a name="password" href="x">b</a><b value="shop2024db">`,
 	} {
 		if got := found(text, Likely); got != nil {

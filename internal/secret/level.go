@@ -130,7 +130,7 @@ func (a *assignment) role(text string) role {
 		// These make a key that of a map or a table. Words leaves "s" of S3.
 		entries words.List = "part blob object row item entry record hash range map index node message " +
 			"group resource file image asset doc document dedup lock job task issue build instrumentation " +
-			"socket websocket s for"
+			"socket websocket lookup s for"
 		// These make a key or a token a secret.
 		owners words.List = "api access auth secret private app application license master encryption signing " +
 			"account server bot refresh admin service subscription consumer shared personal deploy"
@@ -278,7 +278,7 @@ func (a *assignment) isDirective(text string) bool {
 	prefix, _, hasPrefix := strings.Cut(value, "_")
 	hasPrefix = hasPrefix && len(prefix) > 1 && ((upper | digit).all(prefix) || lower.all(prefix))
 	isSymbol := hasPrefix && nameClass.all(strings.ReplaceAll(value, ",", ""))
-	return !isOperand && !isSymbol
+	return !isOperand && !isSymbol && !strings.Contains(value, "&lt;/") // The last is markup inside a feed.
 }
 
 // isCall reports whether the brackets in value are where code has them: one closes at its end, or one has just opened.
@@ -296,7 +296,7 @@ func (a *assignment) isChosen(text string) bool {
 	if !a.isLiteral(text) || Common(value) || handTyped(value) || value[0] == '$' {
 		return false
 	}
-	if isTechnicalName(value) || strings.HasPrefix(value, "--") {
+	if isTechnicalName(value) || isDescription(value) || strings.HasPrefix(value, "--") {
 		return false
 	}
 	if a.isVariable() {
@@ -413,6 +413,9 @@ func isTemplate(value string) bool {
 		if value[0] == wrappers[i] && value[len(value)-1] == wrappers[i+1] {
 			return true
 		}
+	}
+	if name := strings.Trim(value, "@"); value[0] == '@' && value[len(value)-1] == '@' { // as Autoconf and Maven write
+		return (letter | underscore | dot).all(name)
 	}
 	return value[0] == '$' && nameClass.all(value[1:]) && !opaque(value)
 }

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"slices"
 	"strings"
 
 	"guard/internal/words"
@@ -56,6 +57,16 @@ func isCodeName(value string) bool {
 		}
 	}
 	return false
+}
+
+// isDescription reports whether value only says what belongs in its place, as user:password and AuthToken do.
+func isDescription(value string) bool {
+	const terms words.List = "user username name login account password pass passwd pwd secret token auth api key " +
+		"access app db database your my the a some here goes replace change me this with random string value"
+	parts := Words(value)
+	isOther := func(part string) bool { return !terms.Has(part) }
+	return len(parts) > 1 && (letter | dash | underscore).all(strings.ReplaceAll(value, ":", "")) &&
+		!slices.ContainsFunc(parts, isOther)
 }
 
 // isVersion reports whether value is a version or a range of them, such as ^1.7.0-rc1 or Debian's 1:4.13+dfsg1.
