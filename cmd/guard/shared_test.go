@@ -39,6 +39,12 @@ func TestASharedListHoldsOnlyAsAccepted(t *testing.T) {
 		w.Sh("git -C ~/remote.git for-each-ref | grep -c . | grep -x 0")
 	}
 	givesNothing("unseen")
+	stopped := w.Confined("git push origin main").Out
+	for _, step := range []string{"how to accept it: guard trust\n", "of its own: guard scan --allow " + id + "\n"} {
+		if !strings.Contains(stopped, step) {
+			t.Errorf("no hint ends in %q: %s", step, stopped)
+		}
+	}
 	shown := w.Sh("cd src; guard trust")
 	accept := regexp.MustCompile(`guard trust --accept \w+`).FindString(shown)
 	if !strings.Contains(shown, "make dev: the env files (now ../.env)") || !strings.Contains(shown, "a test key") {

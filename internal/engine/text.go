@@ -44,6 +44,9 @@ func (a Attach) decide(e *Engine, d *Decision) error {
 		reason := fmt.Sprintf("%s would send %s to the model, and it holds a secret (%s)",
 			a.Source, e.Checker.Short(path), summary(found))
 		next := a.Next + " For a false alarm, run " + scan.AllowCommand(found)
+		if step := scan.ListAdvice(found); step != "" {
+			next += " (" + step + ")"
+		}
 		d.Tighten(e.Checker.Advise(rules.SecretQuoted, path, reason, next))
 	}
 	return nil

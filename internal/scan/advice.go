@@ -20,9 +20,8 @@ func Advice(found []Finding) (steps []string) {
 	byPerson := func(f Finding) bool { return f.Part == Author || f.Part == Committer }
 	inText := func(f Finding) bool { return !inTag(f) && !byPerson(f) }
 
-	proposed, someAre := first(func(f Finding) bool { return f.Proposed })
-	if _, someAreNot := first(func(f Finding) bool { return !f.Proposed }); someAre && someAreNot {
-		steps = append(steps, proposed.ID+" may be a false alarm: "+consent.AcceptHint)
+	if step := ListAdvice(found); step != "" {
+		steps = append(steps, step)
 	}
 	if f, ok := first(func(f Finding) bool { return f.Type == File }); ok {
 		steps = append(steps,
@@ -38,6 +37,16 @@ func Advice(found []Finding) (steps []string) {
 		steps = append(steps, "make the tag again without it: git tag -f -a NAME -m MESSAGE 'NAME^{}'")
 	}
 	return steps
+}
+
+// ListAdvice says that the repository's list would have allowed one of the findings, or returns "".
+func ListAdvice(found []Finding) string {
+	i := slices.IndexFunc(found, func(f Finding) bool { return f.Proposed })
+	if i < 0 {
+		return ""
+	}
+	return found[i].ID + " may be a false alarm: " + consent.SharedFile +
+		" lists it, but is not accepted as it is now; to see the list and how to accept it: guard trust"
 }
 
 // textAdvice says how to remove a finding from a file or a message, given the oldest such finding.
@@ -68,11 +77,7 @@ func personAdvice(f Finding) string {
 const MostShown = 20
 
 // AllowCommand returns the command that allows the first [MostShown] findings.
-// If the repository's shared list has them all, that is the command which accepts the list.
 func AllowCommand(found []Finding) string {
-	if !slices.ContainsFunc(found, func(f Finding) bool { return !f.Proposed }) {
-		return consent.AcceptHint
-	}
 	var ids []string
 	for _, f := range found[:min(len(found), MostShown)] {
 		if !slices.Contains(ids, f.ID) {
