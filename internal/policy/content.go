@@ -30,9 +30,17 @@ func (c Class) HoldsSecret(content string) bool {
 		return len(secret.Find(content)) > 0 || notText(content)
 	case Data, Ambiguous, Related:
 		return c.dataHoldsSecret(content)
+	case ScratchKey:
+		return !isRailsKey(content) && Data.dataHoldsSecret(content)
 	}
 	// A login or a keystore is secret unless it is as good as empty.
 	return strings.Trim(content, "\ufeff{}[] \t\r\n") != "" && !isTranslation(content)
+}
+
+// isRailsKey reports whether content is a key as Rails makes it. Every program of the project reads it as it starts,
+// and it signs nothing but the cookies of a server on this machine.
+func isRailsKey(content string) bool {
+	return len(content) == 128 && strings.Trim(content, "0123456789abcdef") == ""
 }
 
 // holdsSecretSetting reports whether content is written like a .env, and the detector finds one of its values.

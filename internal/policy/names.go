@@ -13,18 +13,19 @@ import (
 type Class uint8
 
 const (
-	Ordinary  Class = iota // nothing suggests a secret
-	Dotenv                 // .env, prod.env, .dev.vars
-	Envrc                  // direnv's file
-	Login                  // credentials.json, id_rsa, .netrc: well known to hold a secret
-	Settings               // .npmrc: settings, at times with a token among them
-	PEM                    // a private key, or only a certificate
-	Keystore               // a binary container of private keys
-	Data                   // a data file named for secrets or credentials
-	Related                // a data file about such things: secret-scan.yml
-	Listed                 // a name from guard's settings
-	Ambiguous              // a data file named for tokens, keys or a password; so are design tokens and translations
-	EnvCopy                // env.bak, env.txt: perhaps a .env without its dot
+	Ordinary   Class = iota // nothing suggests a secret
+	Dotenv                  // .env, prod.env, .dev.vars
+	Envrc                   // direnv's file
+	Login                   // credentials.json, id_rsa, .netrc: well known to hold a secret
+	Settings                // .npmrc: settings, at times with a token among them
+	PEM                     // a private key, or only a certificate
+	Keystore                // a binary container of private keys
+	Data                    // a data file named for secrets or credentials
+	Related                 // a data file about such things: secret-scan.yml
+	Listed                  // a name from guard's settings
+	Ambiguous               // a data file named for tokens, keys or a password; so are design tokens and translations
+	EnvCopy                 // env.bak, env.txt: perhaps a .env without its dot
+	ScratchKey              // the name under which Rails keeps a key that it has made up for development and tests
 )
 
 // wellKnown reports whether the static check goes by the name alone.
@@ -122,6 +123,8 @@ func builtinClass(name, lower string) Class {
 		return Login
 	case ".npmrc", ".yarnrc.yml", "kubeconfig":
 		return Settings
+	case "development_secret.txt", "local_secret.txt":
+		return ScratchKey
 	case "debug.keystore", "cacerts.jks", "truststore.jks", "truststore.p12":
 		return Ordinary // Android's debug key is public, and the others hold only certificates.
 	}

@@ -51,7 +51,10 @@ func TestJudge(t *testing.T) {
 		"p/secret-scan.yml":   "uses: a/b@8f4b7f84864484a7bf31766abe9204da3cbe65b3",
 		"p/keys.csv":          "id\n3f2b8c1e-9a4d-4e7b-8c2f-1a5d6e9b0c3d\n",
 		"p/keys.json":         `{"key": "home.title"}`, "p/secrets.json": `{"password": "abc"}`,
-		"dotfiles/netrc": "x", "vendor/app/.git/HEAD": "",
+		"p/tmp/development_secret.txt": strings.Repeat("0f3a91c4", 16),
+		"p/tmp/local_secret.txt":       strings.Repeat("7be2d580", 16),
+		"p/local_secret.txt":           "s3kq81mzx7Q1PLW",
+		"dotfiles/netrc":               "x", "vendor/app/.git/HEAD": "",
 		"p/vendor/modules.txt": "", "p/vendor/lib/.env": "",
 	} {
 		writeFile(t, filepath.Join(home, name), content)
@@ -66,11 +69,11 @@ func TestJudge(t *testing.T) {
 		Store: ".ssh .ssh/work .SSH/ID_RSA .aws/x/y .yarnrc.yml .config/gh/hosts.yml xdg/gh/hosts.yml " +
 			"a.yaml p/innocent p/up/.aws " +
 			"dotfiles/netrc .config/chromium/Default/Cookies",
-		Project:  "q/.env q/Credentials.JSON p/secrets.json vendor/app/.env p/vendor/.env",
+		Project:  "q/.env q/Credentials.JSON p/secrets.json vendor/app/.env p/vendor/.env p/local_secret.txt",
 		State:    ".local/state/guard/trust.json",
 		ReadOnly: "xdg/guard/config.toml .config/guard",
 		None: ".ssh/config .ssh/known_hosts .ssh/work.pub .awsome .npmrc .config/gh/config.yml " +
-			"p/.env p/keys.json p/loop " +
+			"p/.env p/keys.json p/loop p/tmp/development_secret.txt p/tmp/local_secret.txt " +
 			"p/node_modules/x/.env fixtures/.env p/password.json p/tokens.json " +
 			"p/secret-scan.yml p/keys.csv p/vendor/lib/.env",
 	} {
