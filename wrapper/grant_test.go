@@ -290,7 +290,14 @@ func TestNothingHalfDone(t *testing.T) {
 	stops("git reset --hard", "git restore.*\n.*guard exec --with .env.local -- git reset --hard")
 	stops("git checkout -- .", `git checkout -- . ':\(top,exclude\).env.local'`)
 	w.expect(w.call("git diff"), 0, `(?s)leaves out .env.local.*\+b`)
-	w.expect(w.call("git add -u && git commit -qm two && git status --short"), 0, " M .env.local\n$")
+	w.expect(w.call("git diff --stat -- '*.txt' | wc -l"), 0, "^2\n$")
+	// The call is told even if git's own output is thrown away.
+	w.expect(w.call("git diff 2>&1 | tail -1"), 0, `^\+b\nguard: git diff leaves out .env.local, which holds secrets\n$`)
+	w.Write("~/out/run.sh", "git stash >/dev/null 2>&1; true")
+	w.expect(w.runRewritten(w.hook("sh ~/out/run.sh")), 0, "^guard: git stash was not started.*\n$")
+	w.expect(w.call("git rebase --autostash HEAD >/dev/null 2>&1"), 0, "^guard: git rebase leaves out .env.local.*\n$")
+	w.expect(w.call("git add -u 2>/dev/null && git commit -qm two && git status --short"), 0,
+		"^ M .env.local\nguard: git add leaves out .env.local.*\n$")
 	if w.Leaks(w.Sh("git log -p --all")) > 0 {
 		t.Error("a secret was recorded")
 	}

@@ -36,6 +36,21 @@ func Steer(program string, argv []string) ([]string, error) {
 	return (&steering{Command: command, argv: argv, tree: tree}).steer()
 }
 
+// report tells the supervisor what git leaves out, and returns the line that says so.
+func (t *workTree) report(m protocol.LeftOut) string {
+	address := protocol.OwnAddress()
+	m.Token, m.Top = address.Token, t.top
+	if conn := address.Dial(); conn != nil {
+		defer conn.Close()
+		conn.Tell(&m)
+		_, _ = conn.Receive() // The call must not end before the supervisor has the note.
+	}
+	return m.Text()
+}
+
+// Steers reports whether sub is one of git's subcommands that may leave a secret file out.
+func Steers(sub string) bool { return steeredCommands.Has(sub) || integratingCommands.Has(sub) }
+
 // hiddenFiles asks the supervisor which of the project's files this sandbox cannot read.
 func hiddenFiles() []string {
 	address := protocol.OwnAddress()

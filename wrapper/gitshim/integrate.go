@@ -17,6 +17,7 @@ import (
 	"guard/internal/term"
 	"guard/internal/words"
 	"guard/wrapper/process"
+	"guard/wrapper/protocol"
 )
 
 // git merge and git rebase stash the changes of the work tree, or at least save them for a way back.
@@ -62,7 +63,11 @@ func Integrate(program string, argv []string) (status int, ran bool, err error) 
 	}
 	_ = tree.updateIndex("--skip-worktree", files) // If the index is locked, git fails on that too, and says so.
 	status, err = runToEnd(program, argv[1:])
-	if status != 0 && tree.blockedAutostash(command) {
+	if !tree.autostashes(command) {
+		return status, true, err
+	}
+	tree.report(protocol.LeftOut{Sub: command.Sub, Files: files})
+	if status != 0 && !tree.hasConflict() {
 		steps := &steering{Command: command, argv: argv, tree: tree}
 		fmt.Fprint(os.Stderr, term.Message("guard does not let git stash "+strings.Join(files, ", ")+
 			", which holds secrets, so no commit can change that file\nif that was the cause, ask the user: "+
@@ -117,11 +122,13 @@ func (t *workTree) updateIndex(flag string, files []string) error {
 	return err
 }
 
-// blockedAutostash reports whether a command that failed would have stashed the secret files without guard,
-// and has not simply stopped at a conflict.
-func (t *workTree) blockedAutostash(command *git.Command) bool {
-	stashes := command.Has("--autostash") || t.output([]string{"config", "--get-regexp", `\.autostash$`, "true"}) != ""
-	return stashes && t.output([]string{"ls-files", "--unmerged", "--", ":/"}) == ""
+// autostashes reports whether a command would have stashed the secret files without guard.
+func (t *workTree) autostashes(command *git.Command) bool {
+	return command.Has("--autostash") || t.output([]string{"config", "--get-regexp", `\.autostash$`, "true"}) != ""
+}
+
+func (t *workTree) hasConflict() bool {
+	return t.output([]string{"ls-files", "--unmerged", "--", ":/"}) != ""
 }
 
 // runToEnd runs a program with this process's streams, and outlives it whatever signal ends it.

@@ -58,7 +58,11 @@ func (s *steering) diff() ([]string, error) {
 	if mayNameTwoCommits || namesRange || readsNoFile {
 		return s.argv, nil
 	}
-	return s.leaveOut(s.tree.touched(tracked, nil), "guard env shows a .env masked"), nil
+	var pathspecs []string // Without "--", an operand may be a commit.
+	if s.Dash >= 0 {
+		pathspecs = s.Operands[s.Dash:]
+	}
+	return s.leaveOut(s.tree.touched(tracked, pathspecs), "guard env shows a .env masked"), nil
 }
 
 func (s *steering) commit() ([]string, error) {
@@ -166,7 +170,7 @@ func (s *steering) leaveOut(files []string, advice string) []string {
 	if len(files) == 0 || slices.ContainsFunc(files, s.names) {
 		return s.argv
 	}
-	notice := fmt.Sprintf("git %s leaves out %s, which holds secrets\n%s", s.Sub, strings.Join(files, ", "), advice)
+	notice := s.tree.report(protocol.LeftOut{Sub: s.Sub, Files: files}) + "\n" + advice
 	fmt.Fprint(os.Stderr, term.Message(notice))
 	argv := s.argv
 	if len(s.Operands) == 0 {
@@ -185,8 +189,7 @@ func (s *steering) stop(files []string, alternative string) ([]string, error) {
 	if len(files) == 0 {
 		return s.argv, nil
 	}
-	const format = "git %s was not started: it would fail on %s, which holds secrets"
-	lines := []string{fmt.Sprintf(format, s.Sub, strings.Join(files, ", "))}
+	lines := []string{s.tree.report(protocol.LeftOut{Sub: s.Sub, Files: files, NotStarted: true})}
 	if alternative != "" {
 		lines = append(lines, alternative)
 	}

@@ -48,14 +48,16 @@ type Gate struct {
 
 	mu           sync.Mutex
 	notes        []note
+	added        []string // the texts from Add
 	entitlements map[string]grant.Entitlement
 	returned     bool          // the call is over, so further notes go to the mailbox
 	stop         string        // the message of the stop, once there has been one
 	stopped      chan struct{} // closed when the processes of a stopped call have gone
 
 	// These are the notes and the stop that came before the call was over. Only the caller of Settle uses them.
-	ending     []note
-	endingStop string
+	ending      []note
+	endingAdded []string
+	endingStop  string
 }
 
 // New returns the gate of a call. busy is kept from reaching zero while a stop is under way.

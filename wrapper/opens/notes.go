@@ -64,6 +64,19 @@ func (g *Gate) note(c atopen.Case, verdict atopen.Verdict, content string) {
 	}
 }
 
+// Add has the call told of something that was withheld without an open.
+func (g *Gate) Add(text string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if slices.Contains(g.added, text) {
+		return
+	}
+	g.added = append(g.added, text)
+	if g.returned {
+		g.mailbox.Leave(g.address(), atopen.Note{Text: "in the background, " + text})
+	}
+}
+
 // address returns the mailbox's key for the notes to later calls: those of the agent's session, or else of the project.
 func (g *Gate) address() string {
 	if session := g.call.SessionID(); session != "" {
@@ -82,14 +95,19 @@ func (g *Gate) projectOf(path string) string {
 }
 
 // Notes returns what the call's output ends with, whatever its status: the stop, or else what earlier calls have left
-// and what was withheld. It is called once, after [Gate.Settle].
-func (g *Gate) Notes() (texts []string) {
+// and what was withheld. It is called once, after [Gate.Settle]. tail is the end of the call's own output.
+func (g *Gate) Notes(tail string) (texts []string) {
 	if g.endingStop != "" {
 		return []string{g.endingStop}
 	}
 	for _, note := range g.mailbox.Collect(g.address()) {
 		if !slices.Contains(texts, note.Text) {
 			texts = append(texts, note.Text)
+		}
+	}
+	for _, text := range g.endingAdded {
+		if !strings.Contains(tail, text) {
+			texts = append(texts, text)
 		}
 	}
 	return append(texts, g.describe(g.ending)...)

@@ -26,7 +26,7 @@ func refuse(g *Gate, name string) {
 // ending ends a gate's call, and returns what its output would end with.
 func ending(g *Gate) string {
 	g.Settle(0)
-	return strings.Join(g.Notes(), "\n")
+	return strings.Join(g.Notes(""), "\n")
 }
 
 func TestRefusalsShareOneNote(t *testing.T) {

@@ -87,7 +87,7 @@ func (g *Gate) dropRetriedStops() {
 func (g *Gate) Settle(status int) (final int, wasStopped bool) {
 	g.mu.Lock()
 	g.returned = true
-	g.ending = g.notes
+	g.ending, g.endingAdded = g.notes, g.added
 	stopped, stop := g.stopped, g.stop
 	g.mu.Unlock()
 	if stopped != nil {

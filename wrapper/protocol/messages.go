@@ -1,6 +1,10 @@
 package protocol
 
-import "guard/internal/sandbox"
+import (
+	"strings"
+
+	"guard/internal/sandbox"
+)
 
 // A Message is a pointer to one of this package's message structs.
 type Message interface {
@@ -28,6 +32,7 @@ const (
 	kindScanPush
 	kindGoingRaw
 	kindRestored
+	kindLeftOut
 )
 
 // newMessage makes an empty message of each kind.
@@ -48,6 +53,7 @@ var newMessage = [...]func() Message{
 	kindScanPush:     func() Message { return new(ScanPush) },
 	kindGoingRaw:     func() Message { return new(GoingRaw) },
 	kindRestored:     func() Message { return new(Restored) },
+	kindLeftOut:      func() Message { return new(LeftOut) },
 }
 
 // A Notice is a message of guard's for the caller to print.
@@ -163,6 +169,35 @@ type Hidden struct{ Paths []string }
 
 func (*Hidden) kind() kind      { return kindHidden }
 func (m *Hidden) code(c *codec) { c.strings(&m.Paths) }
+
+// LeftOut reports what git has not done because of hidden files, so that the call's notes say it however git's output
+// was piped. It has no free text, since notes do not pass the output filter. The answer is [Exited].
+type LeftOut struct {
+	Token string
+	Sub   string   // git's subcommand
+	Top   string   // the work tree
+	Files []string // relative to Top
+	// NotStarted says that git did nothing at all.
+	NotStarted bool
+}
+
+func (*LeftOut) kind() kind { return kindLeftOut }
+func (m *LeftOut) code(c *codec) {
+	c.string(&m.Token)
+	c.string(&m.Sub)
+	c.string(&m.Top)
+	c.strings(&m.Files)
+	c.bool(&m.NotStarted)
+}
+
+// Text returns the report as one line for the agent.
+func (m *LeftOut) Text() string {
+	what := "leaves out"
+	if m.NotStarted {
+		what = "was not started: it would fail on"
+	}
+	return "git " + m.Sub + " " + what + " " + strings.Join(m.Files, ", ") + ", which holds secrets"
+}
 
 // ScanPush asks whether git may send some commits. The answer is [Exited] if it may, and otherwise a [Failure].
 type ScanPush struct {

@@ -111,7 +111,7 @@ func (s *supervisor) awaitFirst(p *process.Process, filter *output.Filter) int {
 	p.OnStop = func() { filter.Drain() }
 	status, wasStopped := s.gate.Settle(p.Report(s.first))
 	tail := filter.Drain()
-	for _, note := range s.gate.Notes() {
+	for _, note := range s.gate.Notes(tail) {
 		s.first.Tell(&protocol.Notice{Text: note})
 	}
 	if hint := cmp.Or(s.gate.ExplainKill(tail, status), s.hints.Hint(tail, status)); hint != "" && !wasStopped {

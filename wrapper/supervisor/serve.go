@@ -2,7 +2,9 @@ package supervisor
 
 import (
 	"errors"
+	"slices"
 
+	"guard/wrapper/gitshim"
 	"guard/wrapper/protocol"
 	"guard/wrapper/pushscan"
 	"guard/wrapper/sandboxes"
@@ -35,6 +37,11 @@ func (s *supervisor) serve(conn *protocol.Conn) {
 		}
 	case *protocol.ListHidden:
 		conn.Tell(&protocol.Hidden{Paths: s.hiddenFrom(sender)})
+	case *protocol.LeftOut:
+		if s.isGenuine(m, sender) {
+			s.gate.Add(m.Text())
+		}
+		conn.Tell(new(protocol.Exited))
 	}
 	if err != nil {
 		conn.TellFailure(err)
@@ -51,6 +58,8 @@ func tokenOf(message protocol.Message) string {
 	case *protocol.ScanPush:
 		return m.Token
 	case *protocol.ListHidden:
+		return m.Token
+	case *protocol.LeftOut:
 		return m.Token
 	}
 	return ""
@@ -85,4 +94,11 @@ func (s *supervisor) hiddenFrom(sb *sandboxes.Sandbox) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// isGenuine reports whether m names nothing but a subcommand of git's and files that are hidden from its sender.
+func (s *supervisor) isGenuine(m *protocol.LeftOut, sender *sandboxes.Sandbox) bool {
+	hidden := s.hiddenFrom(sender)
+	isOther := func(file string) bool { return !slices.Contains(hidden, m.Top+"/"+file) }
+	return gitshim.Steers(m.Sub) && !slices.ContainsFunc(m.Files, isOther)
 }
