@@ -120,7 +120,11 @@ func (a *assignment) findLink(c *cursor) link {
 		}
 		c.at = nameEnd
 	}
-	return c.readLink()
+	link := c.readLink()
+	if link == element && a.nameAt > 0 && c.text[a.nameAt-1] == '#' { // The name is an anchor, and the text a link's.
+		return noLink
+	}
+	return link
 }
 
 // skipRestOfTag moves past the attributes of an element and the bracket that ends its tag.
@@ -282,7 +286,7 @@ func (a *assignment) readValue(text string, c cursor) bool {
 	isBlock := a.link == colon && c.takeBlockSign()
 	onNextLine := a.link != adjacent && c.skipLineBreak()
 	quote := c.takeOpeningQuote()
-	if quote != "" && c.at == linkEnd+1 && closesString(text, linkEnd) {
+	if quote != "" && c.at == linkEnd+1 && (closesString(text, linkEnd) || a.isLabel(text, linkEnd)) {
 		return false
 	}
 	if quote == "" && c.peek() == ',' && opaque(a.name) { // The equals sign was the padding of base64, in a table.
@@ -360,6 +364,13 @@ func closesString(text string, i int) bool {
 	line := text[max(0, i-longestName):i]
 	line = line[strings.LastIndexByte(line, '\n')+1:]
 	return i+1 < len(text) && !alnum.has(text[i+1]) && strings.Count(line, text[i:i+1])%2 == 1
+}
+
+// isLabel reports whether the quote at text[i] ends a string of only the name and a sign, as in f("Password:").
+// In minified code [closesString] cannot tell, since it does not see where the line starts.
+func (a *assignment) isLabel(text string, i int) bool {
+	isWhole := a.nameAt > 0 && text[a.nameAt-1] == text[i] && i == a.nameAt+len(a.name)+1
+	return isWhole && i+1 < len(text) && (text[i+1] == ')' || text[i+1] == ',')
 }
 
 // quotedLength returns the length of the string that s starts in. It ends with its line at the latest.

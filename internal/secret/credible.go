@@ -7,9 +7,10 @@ import (
 )
 
 // vendorExamples are parts of the example keys in the manuals of Stripe, Azure, Telegram, GitHub and jwt.io,
-// and in RFCs 6749, 7519 and 7617.
+// and in RFCs 6749, 7519 and 7617. The last three start the MD5, SHA-1 and SHA-256 of the word "password".
 const vendorExamples words.List = "4eC39HqLyjWD BQokikJOvBiI Eby8vdM02xNO C2y6yDjf5/R+ AAHdqTcvCH1v 16C7e42F292c " +
-	"eyJzdWIiOiIxMjM0NTY3ODkw eyJpc3MiOiJqb2Ui WxhZGRpbjpvcGVu 2YotnFZFEjr1 tGzv3JOkF0XG czZCaGRSa3F0 EXAMPLE"
+	"eyJzdWIiOiIxMjM0NTY3ODkw eyJpc3MiOiJqb2Ui WxhZGRpbjpvcGVu 2YotnFZFEjr1 tGzv3JOkF0XG czZCaGRSa3F0 EXAMPLE " +
+	"5f4dcc3b5aa7 5baa61e4c9b9 5e884898da28"
 
 // credible reports whether the token at s in text may be real, rather than an example.
 func credible(text string, s Span) bool {

@@ -134,6 +134,7 @@ func TestLevels(t *testing.T) {
 		Generated: {
 			"origin\thttps://" + hex + "@git.corp.net/a.git (fetch)",
 			"https://" + hex + ":x-oauth-basic@git.corp.net",
+			"https://" + hex + ":x-access-token@git.corp.net", "https://" + hex + ":api_token@api.corp.net",
 			"extraheader = AUTHORIZATION: basic " + encode("x-access-token:"+mixed),
 			`"auth": "` + encode("me:Summer2024") + `"`,
 			"aws configure set aws_secret_access_key " + mixed[:40],
@@ -155,6 +156,7 @@ func TestLevels(t *testing.T) {
 		Chosen: {
 			`DB_PASSWORD="correct horse battery"`, "db_password=Grüße" + "2024!", `password = "Summer/` + `2024"`,
 			"DB_PASSWORD=sunshine", "use DB_PASSWORD=MyPassw0rd! for it", "password: Tr0ub4dor&3",
+			`password = "Summer&#` + `2024"`,
 			"api_key: 3f2b8c1e-" + "7a4d-4e9b-b6c5-0d8e2f1a7c93",
 		},
 		Likely:   {"postgres://app:" + "Summer2024@localhost/db"},
@@ -229,6 +231,13 @@ func TestLookAlikesAreLeftAlone(t *testing.T) {
 		"POSTGRES_PASSWORD=replace-me-with-a-random-string", "http://upload.@HOST@:@@web_port@@/upload",
 		"Secret Club&lt;/a&gt;&lt;/li&gt;\n",
 		`CONTACT_LOOKUP_KEY = "` + hex + `"`,
+		`"password": "pbkdf2_sha256$10000$` + mixed[:12] + "$" + mixed + `="`,
+		`'password' => '5f4dcc3b5aa765d61d8327deb882cf99'`,
+		"'%scheme://%user:%pass@%host:%port'", "https://{token}:x-access-token@git.corp.net",
+		"'`Post`.`passwd`', '`Post`.`addr_1`', 'x'", `'Password' => 'Parol&#259;',`,
+		`"unique_key": "` + hex + `"`, `"signingKey": "xpub6` + mixed + `"`, "fastcgi_pass php:9000;\n",
+		`<a href="https://corp.net/x.html#change-user-password">XEP-0133</a>`,
+		`e("` + strings.Repeat("a", 130) + `",null,"Password:"),username?_react2.default.createElement("code")`,
 		`<a name="password" href="x">b</a><b value="shop2024db">`,
 	} {
 		if got := found(text, Likely); got != nil {

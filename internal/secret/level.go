@@ -130,7 +130,7 @@ func (a *assignment) role(text string) role {
 		// These make a key that of a map or a table. Words leaves "s" of S3.
 		entries words.List = "part blob object row item entry record hash range map index node message " +
 			"group resource file image asset doc document dedup lock job task issue build instrumentation " +
-			"socket websocket lookup s for"
+			"socket websocket lookup unique s for"
 		// These make a key or a token a secret.
 		owners words.List = "api access auth secret private app application license master encryption signing " +
 			"account server bot refresh admin service subscription consumer shared personal deploy"
@@ -333,6 +333,9 @@ func looksChosen(value string) bool {
 	if len(value) < shortestChosen || len(value) > longest || hasFiller(value) || strings.ContainsAny(value, " \\") {
 		return false
 	}
+	if hasOnlyEntityDigits(value) || value[0] == '`' && value[len(value)-1] == '`' { // The second is a name in SQL.
+		return false
+	}
 	if lower.all(value) { // such as Google's passwords for apps
 		return len(value) >= 16 && familiarity(value) < 0.5
 	}
@@ -417,6 +420,9 @@ func isTemplate(value string) bool {
 	if name := strings.Trim(value, "@"); value[0] == '@' && value[len(value)-1] == '@' { // as Autoconf and Maven write
 		return (letter | underscore | dot).all(name)
 	}
+	if value[0] == '%' && len(value) > 1 && lower.all(value[1:]) && hasFiller(value) { // such as %pass
+		return true
+	}
 	return value[0] == '$' && nameClass.all(value[1:]) && !opaque(value)
 }
 
@@ -442,7 +448,8 @@ func isASCII(s string) bool {
 func isIdentifier(value string) bool {
 	const publicStarts words.List = "sha1- sha256- sha384- sha512- sha256: pk_ pk. phc_ sb_publishable_ ssh- 0x " +
 		"./ ../ ~/ // arn: http:// https:// ENC[ ENC( --- " +
-		"MIIBIjANBgkqhkiG MIICIjANBgkqhkiG MIGfMA0GCSqGSIb3 MFkwEwYHKoZIzj0C" // public keys in DER
+		"MIIBIjANBgkqhkiG MIICIjANBgkqhkiG MIGfMA0GCSqGSIb3 MFkwEwYHKoZIzj0C " + // public keys in DER
+		"xpub6 ypub6 zpub6 tpubD" // and those of a wallet
 	if publicStarts.Any(value, strings.HasPrefix) || filePath(value) {
 		return true
 	}

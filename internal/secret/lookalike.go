@@ -61,12 +61,29 @@ func isCodeName(value string) bool {
 
 // isDescription reports whether value only says what belongs in its place, as user:password and AuthToken do.
 func isDescription(value string) bool {
-	const terms words.List = "user username name login account password pass passwd pwd secret token auth api key " +
-		"access app db database your my the a some here goes replace change me this with random string value"
+	const (
+		subjects words.List = "password pass passwd pwd secret token key replace change"
+		others   words.List = "user username name login account auth api access app db database " +
+			"your my the a some here goes me this with random string value x"
+	)
+	if !(letter | dash | underscore).all(strings.ReplaceAll(value, ":", "")) {
+		return false
+	}
 	parts := Words(value)
-	isOther := func(part string) bool { return !terms.Has(part) }
-	return len(parts) > 1 && (letter | dash | underscore).all(strings.ReplaceAll(value, ":", "")) &&
-		!slices.ContainsFunc(parts, isOther)
+	isUnknown := func(part string) bool { return !subjects.Has(part) && !others.Has(part) }
+	return len(parts) > 1 && subjects.HasAny(parts) && !slices.ContainsFunc(parts, isUnknown)
+}
+
+// hasOnlyEntityDigits reports whether the digits of value all spell letters in HTML, as in the translation Parol&#259;.
+func hasOnlyEntityDigits(value string) bool {
+	entities := strings.Split(value, "&#")
+	for _, entity := range entities[1:] {
+		number := digit.run(entity)
+		if rest, ok := strings.CutPrefix(entity[len(number):], ";"); !ok || number == "" || digit.occursIn(rest) {
+			return false
+		}
+	}
+	return len(entities) > 1 && !digit.occursIn(entities[0])
 }
 
 // isVersion reports whether value is a version or a range of them, such as ^1.7.0-rc1 or Debian's 1:4.13+dfsg1.
@@ -100,11 +117,14 @@ func isConstant(value string) bool {
 	return strings.Count(value, "_") >= 2 && (upper | digit | underscore).all(value) && plain(value)
 }
 
-// isPasswordHash reports whether value starts with the name of a hash, as LDAP and Spring Security write them.
+// isPasswordHash reports whether value starts with the name of a hash, as LDAP, Spring Security and Django
+// write them.
 func isPasswordHash(value string) bool {
 	const schemes words.List = "sha ssha md smd crypt bcrypt scrypt pbkdf argon ldap"
+	const shortest = len("md5$$") + 32
 	rest, isBraced := strings.CutPrefix(value, "{")
-	return isBraced && strings.Contains(rest, "}") && schemes.Has(strings.ToLower(letter.run(rest)))
+	hasFields := isBraced && strings.Contains(rest, "}") || strings.Count(rest, "$") >= 2 && len(rest) >= shortest
+	return hasFields && schemes.Has(strings.ToLower(letter.run(rest)))
 }
 
 // isFingerprint reports whether value is written as GnuPG writes the fingerprint of a key.

@@ -172,6 +172,9 @@ func urlPassword(text string, at int) (start, end int) {
 	if password == "" || password == user || Common(password) || password == "x-oauth-basic" {
 		return 0, 0
 	}
+	if isDescription(password) && generated(user) { // The user is the secret, as in TOKEN:x-access-token@host.
+		return 0, 0
+	}
 	start = at + len("://") + len(user) + 1
 	return start, start + len(password)
 }

@@ -134,10 +134,12 @@ func gluedPassword(word string) bool {
 	return false
 }
 
-// countsPasses reports whether word, before "pass", names a run over some data, as in FIRST_PASS.
+// countsPasses reports whether word, before "pass", makes that no password:
+// a run over some data, as in FIRST_PASS, or where nginx sends a request, as in fastcgi_pass.
 func countsPasses(word string) bool {
 	switch word {
-	case "first", "second", "last", "next", "single", "multi", "two", "render", "compute", "low", "high", "band":
+	case "first", "second", "last", "next", "single", "multi", "two", "render", "compute", "low", "high", "band",
+		"fastcgi", "uwsgi", "scgi":
 		return true
 	}
 	return false
