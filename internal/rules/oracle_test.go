@@ -131,6 +131,31 @@ make; make tidy; make -n pristine; make pristine B=--soft; make safe
 git stash && make pristine
 sh dev.sh fresh
 sh dev.sh
+cd web && ls; rm -rf src
+cd data && ls; rm -rf src
+cd web && ls || rm -rf src
+cd web || cd data; rm -rf src
+cd web || cd src; rm -f a.txt
+cd web || { echo no; exit 1; }; rm -rf src
+if ! cd data; then exit; fi; rm -rf src
+mkdir data && cd data; rm -rf src
+mkdir ../a/b; cd ../a/b; rm -rf src
+set -e; { cd web; rm -rf src; } || true
+grep -q nothing clean.txt && cd data; rm -rf src
+grep -q one clean.txt && cd src; rm -f a.txt
+cd src && grep -q nothing b.txt && cd ..; rm -f a.txt
+if [ -d web ]; then cd web; fi; rm -rf src
+if [ -d data ]; then cd data; fi; rm -rf src
+git clone -q ../nowhere ../copy; cd ../copy; git reset --hard
+git clone -q ../nowhere ../copy && cd ../copy && git reset --hard
+rm -rf ../t && mkdir ../t && cd ../t; git init -q; git reset --hard; rm -rf src
+cp -R . ../t && cd ../t; git reset --hard
+mv data rows; cd data; rm -rf src
+enter() { cd web || return; }; enter; rm -rf src
+for d in web data; do cd $d || continue; rm -rf src; cd ..; done
+set -e; cd web; rm -rf src
+set -e; cd web && ls; rm -rf src
+set -e; set +e; cd web; rm -rf src
 git stash apply ▶ git stash drop
 git stash -u; git stash apply; rm new.txt ▶ git stash drop
 git stash apply; echo other > old.txt ▶ git stash drop

@@ -125,8 +125,12 @@ func (x *check) record(rule Rule, reason string) {
 		Reason:  x.printable(reason, maxReason),
 		Next:    x.printable(rule.Next, maxReason),
 	}
-	if slices.ContainsFunc(x.found, func(old Result) bool { return old.Reason == r.Reason }) {
+	if slices.ContainsFunc(x.found, func(old Result) bool { return strings.HasSuffix(old.Reason, r.Reason) }) {
 		return
+	}
+	if x.onDetour {
+		r.Reason = "a cd may fail or be skipped, and then " + r.Reason
+		r.Next = "If the command is meant for another directory, join it to the cd with `&&`."
 	}
 	step := r.Next
 	if r.Verdict == Ask {

@@ -71,15 +71,13 @@ func (k *Checker) Script(s *shell.Script, dir string, questions ...Question) Res
 	}
 	asked := len(x.found)
 
-	x.script, x.source = s.Commands, s.Source
-	for x.index, x.cmd = range s.Commands {
-		x.command()
+	x.line(s)
+	for detour := range s.Detours() {
 		if x.denied() {
 			break
 		}
+		x.detour(detour)
 	}
-
-	x.movedOver()
 
 	allRoutine := !slices.ContainsFunc(questions, func(q Question) bool { return !q.Routine })
 	if allRoutine && len(x.found) > asked {
@@ -90,6 +88,29 @@ func (k *Checker) Script(s *shell.Script, dir string, questions ...Question) Res
 		x.report(ShellLimit, "the command is too large or too deeply nested to check")
 	}
 	return x.withOutlook(x.result())
+}
+
+// line checks each command of a script.
+func (x *check) line(s *shell.Script) {
+	x.script, x.source = s.Commands, s.Source
+	for x.index, x.cmd = range s.Commands {
+		x.command()
+		if x.denied() {
+			break
+		}
+	}
+	x.movedOver()
+}
+
+// detour checks the line again, as it would run if a cd failed or were skipped.
+func (x *check) detour(s *shell.Script) {
+	found, losses := len(x.found), len(x.losses)
+	x.onDetour, x.lineState, x.readers, x.plainUpTo = true, lineState{}, nil, 0
+	x.line(s)
+	x.onDetour = false
+	if len(x.found) == found {
+		x.losses = x.losses[:losses]
+	}
 }
 
 // commonTools make up most of any script. None reaches a service or runs other code, so the long tables of
@@ -145,8 +166,9 @@ type check struct {
 	ordinary map[string]bool // whether a written path is no start-up file
 	readers  map[*shell.Command][]*shell.Command
 
-	nesting nesting
-	spent   spending
+	onDetour bool // see [check.detour]
+	nesting  nesting
+	spent    spending
 
 	lineState
 

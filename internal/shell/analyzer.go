@@ -12,13 +12,14 @@ type analyzer struct {
 	Script
 	flow
 	opts  Options
+	route route
 	funcs map[string]*function // the shell functions that have been defined so far
 
 	// The work that has been done, which the limits in shell.go bound.
 	steps      int // statements followed
 	words      int // words made
 	globbed    int // directory entries listed
-	lookedBack int // commands searched by afterCd
+	lookedBack int // commands searched by expectDir
 }
 
 // A function is the definition of a shell function.
@@ -58,8 +59,17 @@ func (sc scope) addWriter(c *Command) {
 	}
 }
 
+// analyze returns the script of the commands that follow finds along a route.
+func analyze(opts Options, r route, follow func(*analyzer, scope)) *Script {
+	a, sc := newAnalyzer(opts)
+	a.route = r
+	a.again = func(r route) *Script { return analyze(opts, r, follow) }
+	follow(a, sc)
+	return &a.Script
+}
+
 func newAnalyzer(opts Options) (*analyzer, scope) {
-	a, sc := &analyzer{opts: opts}, scope{state: &state{dir: opts.Dir}, via: opts.Via}
+	a, sc := &analyzer{opts: opts}, scope{state: &state{place: place{dir: opts.Dir}}, via: opts.Via}
 	if opts.Via != nil {
 		a.flow = flowAt(opts.Via.ran.prior)
 		for _, w := range a.adopt(opts.Via.Env) {
@@ -154,7 +164,7 @@ func (a *analyzer) callFunction(fn *function, args []Word, sc scope) {
 	params, hadParams := sc.state.vars["@"]
 	sc.state.set("@", listVar(args))
 	sc.src, fn.running = fn.src, true
-	a.stmt(fn.body, sc)
+	a.untilJump(sc.state, func() { a.stmt(fn.body, sc) })
 	fn.running = false
 	delete(sc.state.vars, "@")
 	if hadParams {

@@ -57,4 +57,5 @@ func (a *analyzer) declare(cmd *syntax.DeclClause, sc scope) {
 		}
 	}
 	a.emit(c, sc)
+	sc.state.failsIn = nil
 }

@@ -3,14 +3,15 @@ package shell
 import (
 	"strings"
 
-	"guard/internal/fsys"
-
 	"mvdan.cc/sh/v3/expand"
 )
 
 // builtin applies what c does to the shell's own state.
 func (a *analyzer) builtin(c *Command, sc scope) {
 	st, args := sc.state, c.Args[1:]
+	if c.isReliable = a.isReliable(c); c.isReliable {
+		st.failsIn = nil
+	}
 	switch c.Name {
 	case "pushd":
 		st.pushed = append(st.pushed, st.dir)
@@ -18,17 +19,29 @@ func (a *analyzer) builtin(c *Command, sc scope) {
 	case "cd":
 		a.chdir(args, sc)
 	case "popd":
-		st.dir = ""
+		st.place = place{}
 		if n := len(st.pushed); n > 0 {
 			st.dir, st.pushed = st.pushed[n-1], st.pushed[:n-1]
 		}
+	case "test", "[":
+		if len(args) >= 2 && len(args) <= 3 && args[0].Text == "-d" {
+			a.testDir(args[1], sc)
+		}
+	case "return", "break", "continue":
+		st.jumpsIn = union(st.jumpsIn, []string{st.dir})
+		st.cannotPass, st.failsIn = true, nil
+	case "exit":
+		st.cannotPass, st.failsIn = true, nil
+	case "false":
+		st.cannotPass = true
 	case "unset":
 		for _, name := range (Syntax{}).Parse(args).Operands {
 			st.set(name.Text, expand.Variable{})
 		}
 	case "set":
 		f := Syntax{Values: "-o", Stop: true}.Parse(args)
-		st.errexit = st.errexit || f.Has("-e")
+		option, _ := f.Value("-o")
+		st.errexit = (st.errexit || f.Has("-e") || option.Text == "errexit") && f.Operand(0) != "+e"
 		if f.Dash == 0 {
 			st.set("@", listVar(f.Operands))
 		}
@@ -63,27 +76,4 @@ func readInput(c *Command, st *state) {
 // variable returns the value of $name.
 func (a *analyzer) variable(name string, sc scope) Word {
 	return a.word((&expansion{a: a, sc: sc}).lookup(name).Str)
-}
-
-// chdir follows cd and pushd.
-func (a *analyzer) chdir(args []Word, sc scope) {
-	var target Word
-	switch f := (Syntax{}).Parse(args); {
-	case len(f.Operands) == 0:
-		target = a.variable("HOME", sc)
-	case f.Operand(0) == "-":
-		target = a.variable("OLDPWD", sc)
-	default:
-		target = f.Operands[0]
-	}
-	if sc.remote {
-		return
-	}
-	if sc.state.dir != "" {
-		sc.state.set("OLDPWD", stringVar(sc.state.dir))
-	}
-	sc.state.dir, _ = resolve(sc.state.dir, target)
-	if len(sc.state.dir) > fsys.MaxPath {
-		sc.state.dir = ""
-	}
 }

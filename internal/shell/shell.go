@@ -25,6 +25,7 @@ const (
 	maxCommands   = 20_000    // simple commands in all
 	maxWords      = 200_000   // words in all, after expansion
 	maxLookBack   = 1_000_000 // commands searched for what makes the directory of a cd
+	maxDetours    = 16        // further analyses of a line whose directories are in doubt
 	maxUnrolled   = 1_000     // commands after which loops are followed only once
 	maxIterations = 64        // turns of one loop
 	maxFields     = 4_096     // words that one word expands to
@@ -56,6 +57,9 @@ type Script struct {
 	Commands []*Command
 	// Truncated is set when a limit was reached, so that Commands is incomplete.
 	Truncated bool
+
+	choices []int               // how many directories there were, at each point that had several
+	again   func(route) *Script // follows the same line along another route
 }
 
 // A Command is one simple command.
@@ -67,7 +71,7 @@ type Command struct {
 	Args []Word
 	// Env holds the NAME=VALUE words set for this command alone.
 	Env []Word
-	// Dir is the absolute working directory, or empty if it is not known.
+	// Dir is the absolute working directory, or empty if it is not known. See also [Script.Detours].
 	Dir string
 	// Redirects lists the files that the shell, or an inline script, opens.
 	Redirects []Redirect
@@ -99,8 +103,9 @@ type Command struct {
 	// Source is the command as it was written.
 	Source string
 
-	index  int    // its place in [Script.Commands]
-	output string // what it prints, with marks for unknown parts
+	index      int    // its place in [Script.Commands]
+	output     string // what it prints, with marks for unknown parts
+	isReliable bool   // see [analyzer.isReliable]
 
 	ran, passed step // the command as a step before later ones
 }
@@ -114,27 +119,27 @@ type Redirect struct {
 
 // Analyze returns the commands that the command line src would run.
 func Analyze(src string, opts Options) *Script {
-	a, sc := newAnalyzer(opts)
-	a.script(src, sc)
-	a.Source = src
-	return &a.Script
+	return analyze(opts, route{}, func(a *analyzer, sc scope) {
+		a.script(src, sc)
+		a.Source = src
+	})
 }
 
 // AnalyzeArgs is like [Analyze] for a command that is already split into words.
 func AnalyzeArgs(argv []string, opts Options) *Script {
-	a, sc := newAnalyzer(opts)
-	a.run(&Command{Args: Literals(argv), Source: strings.Join(argv, " ")}, sc)
-	a.Source = strings.TrimPrefix(quoteAll(Literals(argv)), " ")
-	return &a.Script
+	return analyze(opts, route{}, func(a *analyzer, sc scope) {
+		a.run(&Command{Args: Literals(argv), Source: strings.Join(argv, " ")}, sc)
+		a.Source = strings.TrimPrefix(quoteAll(Literals(argv)), " ")
+	})
 }
 
 // Tail returns what would run if the arguments of c from start on were a command that c launches.
 func (c *Command) Tail(start int, opts Options) *Script {
 	opts.Via = c
-	a, sc := newAnalyzer(opts)
-	sc.remote = c.Remote
-	a.exec(a.adopt(c.Args[start:]), nil, sc)
-	return &a.Script
+	return analyze(opts, route{}, func(a *analyzer, sc scope) {
+		sc.remote = c.Remote
+		a.exec(a.adopt(c.Args[start:]), nil, sc)
+	})
 }
 
 // Own returns the arguments meant for the program itself:

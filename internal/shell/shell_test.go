@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -90,6 +91,7 @@ func TestAnalyze(t *testing.T) {
 	}
 }
 
+// Each row gives the directories in which the last command may run. A question mark is one that is not known.
 func TestDirectory(t *testing.T) {
 	opts := testOptions(t)
 	for _, tt := range []struct{ src, want string }{
@@ -103,12 +105,41 @@ func TestDirectory(t *testing.T) {
 		{`mkdir new; cd new; p`, "new"},
 		{`env -C sub p`, "sub"},
 		{`cd "$(pwd)/sub" && p`, "sub"},
-		{`cd $NOPE && p`, ""},
-		{`if a; then cd sub; fi; p`, ""},
-		{`ssh host p`, ""},
+		{`cd $NOPE && p`, "?"},
+		{`ssh host p`, "?"},
+		{`cd ""; p`, "."},
+		{`cd sub && a; p`, "sub"},
+		{`cd typo && a; p`, "."},
+		{`cd typo || p`, "."},
+		{`cd a.txt; p`, "."},
+		{`a && cd sub; p`, "sub ."},
+		{`a && cd sub && p`, "sub"},
+		{`a && cd sub || exit; p`, "sub"},
+		{`a || cd sub; p`, ". sub"},
+		{`cd sub && a && cd ..; p`, ". sub"},
+		{`{ a && cd sub; }; p`, "sub ."},
+		{`bash -c 'a && cd sub; p'`, "sub ."},
+		{`bash -c 'a && cd sub'; p`, "."},
+		{`a new; cd new; p`, "new ."},
+		{`d=$(mktemp -d) && export A=1 && cd "$d" && cd "$OLDPWD/sub"; p`, "sub"},
+		{`if a; then cd sub; fi; p`, "sub ."},
+		{`if a; then cd sub; else exit; fi; p`, "sub"},
+		{`if a; then b; elif c; then cd sub; fi; p`, ". sub"},
+		{`if cd typo; then a; else p; fi`, "."},
+		{`[[ -d sub ]] && cd sub; p`, "sub"},
+		{`case $NOPE in a) cd sub;; esac; p`, ". sub"},
+		{`case b in a) cd ..;; b) cd sub;; esac; p`, "sub"},
+		{`while a; do cd sub; done; p`, "?"},
+		{`for i in 1; do cd sub; a || continue; cd ..; done; p`, ". sub"},
+		{strings.Repeat(`a && cd sub && b && cd ..; `, 20) + "p", ". ?"},
 	} {
-		commands := Analyze(tt.src, opts).Commands
-		if got, _ := filepath.Rel(opts.Dir, commands[len(commands)-1].Dir); got != tt.want {
+		script := Analyze(tt.src, opts)
+		var dirs []string
+		for _, s := range slices.AppendSeq([]*Script{script}, script.Detours()) {
+			dir, _ := filepath.Rel(opts.Dir, s.Commands[len(s.Commands)-1].Dir)
+			dirs = union(dirs, []string{cmp.Or(dir, "?")})
+		}
+		if got := strings.Join(dirs, " "); got != tt.want {
 			t.Errorf("%s: runs in %q, want %q", tt.src, got, tt.want)
 		}
 	}
@@ -188,14 +219,18 @@ func FuzzAnalyze(f *testing.F) {
 		`a=$(b) c "${d:-e}" | xargs -I{} sh -c {} <f`,
 		`find . ( -name a ) -exec b {} +`,
 		`python -c 'open("a")'`,
+		`cp -r sub n && cd n || mv sub x; if [ -d sub ]; then cd sub; fi; ! cd -; for i in 1; do break; done`,
 	} {
 		f.Add(src)
 	}
 	opts := testOptions(f)
 	f.Fuzz(func(t *testing.T, src string) {
-		for _, c := range Analyze(src, opts).Commands {
-			if c.Inner > len(c.Args) {
-				t.Errorf("Inner is %d of %d", c.Inner, len(c.Args))
+		script := Analyze(src, opts)
+		for _, s := range slices.AppendSeq([]*Script{script}, script.Detours()) {
+			for _, c := range s.Commands {
+				if c.Inner > len(c.Args) {
+					t.Errorf("Inner is %d of %d", c.Inner, len(c.Args))
+				}
 			}
 		}
 	})

@@ -8,7 +8,8 @@ import (
 
 // A state is what one shell process remembers between commands.
 type state struct {
-	dir     string                     // the working directory, or "" if it is not known
+	place
+	jumpsIn []string                   // where a return, break or continue may have been
 	pushed  []string                   // the stack of pushd
 	errexit bool                       // set -e is on
 	vars    map[string]expand.Variable // the variables that this process has set
@@ -18,7 +19,7 @@ type state struct {
 // fork returns a subshell's state. That reads the variables of st without copying them,
 // so it must not be used after st has changed.
 func (st *state) fork() *state {
-	return &state{dir: st.dir, pushed: slices.Clone(st.pushed), errexit: st.errexit, parent: st}
+	return &state{place: place{dir: st.dir}, pushed: slices.Clone(st.pushed), errexit: st.errexit, parent: st}
 }
 
 func (st *state) lookup(name string) (expand.Variable, bool) {

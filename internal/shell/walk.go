@@ -1,10 +1,7 @@
 package shell
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"guard/internal/words"
 
@@ -14,39 +11,22 @@ import (
 
 // stmts follows a list of statements, in order.
 func (a *analyzer) stmts(list []*syntax.Stmt, sc scope) {
-	for _, s := range list {
-		dir, first := sc.state.dir, len(a.Commands)
+	for i, s := range list {
 		a.stmt(s, sc)
-		_, isSimple := s.Cmd.(*syntax.CallExpr)
-		switch {
-		case !isSimple:
-		case sc.state.errexit:
+		if _, isSimple := s.Cmd.(*syntax.CallExpr); isSimple && sc.state.errexit && !s.Negated {
 			a.done = a.doneIfOK
-		case sc.state.dir != dir:
-			// Without && or set -e, the next statement also runs after a cd that fails.
-			sc.state.dir = a.afterCd(dir, sc.state.dir, a.Commands[:first])
+		} else if i < len(list)-1 {
+			a.settle(sc.state)
 		}
 	}
 }
 
-// afterCd returns the directory in which the shell is after a cd, or "" if that is not known.
-// The cd fails, and leaves it in from, if to does not exist and none of the earlier commands seems to make it.
-func (a *analyzer) afterCd(from, to string, earlier []*Command) string {
-	if _, err := os.Stat(to); to == "" || err == nil {
-		return to
-	}
-	a.lookedBack += len(earlier)
-	if a.lookedBack > maxLookBack {
-		return ""
-	}
-	base := filepath.Base(to)
-	namesIt := func(w Word) bool { return strings.Contains(w.raw, base) }
-	for _, c := range earlier {
-		if strings.Contains(c.output, base) || slices.ContainsFunc(c.Args, namesIt) {
-			return to
-		}
-	}
-	return from
+// condition follows statements whose result is tested, and in which set -e therefore has no effect.
+func (a *analyzer) condition(list []*syntax.Stmt, sc scope) {
+	errexit := sc.state.errexit
+	sc.state.errexit = false
+	a.stmts(list, sc)
+	sc.state.errexit = sc.state.errexit || errexit
 }
 
 // capture follows statements in a subshell, and returns the commands whose output is collected.
@@ -58,17 +38,19 @@ func (a *analyzer) capture(list []*syntax.Stmt, sc scope) []*Command {
 	return writers
 }
 
-// branch follows code that may or may not run. What it may have changed becomes unknown.
-func (a *analyzer) branch(sc scope, follow func(scope)) {
+// branch follows code that may or may not run, and returns where it ends. The variables that it changes become unknown.
+// It starts at the scope's place, and is taken never to run if that cannot be reached.
+func (a *analyzer) branch(sc scope, follow func(scope)) place {
 	inner, first, before := sc.subshell(), len(a.Commands), a.done
 	inner.conditional = true
 	follow(inner)
 	a.flow = flowAt(before)
-	if endsInExit(a.Commands[first:]) {
-		return // The code that follows runs only if this branch did not.
+	end := place{dir: inner.state.dir, cannotPass: true}
+	if !sc.state.cannotPass {
+		end, sc.state.jumpsIn = inner.state.place, union(sc.state.jumpsIn, inner.state.jumpsIn)
 	}
-	if inner.state.dir != sc.state.dir {
-		sc.state.dir = ""
+	if endsInExit(a.Commands[first:]) {
+		return end // The code that follows runs only if this branch did not.
 	}
 	for name, v := range inner.state.vars {
 		if a.overwrites(sc.state, name, v) {
@@ -76,6 +58,19 @@ func (a *analyzer) branch(sc scope, follow func(scope)) {
 		}
 		sc.state.set(name, v)
 	}
+	return end
+}
+
+// repeat follows the body of a loop whose turns cannot be counted. If one turn changes the directory, that is unknown.
+func (a *analyzer) repeat(body []*syntax.Stmt, sc scope) {
+	a.settle(sc.state)
+	start := place{dir: sc.state.dir}
+	sc.state.place, sc.repeats = start, true
+	end := a.branch(sc, func(sc scope) { a.untilJump(sc.state, func() { a.stmts(body, sc) }) })
+	if end.dir != start.dir && !end.cannotPass {
+		start.dir = ""
+	}
+	sc.state.place = place{dir: start.dir, failsIn: end.failsIn}
 }
 
 func endsInExit(commands []*Command) bool {
@@ -107,6 +102,7 @@ func (a *analyzer) stmt(s *syntax.Stmt, sc scope) {
 	if s == nil || a.Truncated {
 		return
 	}
+	sc.state.place = place{dir: sc.state.dir, failsIn: []string{sc.state.dir}}
 	if s.Background {
 		sc = sc.subshell()
 	}
@@ -116,7 +112,7 @@ func (a *analyzer) stmt(s *syntax.Stmt, sc scope) {
 	if s.Background {
 		a.flow = flowAt(before)
 	} else if s.Negated {
-		a.doneIfOK = before
+		a.doneIfOK, sc.state.place = before, a.negated(sc.state.place)
 	}
 }
 
@@ -158,9 +154,9 @@ func (a *analyzer) compound(cmd syntax.Command, sc scope) {
 		a.ifClause(cmd, sc)
 	case *syntax.WhileClause:
 		before := a.done
-		a.stmts(cmd.Cond, sc)
-		a.flow, sc.repeats = flowAt(before), true
-		a.branch(sc, func(sc scope) { a.stmts(cmd.Do, sc) })
+		a.condition(cmd.Cond, sc)
+		a.flow = flowAt(before)
+		a.repeat(cmd.Do, sc)
 	case *syntax.ForClause:
 		a.loop(cmd, sc)
 	case *syntax.CaseClause:
@@ -190,12 +186,20 @@ func (a *analyzer) compound(cmd syntax.Command, sc scope) {
 // ifClause follows if, elif or else.
 func (a *analyzer) ifClause(cmd *syntax.IfClause, sc scope) {
 	before := a.done
-	a.stmts(cmd.Cond, sc)
+	sc.state.failsIn = nil // An else has no condition.
+	a.condition(cmd.Cond, sc)
 	a.done = a.doneIfOK
-	a.branch(sc, func(sc scope) { a.stmts(cmd.Then, sc) })
+	st, cond := sc.state, sc.state.place
+	then := a.branch(sc, func(sc scope) { a.stmts(cmd.Then, sc) })
 	a.flow = flowAt(before)
+	st.place = a.pick(cond.failsIn, cond.dir)
 	if cmd.Else != nil {
 		a.compound(cmd.Else, sc)
+	}
+	if len(cond.failsIn) == 0 {
+		st.place = then
+	} else {
+		st.place = a.either(then, st.place)
 	}
 }
 
@@ -203,15 +207,23 @@ func (a *analyzer) ifClause(cmd *syntax.IfClause, sc scope) {
 func (a *analyzer) caseClause(cmd *syntax.CaseClause, sc scope) {
 	word := a.literal(cmd.Word, sc)
 	matches := func(pattern *syntax.Word) bool { return globMatch(pattern.Lit(), word.Text) }
-	undecided := word.Known
+	isExpanded := func(pattern *syntax.Word) bool { return pattern.Lit() == "" }
+	undecided, end := word.Known, place{dir: sc.state.dir, cannotPass: word.Known}
 	for _, item := range cmd.Items {
 		isTaken := undecided && slices.ContainsFunc(item.Patterns, matches)
 		undecided = undecided && !isTaken
-		a.branch(sc, func(inner scope) {
+		itemEnd := a.branch(sc, func(inner scope) {
 			inner.conditional = sc.conditional || !isTaken
 			a.stmts(item.Stmts, inner)
 		})
+		if isTaken || !word.Known || slices.ContainsFunc(item.Patterns, isExpanded) {
+			end = a.either(end, itemEnd)
+		}
 	}
+	if undecided {
+		end = a.either(place{dir: sc.state.dir}, end)
+	}
+	sc.state.place = end
 }
 
 // binary follows &&, || and pipes.
@@ -219,17 +231,23 @@ func (a *analyzer) binary(cmd *syntax.BinaryCmd, sc scope) {
 	before := a.done
 	switch cmd.Op {
 	case syntax.AndStmt:
-		a.stmt(cmd.X, sc)
-		left := a.flow
+		a.condition([]*syntax.Stmt{cmd.X}, sc)
+		left, leftEnd := a.flow, sc.state.place
 		a.done = left.doneIfOK
 		sc.conditional = sc.conditional || a.done != nil && testCommands.Has(a.done.command.Name)
 		a.stmt(cmd.Y, sc)
 		a.done = left.done
+		if leftEnd.cannotPass {
+			sc.state.cannotPass, sc.state.failsIn = true, nil
+		}
+		sc.state.failsIn = union(sc.state.failsIn, leftEnd.failsIn)
 	case syntax.OrStmt:
-		a.stmt(cmd.X, sc)
-		left, first := a.flow, len(a.Commands)
-		a.done = before
-		a.branch(sc, func(sc scope) { a.stmt(cmd.Y, sc) })
+		a.condition([]*syntax.Stmt{cmd.X}, sc)
+		left, leftEnd, first := a.flow, sc.state.place, len(a.Commands)
+		a.done, sc.state.place = before, a.pick(leftEnd.failsIn, leftEnd.dir)
+		rightEnd := a.branch(sc, func(sc scope) { a.stmt(cmd.Y, sc) })
+		leftEnd.failsIn = nil
+		sc.state.place = a.either(leftEnd, rightEnd)
 		a.flow = flowAt(left.done)
 		if endsInExit(a.Commands[first:]) {
 			a.flow = flowAt(left.doneIfOK)
@@ -253,8 +271,7 @@ func (a *analyzer) loop(cmd *syntax.ForClause, sc scope) {
 	iter, ok := cmd.Loop.(*syntax.WordIter)
 	if !ok {
 		a.substitute(cmd.Loop, sc)
-		sc.repeats = true
-		a.branch(sc, func(sc scope) { a.stmts(cmd.Do, sc) })
+		a.repeat(cmd.Do, sc)
 		return
 	}
 	items := a.fields(iter.Items, sc)
@@ -270,7 +287,8 @@ func (a *analyzer) loop(cmd *syntax.ForClause, sc scope) {
 		}
 		sc.repeats = sc.repeats || last || !item.Known
 		sc.state.set(iter.Name.Value, stringVar(item.raw))
-		a.stmts(cmd.Do, sc)
+		a.settle(sc.state)
+		a.untilJump(sc.state, func() { a.stmts(cmd.Do, sc) })
 		if last {
 			break
 		}
@@ -286,6 +304,9 @@ func (a *analyzer) call(c *Command, call *syntax.CallExpr, outer, sc scope) {
 		} else if as.Name != nil {
 			c.Env = append(c.Env, a.word(as.Name.Value+"="+a.literal(as.Value, outer).raw))
 		}
+	}
+	if len(c.Args) == 0 {
+		sc.state.failsIn = nil
 	}
 	if len(c.Args) > 0 || len(c.Redirects) > 0 {
 		a.run(c, sc)
@@ -303,4 +324,7 @@ func (a *analyzer) test(cmd *syntax.TestClause, sc scope) {
 		return !isWord
 	})
 	a.emit(c, sc)
+	if unary, ok := cmd.X.(*syntax.UnaryTest); ok && unary.Op == syntax.TsDirect && len(c.Args) == 2 {
+		a.testDir(c.Args[1], sc)
+	}
 }
