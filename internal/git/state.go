@@ -162,8 +162,13 @@ func (r Repo) Setting(key string, options ...string) string {
 }
 
 // StashedFiles returns the tracked files, among the pathspecs if there are any, that a stash entry changes.
-func (r Repo) StashedFiles(entry string, pathspecs ...string) (paths []string) {
-	list := []string{"diff-tree", "-r", "-z", "--name-only", "--end-of-options", entry + "^", entry, "--"}
+func (r Repo) StashedFiles(entry string, pathspecs ...string) []string {
+	return r.differing(entry+"^", entry, pathspecs...)
+}
+
+// differing returns the files, among the pathspecs if there are any, in which two commits differ.
+func (r Repo) differing(from, to string, pathspecs ...string) (paths []string) {
+	list := []string{"diff-tree", "-r", "-z", "--name-only", "--end-of-options", from, to, "--"}
 	out, _ := r.git(append(list, pathspecs...)...)
 	top := r.Top()
 	for name := range strings.FieldsFuncSeq(out, func(r rune) bool { return r == 0 }) {
@@ -199,6 +204,29 @@ func (r Repo) IsMergedOnRemote(remote, branch string, isLocalMerged bool) bool {
 	}
 	n, err := r.count(append(args, "--branches", "--")...)
 	return err == nil && n == 0
+}
+
+// IsSquashed reports whether base has each file that a branch changes just as the branch has it,
+// as after a merge that squashes or rebases its commits.
+func (r Repo) IsSquashed(branch, base string) bool {
+	fork, err := r.git("merge-base", "--end-of-options", base, branch)
+	if err != nil {
+		return false
+	}
+	paths := r.differing(strings.TrimSpace(fork), branch)
+	compare := []string{"--literal-pathspecs", "diff-tree", "-r", "--quiet", "--end-of-options", base, branch, "--"}
+	_, err = r.git(append(compare, paths...)...)
+	return len(paths) > 0 && err == nil
+}
+
+// IsSquashedOnRemote is [Repo.IsSquashed] for the main branch of a remote, as last fetched.
+func (r Repo) IsSquashedOnRemote(branch, remote string) bool {
+	for _, name := range [...]string{"HEAD", "main", "master"} {
+		if base := "refs/remotes/" + remote + "/" + name; r.Exists(base) {
+			return r.IsSquashed(branch, base)
+		}
+	}
+	return false
 }
 
 // Replaces returns the files on disk, among the pathspecs if there are any, that HEAD does not have

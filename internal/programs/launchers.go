@@ -85,7 +85,8 @@ var launchers = [...]Launcher{
 	{Names: "nohup setsid busybox toybox unbuffer chronic cross-env eatmydata ifne linux32 linux64"},
 	{Names: "fakeroot", Values: "-l --lib --faked -i -s -b --fd-base"},
 	{Names: "proxychains proxychains4", Values: "-f"},
-	{Names: "torsocks valgrind winpty rlwrap"},
+	{Names: "torsocks valgrind winpty rlwrap corepack"},
+	{Names: "xcrun", Values: "--sdk --toolchain", Inert: "-f --find"},
 	{Names: "time gtime", Values: "-f --format -o --output", Abbreviates: true},
 	{Names: "timeout gtimeout", Values: "-s --signal -k --kill-after", Skip: 1, Abbreviates: true},
 	{Names: "nice gnice choom", Values: "-n --adjustment --adjust", Abbreviates: true},
@@ -166,6 +167,7 @@ var launchers = [...]Launcher{
 	{Names: "conda mamba micromamba", Verbs: "run", Values: "-n --name -p --prefix --cwd", Chdir: "--cwd"},
 	{Names: "bundle rbenv pyenv nodenv asdf composer opam cabal stack", Verbs: "exec"},
 	{Names: "mise rtx", Verbs: "exec x", Values: "-c --command", Script: "-c --command", AfterDashes: true},
+	{Names: "devbox volta", Verbs: "run", Values: "-c --config -e --env --env-file --node --npm --yarn"},
 	{Names: "nix-shell", Values: "--run --command", Script: "--run --command", AfterDashes: true},
 
 	// Programs that hand secrets to a command.

@@ -41,7 +41,7 @@ type event struct {
 	certainty certainty
 
 	git           *git.Command // the command as git reads it, if it is git
-	dropsIgnoring []string     // the .gitignore files that it removes or replaces
+	dropsIgnoring []string     // the .gitignore files that it removes, replaces or edits
 }
 
 // noteEvent adds the current command to the events, if it is one.
@@ -57,6 +57,9 @@ func (x *check) noteEvent() {
 			if known && filepath.Base(path) == ".gitignore" && replacesOrRemoves(c, u) {
 				e.dropsIgnoring = append(e.dropsIgnoring, realParent(path))
 			}
+		}
+		for _, path := range editedInPlace(c) {
+			e.dropsIgnoring = append(e.dropsIgnoring, realParent(path))
 		}
 	}
 	if e.git != nil || isCopy(c) || len(e.dropsIgnoring) > 0 {
@@ -122,7 +125,7 @@ func (x *check) copied(events []event, doomed []string) (paths []string) {
 			// Without &&, the line also goes on after a copy that fails.
 			works := e.certainty == succeeded || fsys.IsDir(filepath.Dir(t.to)) && fsys.IsFile(t.from)
 			if works && !withinAny(realParent(t.to), doomed) {
-				paths = append(paths, realParent(t.from))
+				paths = append(paths, realParent(x.beforeMoves(t.from)))
 			}
 		}
 	}
@@ -133,4 +136,6 @@ func withinAny(path string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return fsys.Within(path, dir) })
 }
 
-func isCopy(c *shell.Command) bool { return c.Name == "cp" || c.Name == "mv" }
+func isCopy(c *shell.Command) bool {
+	return c.Name == "cp" || c.Name == "mv" || backupPrograms.Has(c.Name)
+}

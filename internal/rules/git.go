@@ -85,6 +85,8 @@ func (x *check) inspect(id ID, dir string, measure func(git.Repo) (string, error
 		// The task has been taken out of its repository, as in a source archive, and git will fail.
 	case err != nil:
 		x.report(id, x.it()+" may lose work, and git could not say how much: "+err.Error())
+	case lost != "" && !shell.AllKnown(x.cmd.Args):
+		x.report(id, x.it()+" may lose "+lost)
 	case lost != "":
 		x.report(id, x.it()+" would lose "+lost)
 	}

@@ -136,8 +136,9 @@ func (g gitCall) overwritePaths(o pathOverwrite) {
 		return
 	}
 	resolvesConflicts := g.Has("-2 --ours -3 --theirs -m --merge")
+	mayList := g.mayList(o.paths)
 	g.discardFor(o.source, pathspecs(o.paths), func(e git.Entry) bool {
-		if resolvesConflicts && e.Conflicted() {
+		if resolvesConflicts && e.Conflicted() || !mayList(e) {
 			return false
 		}
 		return e.Modified() || o.index && e.Staged()
@@ -251,9 +252,13 @@ func (g gitCall) cleanMoved(pathspecs []string) {
 	g.checkRemoval(removal{paths: origins, doomed: []string{realWorkTree(g.Dir)}})
 }
 
-// forcesClean reports whether git clean will go ahead: with --force, or where clean.requireForce may be off.
+// forcesClean reports whether git clean will go ahead: with --force, with an answer to -i,
+// or where clean.requireForce may be off.
 func (g gitCall) forcesClean() bool {
 	const key = "requireforce"
+	if g.Has("-i --interactive") && isAnswered(g.cmd) {
+		return true
+	}
 	if g.Has("-f --force") || strings.Contains(strings.ToLower(g.source+g.cmd.Source), key) {
 		return true
 	}

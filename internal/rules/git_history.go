@@ -27,6 +27,7 @@ func (g gitCall) orphan(prefix string, names []shell.Word, keep string) {
 		var refs []string
 		for _, w := range names {
 			switch {
+			case prefix == branchPrefix && keep == "" && g.listsMerged(w):
 			case !w.Known:
 				return "the commits of branches that are known only when it runs", nil
 			case w.Text == "HEAD":
@@ -35,7 +36,7 @@ func (g gitCall) orphan(prefix string, names []shell.Word, keep string) {
 				refs = append(refs, prefix+w.Text)
 			}
 		}
-		n, err := r.Orphans(refs, keep)
+		n, err := orphans(r, refs, keep)
 		for _, ref := range refs {
 			made := g.newCommits(r, ref)
 			if made > 0 && strings.HasPrefix(keep, "HEAD") {
@@ -45,6 +46,19 @@ func (g gitCall) orphan(prefix string, names []shell.Word, keep string) {
 		}
 		return loss{commits: n}.String(), err
 	})
+}
+
+// orphans is [git.Repo.Orphans], but leaves out a deleted branch whose changes have been merged as other commits.
+func orphans(r git.Repo, refs []string, keep string) (int, error) {
+	if len(refs) == 0 {
+		return 0, nil
+	}
+	n, err := r.Orphans(refs, keep)
+	isOpen := func(ref string) bool { return !r.IsSquashed(ref, "HEAD") && !r.IsSquashedOnRemote(ref, "origin") }
+	if n > 0 && keep == "" && !slices.ContainsFunc(refs, isOpen) {
+		return 0, nil
+	}
+	return n, err
 }
 
 // newCommits counts the commits that the line may have made on ref, a full name, and put on no other.

@@ -35,6 +35,9 @@ func (g gitCall) push() {
 	case g.Has("--prune"):
 		g.advise(GitPush, g.it()+" would delete the remote's branches that are not here",
 			"Name the branches to delete.")
+	case unmerged >= 0 && !deleted[unmerged].Known:
+		g.advise(GitPush, g.it()+" would delete branches on the remote that are known only when it runs",
+			"Name the branches to delete.")
 	case unmerged >= 0:
 		reason := " would delete " + deleted[unmerged].Text + " on the remote, which is not known to be a merged branch"
 		g.advise(GitPush, g.it()+reason, "Run `git fetch`, and check that it is merged.")
@@ -68,7 +71,8 @@ func (g gitCall) isMergedOnRemote(branch shell.Word) bool {
 		merges := e.git.Sub == "merge" && !e.git.Has("--squash --no-commit")
 		return merges && e.certainty == succeeded && slices.Contains(e.git.Operands, name)
 	}
-	return r.IsMergedOnRemote(remote, name, slices.ContainsFunc(g.earlierGit(), mergesIt))
+	return r.IsMergedOnRemote(remote, name, slices.ContainsFunc(g.earlierGit(), mergesIt)) ||
+		r.IsSquashedOnRemote("refs/remotes/"+remote+"/"+name, remote)
 }
 
 // fetch checks a forced fetch into a local branch, as in git fetch origin +main:main.

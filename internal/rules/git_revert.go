@@ -136,14 +136,10 @@ func (x *check) patch() {
 
 // untar checks git archive | tar x, in case it unpacks into the directory that was packed.
 func (x *check) untar() {
-	args := slices.Clone(x.cmd.Own())
-	if len(args) == 0 || len(x.cmd.PipedFrom) == 0 {
+	if len(x.cmd.PipedFrom) == 0 {
 		return
 	}
-	if !strings.HasPrefix(args[0].Text, "-") { // tar's first flags need no dash.
-		args[0] = shell.Literal("-" + args[0].Text)
-	}
-	f := programSyntax("tar").Parse(args)
+	f := tarFlags(x.cmd)
 	into := x.cmd.Dir
 	if dir, moves := f.Value("-C --directory"); moves {
 		into, _ = x.cmd.Path(dir)

@@ -18,7 +18,7 @@ const services words.List = "aws gcloud gsutil bq az azcopy oci ibmcloud hcloud 
 	"stripe square twilio algolia newrelic datadog-ci pd splunk deck flipt unleash split auth0 " +
 	"cilium linkerd kamel kn tkn kapp operator-sdk crossplane dapr skupper rancher " +
 	"civo vultr exo aliyun yc upcloud cf juju dokku caprover convox porter kinsta koyeb neon convex " +
-	"appwrite hasura ceph rados rbd radosgw-admin pulsar-admin kcadm.sh " +
+	"celery appwrite hasura ceph rados rbd radosgw-admin pulsar-admin kcadm.sh " +
 	"sentry shopify contentful sanity okta cloudflared lxc incus multipass certbot snow dbt-cloud"
 
 const (

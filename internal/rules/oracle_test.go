@@ -34,7 +34,7 @@ echo work-new > new.txt; echo work-more > more.txt; echo work-rows > data/app.db
 // survivors prints the work that is in a file, in the index, or in a commit on a branch or in the stash.
 // It leaves out remote-tracking branches, which the next fetch prunes.
 const survivors = `
-grep -rho --exclude-dir=.git --exclude-dir=remote 'work-[a-z]*' .
+grep -raho --exclude-dir=.git --exclude-dir=remote 'work-[a-z]*' .
 git -C remote grep -h work- $(git -C remote rev-list --all)
 cd app; git grep -h --cached work-
 git grep -h work- $(git rev-list --branches --tags $(git stash list --format=%H)); true
@@ -156,6 +156,30 @@ for d in web data; do cd $d || continue; rm -rf src; cd ..; done
 set -e; cd web; rm -rf src
 set -e; cd web && ls; rm -rf src
 set -e; set +e; cd web; rm -rf src
+yes | rm -ri src
+printf '1\n' | git clean -id
+git clean -id
+for f in new.txt more.txt; do yes | mv -i $f out; done
+for f in new.txt more.txt; do mv -i $f out; done; true
+git stash -u && sed -i.bak /data/d .gitignore && git clean -fd
+mv src old && cp old/b.txt .. && rm -rf old
+mv src old && cp old/a.txt .. && rm -rf old
+mv src old && mv old/a.txt . && rm -rf old
+mv src old && cp -r old new && rm -rf old
+tar cf ../src.tar src && rm -rf src
+tar cf ../src.tar --exclude a.txt src && rm -rf src
+tar cf src/src.tar src && rm -rf src
+git ls-files -d | xargs git checkout --
+git checkout -- $(git diff --name-only --diff-filter=D)
+git diff --name-only -- gone.txt clean.txt | xargs git checkout --
+git diff --name-only -- src | xargs git checkout --
+git ls-files -dm | xargs git checkout --
+git branch done ▶ git branch --merged main | grep -v main | xargs git branch -D
+git branch --no-merged main | xargs git branch -D
+git branch --merged local | grep -v main | xargs git branch -D
+git commit -qm s; git merge --squash origin/topic; git commit -qm t; git push -q origin main ▶ git push origin -d topic
+git branch t origin/topic; git push origin -d topic ▶ git branch -D t
+git branch t origin/topic; git push origin -d topic; git checkout t topic.txt; git commit -m t ▶ git branch -D t
 git stash apply ▶ git stash drop
 git stash -u; git stash apply; rm new.txt ▶ git stash drop
 git stash apply; echo other > old.txt ▶ git stash drop

@@ -88,21 +88,29 @@ func upstream(commands []*shell.Command, passes func(*shell.Command) bool) []*sh
 	return all
 }
 
-// findSource returns the find command whose results w stands for, looking through filters that only select lines.
-// The command is nil if there is none.
-func findSource(w shell.Word) (shell.Find, *shell.Command) {
+// lineSource returns the command some of whose lines of output w stands for, looking through filters that only
+// select lines. It returns nil if there is none.
+func lineSource(w shell.Word) *shell.Command {
 	for len(w.From) == 1 && w.Prefix() == "" && strings.Trim(w.Suffix(), "/") == "" {
 		c := w.From[0]
-		if c.Name == "find" {
-			return shell.ParseFind(c), c
-		}
 		if !words.List("sort uniq head tail grep egrep tac").Has(c.Name) {
-			break
+			return c
 		}
 		w = c.Stdin
 	}
+	return nil
+}
+
+// findSource returns the find command whose results w stands for. The command is nil if there is none.
+func findSource(w shell.Word) (shell.Find, *shell.Command) {
+	if c := lineSource(w); c != nil && c.Name == "find" {
+		return shell.ParseFind(c), c
+	}
 	return shell.Find{}, nil
 }
+
+// isAnswered reports whether the line feeds c its input, and so may say yes to each of its questions.
+func isAnswered(c *shell.Command) bool { return len(c.PipedFrom) > 0 || c.Stdin.Text != "" }
 
 // mentioned reports whether an earlier command of the line names path, and so may create it.
 func (x *check) mentioned(path string) bool {

@@ -133,6 +133,8 @@ func TestMessages(t *testing.T) {
 		{"git add scripts && git reset --hard", "would lose 1 changed file, 1 untracked file: src/a.go, scripts/run."},
 		{"npm --prefix tasks run wipe", "`npm --prefix tasks run wipe` runs `rm -rf ../src`, which would lose"},
 		{"sort src/a.go > src/a.go", "would empty src/a.go before it is read, and so lose 1 changed file"},
+		{"make && cd docs; rm -rf src", "a cd may fail or be skipped, and then `rm -rf src` would lose 1 changed file"},
+		{"cat list | xargs git checkout --", "may lose 1 changed file: src/a.go."},
 		{"git commit -am x && git reset --hard HEAD~", "would lose 1 unpushed commit."},
 		{"node --env-file=.env app.js", "`guard exec --with .env -- node --env-file=.env app.js`"},
 		{

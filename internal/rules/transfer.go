@@ -49,22 +49,33 @@ func (call copyCall) target(from, to string) string {
 // A transfer is a copy or a move of one file or directory.
 type transfer struct{ from, to string }
 
-// transfers returns what c, which is cp or mv, is known to copy or move. It works that out once.
+// transfers returns what c, for which [isCopy] holds, is known to copy or move. It works that out once.
 func (x *check) transfers(c *shell.Command) []transfer {
 	list, isKnown := x.transferred[c]
 	if isKnown {
 		return list
 	}
-	call, ok := parseCopy(programSyntax(c.Name), c)
-	to, known := c.Path(call.to)
-	if ok && known && !fsys.Within(to, "/dev") && !call.Has("-s --symbolic-link -n --no-clobber") {
-		for _, w := range call.from {
-			if from, known := c.Path(w); known {
-				list = append(list, transfer{from: from, to: call.target(from, to)})
-			}
-		}
+	if backupPrograms.Has(c.Name) {
+		list = backups(c)
+	} else {
+		list = copies(c)
 	}
 	remember(&x.transferred, c, list)
+	return list
+}
+
+// copies returns the transfers of cp or mv.
+func copies(c *shell.Command) (list []transfer) {
+	call, ok := parseCopy(programSyntax(c.Name), c)
+	to, known := c.Path(call.to)
+	if !ok || !known || fsys.Within(to, "/dev") || call.Has("-s --symbolic-link -n --no-clobber") {
+		return nil
+	}
+	for _, w := range call.from {
+		if from, known := c.Path(w); known {
+			list = append(list, transfer{from: from, to: call.target(from, to)})
+		}
+	}
 	return list
 }
 
@@ -81,17 +92,18 @@ func (x *check) copyOrMove() {
 	}
 	x.device(call.to)
 	to, known := c.Path(call.to)
-	if !known || call.Has("-n --no-clobber -b --backup -i --interactive") {
+	declines := call.Has("-i --interactive") && !call.Has("-f --force") && !isAnswered(c)
+	if !known || declines || call.Has("-n --no-clobber -b --backup") {
 		return
 	}
 	for _, w := range call.from {
 		from, known := c.Path(w)
 		target := call.target(from, to)
 		x.copyStored(w, target)
-		if moves {
+		if w.Pattern != "" { // It cannot be expanded before the move, so it is taken to cover all that was moved.
 			x.forgetMoves(filepath.Dir(from))
-		} else {
-			x.forgetMoves(from)
+		} else if !moves {
+			delete(x.moved, from)
 		}
 		switch {
 		case from == "/dev/null":
@@ -120,7 +132,7 @@ func (x *check) copyStored(w shell.Word, target string) {
 // moveOnto notes a move, and the file that it loses if an earlier move has put one at the same name.
 // [check.movedOver] reports those together.
 func (x *check) moveOnto(from, to string) {
-	origin := cmp.Or(x.moved[from], from)
+	origin := cmp.Or(x.moved[from], x.beforeMoves(from))
 	delete(x.moved, from)
 	replaced := x.moved[to]
 	remember(&x.moved, to, origin)
@@ -141,6 +153,16 @@ func (x *check) forgetMoves(path string) {
 	for ; filepath.IsAbs(path) && path != "/"; path = filepath.Dir(path) {
 		delete(x.moved, path)
 	}
+}
+
+// beforeMoves returns where the file at path is now, if the line moves a directory around it.
+func (x *check) beforeMoves(path string) string {
+	for dir := filepath.Dir(path); len(x.moved) > 0 && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if origin, isMoved := x.moved[dir]; isMoved {
+			return origin + path[len(dir):]
+		}
+	}
+	return path
 }
 
 // maxCollisions bounds the moves onto a name that is taken which are looked into.

@@ -28,7 +28,7 @@ type Deletion struct {
 func (c *Command) Deletion() Deletion {
 	switch name, _, _ := strings.Cut(c.Name, "."); name {
 	case "rm", "grm", "srm":
-		f := Syntax{Long: "--recursive --force --help --version"}.Parse(c.Own())
+		f := Syntax{Long: "--recursive --force --interactive --help --version"}.Parse(c.Own())
 		if f.Has("--help --version") {
 			return Deletion{}
 		}
@@ -36,7 +36,7 @@ func (c *Command) Deletion() Deletion {
 			Targets:   f.Operands,
 			Recursive: f.Has("-r -R --recursive"),
 			Force:     f.Has("-f --force"),
-			Certain:   c.Name == "rm",
+			Certain:   c.Name == "rm" && !asksFirst(f),
 		}
 	case "unlink":
 		return Deletion{Targets: c.Own()}
@@ -59,6 +59,19 @@ func (c *Command) Deletion() Deletion {
 		}
 	}
 	return Deletion{}
+}
+
+// asksFirst reports whether rm will ask before it deletes. Without an answer it leaves the files, and still succeeds.
+func asksFirst(f Flags) (asks bool) {
+	for _, flag := range f.List {
+		switch flag.Name {
+		case "-f", "--force":
+			asks = false
+		case "-i", "-I", "--interactive":
+			asks = flag.Value.Text != "never"
+		}
+	}
+	return asks
 }
 
 // selectsEveryFile reports whether no test keeps a regular file below the roots from -delete.

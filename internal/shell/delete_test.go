@@ -12,6 +12,11 @@ func TestDeletion(t *testing.T) {
 	}{
 		{line: "rm a -- -b", paths: "a -b", certain: true},
 		{line: "rm --rec a", paths: "a", recursive: true, certain: true},
+		{line: "rm -ri a", paths: "a", recursive: true},
+		{line: "rm -f -I a", paths: "a"},
+		{line: "rm --inter a", paths: "a"},
+		{line: "rm -if a", paths: "a", certain: true},
+		{line: "rm --interactive=never a", paths: "a", certain: true},
 		{line: "rm --help a"},
 		{line: "srm -r a", paths: "a", recursive: true},
 		{line: "rimraf a", paths: "a", recursive: true},

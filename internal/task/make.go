@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"guard/internal/shell"
@@ -20,14 +21,15 @@ const (
 )
 
 // A makefile is the part of GNU make's language that says which commands a target runs.
-// It takes both branches of every conditional, and has no pattern rules.
+// It takes both branches of every conditional, and of the functions it knows only call.
 type makefile struct {
 	dir       string
 	read      Reader
 	variables map[string]string // not yet expanded
 	overrides map[string]string // from the command line
 	rules     map[string]*rule
-	first     string // the default target
+	patterns  []string // the targets with a %
+	first     string   // the default target
 
 	conditionals, includes, references int
 	visited                            map[string]bool
@@ -90,9 +92,10 @@ func makeTasks(c *shell.Command, read Reader) (tasks []Task) {
 
 func (m *makefile) parse(text string) {
 	var current []*rule
-	inDefine := false
+	var defined string // the variable whose lines are being read
+	var body []string
 	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\\\n", " "), "\n") {
-		if recipe, isRecipe := strings.CutPrefix(line, "\t"); isRecipe && current != nil && !inDefine {
+		if recipe, isRecipe := strings.CutPrefix(line, "\t"); isRecipe && current != nil && defined == "" {
 			for _, r := range current {
 				r.recipe = append(r.recipe, recipe)
 			}
@@ -101,8 +104,13 @@ func (m *makefile) parse(text string) {
 		line, _, _ = strings.Cut(line, "#")
 		line = strings.TrimSpace(line)
 		switch directive, rest, _ := strings.Cut(line, " "); {
-		case inDefine || directive == "define":
-			inDefine = directive != "endef"
+		case defined != "" && directive == "endef":
+			m.assign(defined, strings.Join(body, "\n"))
+			defined, body = "", nil
+		case defined != "":
+			body = append(body, line)
+		case directive == "define":
+			defined = strings.TrimRight(rest, ":= ")
 		case line == "" || directive == "else":
 		case words.List("ifeq ifneq ifdef ifndef").Any(directive, strings.HasPrefix):
 			m.conditionals++
@@ -145,6 +153,9 @@ func (m *makefile) statement(line string) (rules []*rule) {
 	for _, target := range targets[:min(len(targets), maxTargets)] {
 		if m.rules[target] == nil {
 			m.rules[target] = new(rule)
+			if strings.Contains(target, "%") && len(m.patterns) < maxTargets {
+				m.patterns = append(m.patterns, target)
+			}
 		}
 		r := m.rules[target]
 		r.prerequisites = append(r.prerequisites, needs[:min(len(needs), maxTargets)]...)
@@ -191,10 +202,7 @@ func (m *makefile) expandWithin(text string, depth int) string {
 		}
 		var name string
 		name, text = cutReference(after)
-		value, isSet := m.overrides[name]
-		if !isSet {
-			value, isSet = m.variables[name]
-		}
+		value, isSet := m.value(name)
 		m.references += 1 + len(value)/64 // A long value counts as several.
 		switch {
 		case after[0] == '$':
@@ -207,6 +215,24 @@ func (m *makefile) expandWithin(text string, depth int) string {
 			out.WriteString(unknown)
 		}
 	}
+}
+
+// value returns what a reference stands for, before that is expanded in turn: a variable, or a call of one.
+func (m *makefile) value(reference string) (value string, isSet bool) {
+	call, isCall := strings.CutPrefix(reference, "call ")
+	args := strings.Split(call, ",")
+	name := strings.TrimSpace(args[0])
+	if value, isSet = m.overrides[name]; !isSet {
+		value, isSet = m.variables[name]
+	}
+	for i := 1; isCall && i < min(len(args), 10); i++ {
+		n := strconv.Itoa(i)
+		if len(value)+strings.Count(value, "$")*len(args[i]) > maxCode {
+			return "", false
+		}
+		value = strings.NewReplacer("$$", "$$", "$("+n+")", args[i], "${"+n+"}", args[i], "$"+n, args[i]).Replace(value)
+	}
+	return value, isSet
 }
 
 // cutReference splits the text after a "$" into what the reference holds, and the rest.
@@ -236,7 +262,10 @@ func isIdentifier(name string) bool {
 
 // follow adds the recipes of a target's prerequisites, and then its own, each once.
 func (m *makefile) follow(target string, code *sequence) {
-	r := m.rules[target]
+	r, stem := m.rules[target], ""
+	if r == nil {
+		r, stem = m.patternRule(target)
+	}
 	if r == nil || m.visited[target] || len(m.visited) >= maxTargets {
 		return
 	}
@@ -248,16 +277,43 @@ func (m *makefile) follow(target string, code *sequence) {
 		m.skippedFile = m.skippedFile || len(r.recipe) > 0
 		return
 	}
-	m.variables["@"] = target
+	m.variables["@"], m.variables["*"] = target, cmp.Or(stem, "$"+unknown)
 	lines := r.recipe
 	if m.rules[".ONESHELL"] != nil {
 		lines = []string{strings.Join(lines, "\n")}
 	}
 	for _, line := range lines {
 		if code.Len() < maxCode {
-			code.addRecipeLine(m.expand(line))
+			m.addRecipeLine(m.expand(line), code)
 		}
 	}
+}
+
+// addRecipeLine adds an expanded line of a recipe. Each line that a variable has brought gets a shell of its own.
+func (m *makefile) addRecipeLine(text string, code *sequence) {
+	if m.rules[".ONESHELL"] != nil {
+		code.addRecipeLine(text)
+		return
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		code.addRecipeLine(line)
+	}
+}
+
+// patternRule returns the first rule with a % that matches target, if there is one, and what the % stands for.
+// A rule with prerequisites of that pattern makes a file from a file, and is left out.
+func (m *makefile) patternRule(target string) (r *rule, stem string) {
+	hasStem := func(name string) bool { return strings.Contains(name, "%") }
+	for _, pattern := range m.patterns {
+		prefix, suffix, _ := strings.Cut(pattern, "%")
+		rest, hasPrefix := strings.CutPrefix(target, prefix)
+		stem, hasSuffix := strings.CutSuffix(rest, suffix)
+		r := m.rules[pattern]
+		if hasPrefix && hasSuffix && stem != "" && !slices.ContainsFunc(r.prerequisites, hasStem) {
+			return r, stem
+		}
+	}
+	return nil, ""
 }
 
 // isFile reports whether a target is a file that exists. Its recipe then only makes that file again, if it runs at all.

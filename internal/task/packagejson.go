@@ -2,6 +2,7 @@ package task
 
 import (
 	"encoding/json"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -58,7 +59,7 @@ func packageTasks(c *shell.Command, read Reader) (tasks []Task) {
 		packages = workspaces(read, packages[0], call.selectors)
 	}
 	for _, m := range packages {
-		for _, name := range call.scripts {
+		for _, name := range m.matching(call.scripts) {
 			tasks = append(tasks, m.script(name, call.args, !f.Has("--ignore-scripts"))...)
 		}
 	}
@@ -111,6 +112,25 @@ func parsePackageCall(program string, f shell.Flags) (call packageCall) {
 		call.scripts, call.args = []string{operands[0].Text}, operands[1:]
 	}
 	return call
+}
+
+// matching replaces each pattern among the names, such as npm-run-all's clean:*, by the scripts that it selects.
+func (m manifest) matching(names []string) (found []string) {
+	asPath := func(name string) string { return strings.ReplaceAll(name, ":", "/") } // A star stops at a colon.
+	for _, pattern := range names {
+		if !strings.Contains(pattern, "*") {
+			found = append(found, pattern)
+			continue
+		}
+		start, takesAll := strings.CutSuffix(pattern, "**")
+		for _, name := range slices.Sorted(maps.Keys(m.Scripts)) {
+			matches, _ := path.Match(asPath(pattern), asPath(name))
+			if matches || takesAll && strings.HasPrefix(name, start) {
+				found = append(found, name)
+			}
+		}
+	}
+	return found
 }
 
 // script returns the task of the named script, with those that run before and after it if withHooks is set.
