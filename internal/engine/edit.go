@@ -30,7 +30,7 @@ func (a Edited) decide(e *Engine, d *Decision) error {
 	problem := "the file cannot be read"
 	if content, err := fsys.ReadUpTo(path, math.MaxInt64); err == nil {
 		problem = a.problem(content)
-		if problem != "" && a.isReordered(content) {
+		if problem != "" && a.isReformatted(content) {
 			return nil
 		}
 	}
@@ -60,35 +60,56 @@ func (a Edited) problem(content string) string {
 	return ""
 }
 
-// isReordered reports whether content has what the edit adds and lacks what it removes, in whatever order.
-// A formatter sorts imports, keys and class names. An edit that itself only reorders cannot be checked this way.
-func (a Edited) isReordered(content string) bool {
+// isReformatted reports whether content has the edit in another form. A formatter sorts imports, keys and class names,
+// adds and drops brackets, and respells numbers. An edit that itself only reorders cannot be checked this way.
+func (a Edited) isReformatted(content string) bool {
 	old, original := withoutCR(a.Old), withoutCR(a.Original)
-	change := countTokens(a.New)
-	for token, n := range countTokens(old) {
-		change[token] -= n
-	}
-	maps.DeleteFunc(change, func(_ string, n int) bool { return n == 0 })
+	change := difference(tokens(old), tokens(a.New))
 	if len(change) == 0 {
 		return false
 	}
 	times := strings.Count(original, old)
 	if times == 0 || old == "" {
-		return a.hasNewLines(content)
+		return a.hasNewLines(content) || a.hasNewWords(content)
 	}
 	if !a.All {
 		times = 1
 	}
-	before, now := countTokens(original), countTokens(content)
+	if wordChange := difference(wordsOf(old), wordsOf(a.New)); len(wordChange) > 0 {
+		return showsWordChange(original, content, wordChange, times)
+	}
+	found := difference(tokens(original), tokens(content))
 	for token, n := range change {
-		if now[token] != before[token]+times*n {
+		if found[token] != times*n {
 			return false
 		}
 	}
 	return true
 }
 
-// hasNewLines is [Edited.isReordered] without the original content. Each line that the edit writes has to be there,
+// showsWordChange reports whether the words of content differ from the original's as change, made so many times, says.
+// A formatter may drop a word that the edit repeats, as in a second import, so one that is added need only be there.
+func showsWordChange(original, content string, change map[string]int, times int) bool {
+	before, now := count(wordsOf(original)), count(wordsOf(content))
+	hasChanged := false
+	for word, n := range change {
+		if n > 0 && now[word] == 0 || n < 0 && now[word] > before[word]+times*n {
+			return false
+		}
+		hasChanged = hasChanged || n < 0 || now[word] > before[word]
+	}
+	return hasChanged
+}
+
+// hasNewWords reports whether content has the words of the new text in their order, which the old text had not.
+func (a Edited) hasNewWords(content string) bool {
+	joined := func(text string) string { return " " + strings.Join(slices.Collect(wordsOf(text)), " ") + " " }
+	written, old, now := joined(a.New), joined(a.Old), joined(content)
+	leftOld := a.All && !strings.Contains(written, old) && strings.Contains(now, old)
+	return !strings.Contains(old, written) && strings.Contains(now, written) && !leftOld
+}
+
+// hasNewLines is [Edited.isReformatted] without the original content. Each line that the edit writes has to be there,
 // with its words in any order, and no line that it removes.
 func (a Edited) hasNewLines(content string) bool {
 	now, written := lineSet(content), lineSet(a.New)
@@ -116,12 +137,34 @@ func lineSet(text string) map[string]bool {
 	return set
 }
 
-func countTokens(text string) map[string]int {
+func count(items iter.Seq[string]) map[string]int {
 	counts := map[string]int{}
-	for token := range tokens(text) {
-		counts[token]++
+	for item := range items {
+		counts[item]++
 	}
 	return counts
+}
+
+// difference returns how much more often each item is in after than in before, unless that is 0.
+func difference(before, after iter.Seq[string]) map[string]int {
+	change := count(after)
+	for item := range before {
+		change[item]--
+	}
+	maps.DeleteFunc(change, func(_ string, n int) bool { return n == 0 })
+	return change
+}
+
+// wordsOf yields the tokens that start with a letter, in lower case. A formatter changes little else than their order.
+func wordsOf(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for token := range tokens(text) {
+			word := strings.Trim(token, "_") // In Markdown, underscores take the place of stars.
+			if first, _ := utf8.DecodeRuneInString(word); unicode.IsLetter(first) && !yield(strings.ToLower(word)) {
+				return
+			}
+		}
+	}
 }
 
 // tokens yields the words of text, and each other character that is no matter of formatting.

@@ -2,7 +2,7 @@ package engine
 
 import "testing"
 
-func TestReorderedEdits(t *testing.T) {
+func TestReformattedEdits(t *testing.T) {
 	const (
 		rest     = "use {x, z}\nn = 1 < m\nk = 2\n"
 		original = "import a\nimport c\n" + rest
@@ -17,6 +17,10 @@ func TestReorderedEdits(t *testing.T) {
 			"import c\nuse {x, z}", "import c\nimport b\nuse {x, z}", "import b\n" + original, true,
 		},
 		{"sorted words", "use {x, z}", "use {x, z, y}", "import a\nimport c\nuse { x, y, z }", true},
+		{"added brackets", "k = 2", "k = f(v => v)", "import a\nimport c\nuse {x, z}\nn = 1 < m\nk = f((v) => v)", true},
+		{"respelled", "k = 2", "k = *Red* .50", "import a\nimport c\nuse {x, z}\nn = 1 < m\nk = _red_ 0.5", true},
+		{"known word undone", "k = 2", "k = m", original, false},
+		{"case undone", "k = 2", "K = 2", original, false},
 		{"addition undone", "import c", "import c\nimport b", original, false},
 		{"change undone, with its words elsewhere", "n = 1 < m", "n = 2 < m", original, false},
 		{"operator undone", "n = 1 < m", "n = 1 <= m", original, false},
@@ -26,7 +30,7 @@ func TestReorderedEdits(t *testing.T) {
 	} {
 		for _, known := range []string{original, ""} {
 			edit := Edited{Old: tt.old, New: tt.new, Original: known}
-			if got := edit.isReordered(tt.content); got != tt.want {
+			if got := edit.isReformatted(tt.content); got != tt.want {
 				t.Errorf("%s, with %d bytes of the original: got %v", tt.name, len(known), got)
 			}
 		}

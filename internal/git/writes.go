@@ -65,7 +65,7 @@ func (c *Command) Writes() Writes {
 // A push does because it updates the remote-tracking branches.
 const alwaysWrite words.List = "add am checkout checkout-index cherry-pick clean commit fetch filter-branch gc " +
 	"merge mv pack-refs prune pull push read-tree rebase repack reset restore revert rm stage switch " +
-	"update-index update-ref"
+	"subtree update-index update-ref"
 
 func (c *Command) writeScope() WriteScope {
 	verb := c.Operand(0)
