@@ -49,11 +49,11 @@ func isJournal(path string) bool {
 	return database != "" && database != path && isDatabase(database)
 }
 
-// hasJournal reports whether the file at path is a database that may have a journal. Every removed file is asked about,
-// so one is read only if it has the journal of a SQLite database beside it.
-func hasJournal(path string) bool {
-	mayHave := databaseOf(path) == path || exists(path+"-wal") || exists(path+"-journal")
-	return mayHave && isDatabase(path)
+// mayHaveJournal is [isDatabase] for a file of a known size. Every removed file is asked about, and most need not
+// be read: a SQLite database is a whole number of pages.
+func mayHaveJournal(path string, size int64) bool {
+	const smallestPage = 512
+	return databaseOf(path) == path || size > 0 && size%smallestPage == 0 && isDatabase(path)
 }
 
 // wasDatabase is [isDatabase] for what an entry kept.

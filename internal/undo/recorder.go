@@ -175,16 +175,16 @@ func (r *Recorder) keep(p sandbox.Place, k kind) error {
 	if err := r.keepOne(p.Path, st, k); err != nil || again || !st.isRegular() {
 		return err
 	}
-	r.keepRestOfDatabase(p.Path)
+	r.keepRestOfDatabase(p.Path, st.size)
 	return nil
 }
 
 // keepRestOfDatabase keeps the other files of the database that path is part of, if it is part of one.
-func (r *Recorder) keepRestOfDatabase(path string) {
+func (r *Recorder) keepRestOfDatabase(path string, size int64) {
 	database := path
 	if isJournal(path) {
 		database = databaseOf(path)
-	} else if !hasJournal(path) {
+	} else if !mayHaveJournal(path, size) {
 		return
 	}
 	for _, other := range databaseFiles(database) {
@@ -349,7 +349,7 @@ func (r *Recorder) move(from sandbox.Place, to string, st fileStat) error {
 		return r.keepOne(from.Path, st, removed) // Its ID does not tell this name from its others.
 	}
 	if !hasMoved && st.isRegular() {
-		r.keepRestOfDatabase(from.Path)
+		r.keepRestOfDatabase(from.Path, st.size)
 	}
 	r.scope.beforeChange(e.path)
 	r.origins[st.id] = e.path
