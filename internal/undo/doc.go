@@ -16,7 +16,7 @@
 //	chunks/       a hard link to each chunk, named by its hash, so that blobs share what they have in common
 //	to-compact/   the IDs of the records whose large blobs are still plain (compact.go)
 //	by-session/   when each session's calls ran, which tells its files from the user's (session.go)
-//	usage         the store's size as last counted, and when (tidy.go)
+//	usage         the store's size as last counted, and when (space.go)
 //
 // Only one process adds to a record. It completes a blob before it appends the entry, and appends the entry before
 // the command goes on. A line that was cut short does not parse, and an entry whose blob is missing does not count.
