@@ -121,6 +121,42 @@ func TestGitLFS(t *testing.T) {
 	})
 }
 
+// git-lfs uploads before git packs anything, and the commits hold only pointers.
+func TestGitLFSContentsAreScanned(t *testing.T) {
+	testenv.Slow(t)
+	testenv.NeedPrograms(t, "git-lfs")
+	w := usual(t)
+	token := "ghp" + "_Zx81kd9Qp02mmAa7slK29Dk1l0sPq83jdTt4"
+	w.Write("clean.csv", "a,b\n")
+	w.Sh(`git init -qb main; git init -q --bare -b main ~/remote.git; git remote add origin "file://$HOME/remote.git"
+		git lfs install; git lfs track '*.csv'; git add .gitattributes clean.csv; git commit -qm one`)
+	w.expect(w.call("git push -u origin main"), 0, "main -> main")
+
+	// Only an older commit of the branch has the key.
+	w.Write("a b.csv", strings.Repeat("1,2\n", 200_000)+"ci,"+token+"\n")
+	w.Sh(`git switch -qc side; git add 'a b.csv'; git commit -qm two; git rm -q 'a b.csv'; git commit -qm three
+		git switch -q main; echo c,d >> clean.csv; git commit -qam four`)
+	id := w.Sh("git show 'side~:a b.csv' | sed -n 's/oid sha256://p' | tr -d '\\n'")
+	remoteHasKey := func() bool { return w.Run("sh", "-c", "grep -rq "+token+" ~/remote.git").Status == 0 }
+	for _, command := range []string{
+		"git push origin side", "git push --all", "git lfs push origin side", "git lfs push --all origin",
+		"git lfs push --object-id origin " + id,
+	} {
+		r := w.call(command)
+		if r.Status == 0 || !strings.Contains(r.Out, ":200001: GitHub token") || remoteHasKey() {
+			t.Fatalf("%s: %v", command, r)
+		}
+	}
+	w.expect(w.call("git push origin main main:other"), 0, "main -> main")
+	w.expect(w.Confined("git push origin :other"), 0, "deleted")
+
+	w.Sh("git push -q origin side")
+	if !remoteHasKey() {
+		t.Error("without guard the key is not uploaded either")
+	}
+	w.expect(w.call("git push origin side:copy"), 0, "side -> copy") // The remote has it already.
+}
+
 // The ssh that git-lfs starts gets the key, as any other does.
 func TestGitLFSOverSSH(t *testing.T) {
 	testenv.Slow(t)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"guard/internal/shell"
+	"guard/internal/words"
 )
 
 func project(t *testing.T) string {
@@ -91,4 +92,25 @@ func TestFileInBase64IsPosted(t *testing.T) {
 	if p := PostOf(args, t.TempDir()); !strings.Contains(p.Text, "the file") {
 		t.Errorf("got %q", p.Text)
 	}
+}
+
+// No input of git-lfs may become an option of the git that lists its commits.
+func FuzzUpload(f *testing.F) {
+	f.Add("pre-push origin url", "refs/heads/a 12 refs/heads/a 00\n")
+	f.Add("push --stdin origin", "--output=x")
+	f.Add("push -o origin 12", "")
+	f.Fuzz(func(t *testing.T, args, input string) {
+		u := UploadOf(strings.Fields(args))
+		if u == nil {
+			return
+		}
+		for _, arg := range u.Revisions(input) {
+			if arg == "--end-of-options" {
+				break
+			}
+			if !words.List("--ignore-missing --all --not HEAD").Has(arg) && !strings.HasPrefix(arg, "--remotes=") {
+				t.Errorf("git is given %q", arg)
+			}
+		}
+	})
 }

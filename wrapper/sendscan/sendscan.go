@@ -1,4 +1,4 @@
-// Package sendscan scans what gh or glab would post, and what a package manager would publish, before they start.
+// Package sendscan scans what gh or glab would post, git-lfs upload, or a package manager publish, before they start.
 // Package outgoing says what that is. A push is scanned by package pushscan, under the same rule and allow list.
 package sendscan
 
@@ -109,15 +109,25 @@ func (b *batch) addBytes(name string, content []byte) {
 	b.add(name, bytes.NewReader(content), int64(len(content)))
 }
 
+// isHidden reports whether the command cannot read a file.
+// It cannot send such a file, and a finding would tell it something of the content.
+func (s Scanner) isHidden(path string) bool {
+	m := s.Call.Policy.JudgeTarget(path)
+	return m.Kind.Unreadable() && !s.Grant.Opens(m) && s.Sandboxes.Hides(path)
+}
+
+// isProcessFile reports whether path leads into /proc, where the supervisor would see its own files.
+func isProcessFile(path string) bool {
+	real, _ := fsys.Resolve(path)
+	return fsys.Within(real, "/proc")
+}
+
 // addFile adds a file, unless it is hidden from the command.
-// The command cannot send such a file, and a finding would tell it something of the content.
 func (b *batch) addFile(name, path string) {
-	m := b.Call.Policy.JudgeTarget(path)
-	isHidden := m.Kind.Unreadable() && !b.Grant.Opens(m) && b.Sandboxes.Hides(path)
-	if isHidden || path == os.DevNull {
+	if b.isHidden(path) || path == os.DevNull {
 		return
 	}
-	if real, _ := fsys.Resolve(path); fsys.Within(real, "/proc") {
+	if isProcessFile(path) {
 		b.err = fmt.Errorf("%s is not the same file for each process", name)
 		return
 	}

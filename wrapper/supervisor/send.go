@@ -5,6 +5,7 @@ import (
 
 	"guard/internal/grant"
 	"guard/internal/outgoing"
+	"guard/internal/programs"
 	"guard/internal/shell"
 	"guard/internal/shim"
 	"guard/internal/words"
@@ -17,12 +18,16 @@ import (
 // scriptShell is the variable that names the shell in which Node's package managers run a package's scripts.
 const scriptShell = "npm_config_script_shell"
 
-// checkSends scans what c, the request's command, would post or publish from the sandbox sb.
+// checkSends scans what c, the request's command, would post, upload or publish from the sandbox sb.
 func (j *job) checkSends(c *shell.Command, sb *sandboxes.Sandbox) (err error) {
 	r := j.request
 	scanner := sendscan.Scanner{Call: j.call, Sandboxes: j.sandboxes, Known: j.watcher.Redactor, Grant: sb.Grant}
-	if t := j.planner.Tool(filepath.Base(r.Argv[0])); t != nil && t.Posts {
+	switch t := j.planner.Tool(filepath.Base(r.Argv[0])); {
+	case t != nil && t.Posts:
 		j.hasOwnFiles, err = scanner.Post(r)
+		return err
+	case t != nil && t.Protocol == programs.GitLFS:
+		j.hasOwnFiles, err = scanner.Upload(r)
 		return err
 	}
 	publish := outgoing.PublishOf(c)
