@@ -209,7 +209,7 @@ func (c *cursor) skipToPairedValue() bool {
 		case "", "name", "Name", "key", "Key": // the start of the next pair
 			return false
 		case "type", "Type", "description", "sensitive", "null":
-			if !(isFieldValue && c.skipField()) && !c.skipRestOfLine() {
+			if skipped := isFieldValue && c.skipField(); !skipped && !c.skipRestOfLine() {
 				return false
 			}
 		default:

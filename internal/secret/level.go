@@ -235,7 +235,8 @@ func (a *assignment) isLiteral(text string) bool {
 		return false
 	}
 	if a.quoted || a.link == element {
-		return a.link != argument || !strings.Contains(value, "=") && !(a.isInList(text) && isCodeName(value))
+		isCode := a.link == argument && (strings.Contains(value, "=") || a.isInList(text) && isCodeName(value))
+		return !isCode
 	}
 	endsLine := a.end == len(text) || text[a.end] == '\n' || text[a.end] == '\r'
 	if !a.isSet(text) {

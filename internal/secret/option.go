@@ -21,7 +21,7 @@ var passwordOptions = [...]struct {
 	{programs: "curl", options: "-u --user", afterUser: ":"},
 	{programs: "lftp", options: "-u", afterUser: ","},
 	{programs: "smbclient rpcclient", options: "-U --user", afterUser: "%"},
-	{programs: "sqlcmd bcp zip unzip ipmitool mosquitto_pub mosquitto_sub", options: "-P"},
+	{programs: "sqlcmd bcp zip unzip ipmitool mosquitto_pub mosquitto_sub", options: "-P"}, //nolint:misspell // a name
 	{programs: "ldapsearch ldapadd ldapmodify", options: "-w"},
 }
 
