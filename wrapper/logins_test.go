@@ -131,6 +131,17 @@ func TestDeployAsks(t *testing.T) {
 	}
 }
 
+// Logged out, netlify env:get says that a variable is not set, and succeeds.
+func TestMissingLoginIsToldAfterSuccess(t *testing.T) {
+	w := usual(t)
+	w.Plant("~/.config/netlify/config.json", `{"auth": {"token": "%s"}}`)
+	w.Write("~/bin/netlify", "#!/bin/sh\necho No value set\n")
+	w.Env = append(w.Env, "PATH="+w.Path("~/bin")+":"+testenv.Path)
+	w.Write("get.sh", "netlify env:get MAIL\n")
+	w.expect(w.call("sh get.sh"), 0, "^No value set\nguard: netlify ran without its credential")
+	w.expect(w.call("netlify status"), 0, "^No value set\n$")
+}
+
 func TestSensitiveOutputsStayHidden(t *testing.T) {
 	w := usual(t)
 	w.Plant("~/bin/tofu", `#!/bin/sh

@@ -54,10 +54,11 @@ var cloudTools = [...]Tool{
 		Unsafe: Calls{Flags: "--sqladmin-api-endpoint --config-file --universe-domain"},
 	},
 	{
-		Name:   "az",
-		Uses:   "az kubectl",
-		Vars:   "AZURE_ ARM_",
-		Unsafe: Calls{Flags: "--source --index", Verbs: "interactive", Phrases: [][]string{{"config", "set"}}},
+		Name: "az",
+		Uses: "az kubectl",
+		Vars: "AZURE_ ARM_",
+		// az rest sends a token to any address, and can call each operation that returns a key.
+		Unsafe: Calls{Flags: "--source --index", Verbs: "interactive rest", Phrases: [][]string{{"config", "set"}}},
 	},
 
 	{

@@ -73,7 +73,8 @@ var serviceTools = [...]Tool{
 			Verbs:    "status link unlink api open watch login logout switch",
 			Patterns: "sites:* env:* logs:* blobs:* functions:list",
 		},
-		Unsafe:   Calls{Flags: "--debug --http-proxy --http-proxy-certificate-filename"},
+		// The pattern is for those operations of netlify api that return a site's variables.
+		Unsafe:   Calls{Flags: "--debug --http-proxy --http-proxy-certificate-filename", Patterns: "get*EnvVar*"},
 		RunsCode: Calls{Verbs: "deploy build dev dev:exec serve init functions:serve functions:build"},
 		FromNPM:  true,
 	},

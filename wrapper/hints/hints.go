@@ -31,6 +31,7 @@ type Advisor struct {
 	sandboxes   Sandboxes
 	wasOpened   func(policy.Match) bool
 	failureNote atomic.Pointer[string]
+	note        atomic.Pointer[string]
 }
 
 // New returns the Advisor for a call. wasOpened reports whether the supervisor has seen an open of a protected path.
@@ -42,8 +43,14 @@ func New(c *call.Info, sandboxes Sandboxes, wasOpened func(policy.Match) bool) *
 // OnFailure sets the hint for the case that the command fails, whatever it prints.
 func (a *Advisor) OnFailure(hint string) { a.failureNote.Store(&hint) }
 
+// Always sets the hint for the case that the command succeeds too, since its result may be wrong all the same.
+func (a *Advisor) Always(hint string) { a.note.Store(&hint) }
+
 // Hint returns what to say after a command whose output ended in tail, or "".
 func (a *Advisor) Hint(tail string, status int) string {
+	if note := a.note.Load(); note != nil {
+		return *note
+	}
 	return cmp.Or(a.fromOutput(tail, status), a.withheldVariables())
 }
 

@@ -53,7 +53,12 @@ func (j *job) startTool(t *programs.Tool, base *sandboxes.Sandbox, masked bool) 
 		}
 	}
 	if err != nil {
-		j.hints.OnFailure(j.withoutCredential(t, err).Error())
+		// ssh and git fail without a login that they need, whereas a service's tool may report that there is nothing.
+		if hint := j.withoutCredential(t, err).Error(); t.Protocol == programs.Generic {
+			j.hints.Always(hint)
+		} else {
+			j.hints.OnFailure(hint)
+		}
 		return nil, nil
 	}
 
