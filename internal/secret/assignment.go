@@ -66,7 +66,7 @@ func assignmentAt(text string, i int) (a assignment, nameEnd int) {
 		return assignment{}, nameEnd
 	}
 	start := i - len(nameClass.runBack(text[max(0, i-longestName):i]))
-	if nameEnd-start > longestName {
+	if nameEnd-start > longestName || strings.HasSuffix(text[:nameEnd], "--- PASS") { // The second is go test's result.
 		return assignment{}, nameEnd
 	}
 	if start > 0 && start < i && text[start-1] == '\\' {

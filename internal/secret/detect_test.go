@@ -238,6 +238,7 @@ func TestLookAlikesAreLeftAlone(t *testing.T) {
 		`"unique_key": "` + hex + `"`, `"signingKey": "xpub6` + mixed + `"`, "fastcgi_pass php:9000;\n",
 		`<a href="https://corp.net/x.html#change-user-password">XEP-0133</a>`,
 		`e("` + strings.Repeat("a", 130) + `",null,"Password:"),username?_react2.default.createElement("code")`,
+		"--- PASS: TestSum/" + hex + " (0.00s)\n",
 		`<a name="password" href="x">b</a><b value="shop2024db">`,
 	} {
 		if got := found(text, Likely); got != nil {

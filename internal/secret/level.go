@@ -51,6 +51,8 @@ func (a *assignment) judge(text string, least Level) (Span, Level) {
 		return s, Chosen
 	case (role == passwordRole || role == secretRole && hasEveryClass(value)) && a.isChosen(text):
 		return s, Chosen
+	case least >= Likely:
+		return s, harmless
 	}
 	return s, a.lowLevel(value)
 }

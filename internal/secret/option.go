@@ -110,7 +110,7 @@ func commandHas(before string, programs words.List) bool {
 			return false
 		case nameClass.has(b):
 			word := nameClass.runBack(before[:end])
-			if programs.Has(word) && (end == len(before) || before[end] == ' ') {
+			if (end == len(before) || before[end] == ' ') && programs.Has(word) {
 				return true
 			}
 			end -= len(word) - 1
