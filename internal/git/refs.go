@@ -6,9 +6,12 @@ import (
 	"strings"
 )
 
-// ReadPackedRefs returns the object that each ref in a packed-refs file names.
-func ReadPackedRefs(file io.Reader) (map[string]string, error) {
-	refs := map[string]string{}
+// Refs has the object that each ref names, by the ref's full name.
+type Refs map[string]string
+
+// ReadPackedRefs reads a packed-refs file.
+func ReadPackedRefs(file io.Reader) (Refs, error) {
+	refs := Refs{}
 	lines := bufio.NewScanner(file)
 	for lines.Scan() {
 		// The other lines are the header, and the commits that annotated tags point to.

@@ -45,11 +45,16 @@ func (r *Recorder) copy(e *entry, path string) error {
 	} else if st, err := lstat(partial); err == nil {
 		e.size = st.size
 	}
+	return r.finishBlob(e, err)
+}
+
+// finishBlob makes the partial blob an entry's, or removes it if writing it ended with an error.
+func (r *Recorder) finishBlob(e *entry, err error) error {
 	if err == nil {
 		err = unix.Renameat(r.dirFD, partialName, r.dirFD, e.blob())
 	}
 	if err != nil {
-		_ = os.Remove(partial)
+		_ = unix.Unlinkat(r.dirFD, partialName, 0)
 	}
 	return err
 }

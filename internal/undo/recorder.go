@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"guard/internal/fsys"
+	"guard/internal/git"
 	"guard/internal/policy"
 	"guard/internal/sandbox"
 )
@@ -52,9 +53,10 @@ type Recorder struct {
 	line             []byte
 	queued           bool // the record is in the queue for compaction
 
-	copied     map[fileID]version // the files whose first content is safe in a copy
-	origins    map[fileID]string  // where each file and directory that has moved was when the call began
-	movedDir   bool               // some of those are directories
+	copied     map[fileID]version  // the files whose first content is safe in a copy
+	origins    map[fileID]string   // where each file and directory that has moved was when the call began
+	movedDir   bool                // some of those are directories
+	packedRefs map[string]git.Refs // each repository's, by the top of its work tree, once they are needed
 	space      space
 	held       int64 // the disk space that the record takes
 	doubtful   int64 // how much of that is files for which [scope.isDoubtful] holds
@@ -81,7 +83,14 @@ const maxMissed = 1000
 // Record returns a recorder for a call.
 func (s *Store) Record(o Options) *Recorder {
 	call := Call{Project: o.Project, Dir: o.Dir, Session: o.Session, started: o.Started.UnixNano(), store: s}
-	return &Recorder{store: s, options: o, call: call, copied: map[fileID]version{}, origins: map[fileID]string{}}
+	return &Recorder{
+		store:      s,
+		options:    o,
+		call:       call,
+		copied:     map[fileID]version{},
+		origins:    map[fileID]string{},
+		packedRefs: map[string]git.Refs{},
+	}
 }
 
 // lock takes r.mu, and readies what every decision needs.
@@ -121,6 +130,7 @@ func (r *Recorder) Renaming(from, to sandbox.Place, mode sandbox.RenameMode) {
 	target, err := statAt(to.Dir, to.Name)
 	switch {
 	case err != nil: // The new name is free.
+		r.keepPackedBranch(to.Path, source)
 	case mode == sandbox.NoReplace, target.id == source.id:
 		return
 	case mode == sandbox.Exchange:

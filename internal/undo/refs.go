@@ -1,7 +1,7 @@
 package undo
 
 import (
-	"os"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,20 +24,50 @@ func isBranch(path string) bool {
 	return strings.Contains(path, "/refs/heads/") || strings.Contains(path, "/refs/remotes/")
 }
 
+// readPackedRefs returns the packed refs of the repository at top, or none if they cannot be read.
+func readPackedRefs(top string) git.Refs {
+	path := top + gitDir + packedRefs
+	st, _ := lstat(path)
+	file, err := openRegular(path, st.id)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	refs, _ := git.ReadPackedRefs(file)
+	return refs
+}
+
+// keepPackedBranch records the value of a branch that is only in packed-refs, as git gives it a file at path.
+// Moving such a branch replaces no file, so the entry is that of the file which the branch would have had.
+// lock describes the new file.
+func (r *Recorder) keepPackedBranch(path string, lock fileStat) {
+	top, name, inRepository := strings.Cut(path, gitDir)
+	if !inRepository || !strings.HasPrefix(name, "refs/heads/") || r.closed || !r.covers(path) {
+		return
+	}
+	if _, known := r.packedRefs[top]; !known {
+		r.packedRefs[top] = readPackedRefs(top)
+	}
+	object := r.packedRefs[top][name]
+	if !isObjectName(object) || !lock.isRegular() || cmp.Or(r.checkRoom(1), r.begin()) != nil {
+		return
+	}
+	e := entry{kind: replaced, flags: routine, fileStat: lock, path: path}
+	var err error
+	e.size, err = copyToNew(r.call.file(partialName), strings.NewReader(object+"\n"))
+	if r.finishBlob(&e, err) == nil && r.append(&e) == nil {
+		r.held += onDisk(e.size)
+	}
+}
+
 // onlyPackedRefs reports whether each ref that a call has taken from its file is in packed-refs now, unchanged.
 // Branches that the call has merely advanced do not count. top is the repository's work tree.
 func (c *Call) onlyPackedRefs(top string) bool {
-	file, err := os.Open(top + gitDir + packedRefs)
-	if err != nil {
+	packed := readPackedRefs(top)
+	if len(packed) == 0 {
 		return false
 	}
-	defer file.Close()
-	packed, err := git.ReadPackedRefs(file)
-	if err != nil {
-		return false
-	}
-
-	var packedBefore map[string]string
+	var packedBefore git.Refs
 	wasLoose := map[string]bool{}
 	for e := range c.entries {
 		name, inRepository := strings.CutPrefix(e.path, top+gitDir)

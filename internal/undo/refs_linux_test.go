@@ -47,3 +47,20 @@ func TestUndoLeavesRefsThatWerePackedLater(t *testing.T) {
 	w.want(w.ok("guard undo"), "git has moved them since")
 	w.want(w.Sh("git log --format=%s"), "^second\nfirst\n$")
 }
+
+func TestPackedBranchGoesBack(t *testing.T) {
+	on(t, observing, func(t *testing.T, w *world) {
+		w.repository()
+		w.Sh("git commit -qm second --allow-empty && git gc -q")
+		w.ok("git reset -q --hard HEAD~")
+		w.ok("guard undo")
+		w.want(w.Sh("git log --format=%s; git status -suno"), "^second\nfirst\n M src/a.txt\n$")
+	})
+}
+
+func TestStartingTheHistoryAgainIsALoss(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, observing[0])
+	w.repository()
+	w.want(w.ok("rm -rf .git && git init -q"), `removed or emptied \d+ files in .git`)
+}

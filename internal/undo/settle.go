@@ -211,6 +211,9 @@ func (v *review) hasRepository(top string) bool {
 	if !known {
 		// A linked worktree that has been removed leaves its history in the main one.
 		has = fsys.IsDir(top+"/.git/objects/pack") || v.scope.index(top).HasObjects()
+		if st, err := lstat(top + "/.git/objects"); err == nil && st.created > v.call.started {
+			has = false // The call has made another repository in its place.
+		}
 		v.repositories[top] = has
 	}
 	return has
