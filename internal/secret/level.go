@@ -132,7 +132,7 @@ func (a *assignment) role(text string) role {
 		// These make a key that of a map or a table. Words leaves "s" of S3.
 		entries words.List = "part blob object row item entry record hash range map index node message " +
 			"group resource file image asset doc document dedup lock job task issue build instrumentation " +
-			"socket websocket lookup unique s for"
+			"socket websocket lookup unique sheet spreadsheet s for"
 		// These make a key or a token a secret.
 		owners words.List = "api access auth secret private app application license master encryption signing " +
 			"account server bot refresh admin service subscription consumer shared personal deploy"
@@ -452,11 +452,13 @@ func isIdentifier(value string) bool {
 	const publicStarts words.List = "sha1- sha256- sha384- sha512- sha256: pk_ pk. phc_ sb_publishable_ ssh- 0x " +
 		"./ ../ ~/ // arn: http:// https:// ENC[ ENC( --- " +
 		"MIIBIjANBgkqhkiG MIICIjANBgkqhkiG MIGfMA0GCSqGSIb3 MFkwEwYHKoZIzj0C " + // public keys in DER
+		"AAAAC3NzaC1lZDI1NTE5 AAAAE2VjZHNhLXNoYTIt AAAAB3NzaC1yc2E " + // those of SSH
 		"xpub6 ypub6 zpub6 tpubD" // and those of a wallet
 	if publicStarts.Any(value, strings.HasPrefix) || filePath(value) {
 		return true
 	}
-	if isUUID(value) || isPasswordHash(value) || isVersion(value) || isRecord(value) || isConstant(value) {
+	if isUUID(value) || isPasswordHash(value) || isVersion(value) || isRecord(value) || isConstant(value) ||
+		isDeclaration(value) {
 		return true
 	}
 	// A variable, or a password's hash such as $2b$12$..., but not any password that starts with the sign.

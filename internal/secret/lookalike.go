@@ -86,6 +86,15 @@ func hasOnlyEntityDigits(value string) bool {
 	return len(entities) > 1 && !digit.occursIn(entities[0])
 }
 
+// isDeclaration reports whether value says what kind of thing a password is: the type of a column, as in varchar(50),
+// or the rules for a form's field, as in required|string|min:8.
+func isDeclaration(value string) bool {
+	const types, rules words.List = "char varchar nvarchar varchar2 binary varbinary", "required nullable sometimes string"
+	name, size, isSized := strings.Cut(strings.ToLower(value), "(")
+	rule, _, hasMore := strings.Cut(value, "|")
+	return isSized && types.Has(name) && digit.all(strings.TrimSuffix(size, ")")) || hasMore && rules.Has(rule)
+}
+
 // isVersion reports whether value is a version or a range of them, such as ^1.7.0-rc1 or Debian's 1:4.13+dfsg1.
 func isVersion(value string) bool {
 	const longest = 28

@@ -66,7 +66,7 @@ func pemKey(text string, at int) (start, end int) {
 	}
 	const shortestLine = 40
 	for word := range base64Std.words(body) {
-		if len(word) >= shortestLine {
+		if len(word) >= shortestLine && !wordy(word) { // The name of a test may be as long.
 			lead := len(space.run(body))
 			return at + start + lead, at + start + len(strings.TrimRight(body, " \t\r\n"))
 		}
