@@ -145,7 +145,7 @@ func TestMySQLKeepsItsLogin(t *testing.T) {
 	port := w.serveTCP(mockMySQL(password))
 	w.Write("~/.my.cnf", fmt.Sprintf("[client]\nhost=127.0.0.1\nport=%d\nuser=me\npassword=%s\n", port, password))
 
-	w.expect(w.call(`mysql -vv -e 'do 1' && mysqladmin ping`), 0, "(?s)Query OK.*alive")
+	w.expect(w.call(`mysql -vv -e 'do 1' && mysqladmin ping`), 0, "(?s)Query OK.*alive\n$") // with no word of guard's
 	w.staysHidden(`mysql -e 'system ~/out/snoop'`, `mysql --print-defaults`,
 		`mysql -v -f -e "source $HOME/.my.cnf" -e 'source /dev/fd/3'`)
 }

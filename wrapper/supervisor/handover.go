@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"guard/internal/fsys"
+	"guard/internal/grant"
+	"guard/internal/policy"
 	"guard/internal/programs"
 	"guard/wrapper/environ"
 	"guard/wrapper/process"
@@ -24,6 +26,17 @@ func (j *job) handOver(t *programs.Tool, env []string) ([]string, error) {
 	}
 	r.Argv = append(r.Argv[:1], h.Args...)
 	return environ.With(env, h.Env...), nil
+}
+
+// handedOver returns the stores that a database client does without, since it has been given their password.
+func handedOver(t *programs.Tool, stores []policy.Match, granted grant.Grant) map[string]bool {
+	paths := map[string]bool{}
+	for _, m := range stores {
+		if m.Tool == t.Owns() && !granted.Opens(m) {
+			paths[m.Path] = true
+		}
+	}
+	return paths
 }
 
 // needsShell reports whether a program is a shell script, as a version manager's shim is.

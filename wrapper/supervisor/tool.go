@@ -77,6 +77,9 @@ func (j *job) startTool(t *programs.Tool, base *sandboxes.Sandbox, masked bool) 
 	if t.Protocol == programs.SSH {
 		sb.KeepHidden = sshagent.Held(environ.Get(env, "SSH_AUTH_SOCK"), stores)
 	}
+	if toolcall.NeedsHandover(t) {
+		sb.KeepHidden = handedOver(t, stores, sb.Grant)
+	}
 	if err := j.checkOutputs(t, sb); err != nil {
 		return nil, err
 	}
