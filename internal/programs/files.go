@@ -196,13 +196,17 @@ var fileUsers = [...]FileUser{
 
 // FindFileUser returns the row for a program, or nil.
 func FindFileUser(name string) *FileUser {
-	for i := range fileUsers {
-		if fileUsers[i].Names.Has(name) {
-			return &fileUsers[i]
+	return fileUserLookup.find(name, func() *FileUser {
+		for i := range fileUsers {
+			if fileUsers[i].Names.Has(name) {
+				return &fileUsers[i]
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
+
+var fileUserLookup lookup[FileUser]
 
 // IsFileTool reports whether a program only works on local files and text, as cp and echo do.
 // Such a program reaches no service, and runs no code that it is given.

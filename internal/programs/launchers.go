@@ -214,10 +214,14 @@ var launchers = [...]Launcher{
 
 // FindLauncher returns the row for a program, or nil.
 func FindLauncher(name string) *Launcher {
-	for i := range launchers {
-		if launchers[i].Names.Has(name) {
-			return &launchers[i]
+	return launcherLookup.find(name, func() *Launcher {
+		for i := range launchers {
+			if launchers[i].Names.Has(name) {
+				return &launchers[i]
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
+
+var launcherLookup lookup[Launcher]

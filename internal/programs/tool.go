@@ -206,13 +206,17 @@ func builtInTools(yield func(*Tool) bool) {
 }
 
 func builtInTool(name string) *Tool {
-	for t := range builtInTools {
-		if t.Name == name || t.Aliases.Has(name) {
-			return t
+	return toolLookup.find(name, func() *Tool {
+		for t := range builtInTools {
+			if t.Name == name || t.Aliases.Has(name) {
+				return t
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
+
+var toolLookup lookup[Tool]
 
 // ProxiedTools lists the tools that the supervisor runs: the configured ones, then the built-in ones.
 func ProxiedTools(configured []Tool) (proxied []*Tool) {

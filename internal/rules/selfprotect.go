@@ -171,11 +171,11 @@ func (x *check) runsAtStartup(path string) bool {
 
 // setsToTrue reports whether the text that is being written gives a key the value true.
 func (x *check) setsToTrue(key string) bool {
-	text := x.content
+	texts := []string{x.content}
 	for _, c := range x.script {
-		text += strings.Join(shell.Texts(c.Args), " ") + c.Stdin.Text
+		texts = append(texts, strings.Join(shell.Texts(c.Args), " "), c.Stdin.Text)
 	}
-	_, rest, found := strings.Cut(text, key)
+	_, rest, found := strings.Cut(strings.Join(texts, ""), key)
 	value := strings.TrimLeft(rest, `\"']:= `+"\t\r\n")
 	return key != "" && found && strings.HasPrefix(strings.ToLower(value), "true")
 }

@@ -168,8 +168,8 @@ func (a *analyzer) fields(list []*syntax.Word, sc scope) []Word {
 		if a.Truncated {
 			break
 		}
-		if lit := w.Lit(); lit != "" && !strings.ContainsAny(lit, `\~{*?[`) {
-			out = append(out, a.word(lit))
+		if text, isPlain := plainText(w); isPlain {
+			out = append(out, a.word(text))
 			continue
 		}
 		w = expandTildeBeforeColon(w)
@@ -182,6 +182,23 @@ func (a *analyzer) fields(list []*syntax.Word, sc scope) []Word {
 		}
 	}
 	return out
+}
+
+// plainText returns the value of a word that has nothing to expand, as most have.
+func plainText(w *syntax.Word) (text string, isPlain bool) {
+	if len(w.Parts) != 1 {
+		return "", false
+	}
+	switch part := w.Parts[0].(type) {
+	case *syntax.Lit:
+		return part.Value, part.Value != "" && !strings.ContainsAny(part.Value, `\~{*?[`)
+	case *syntax.SglQuoted:
+		return part.Value, !part.Dollar
+	case *syntax.DblQuoted:
+		text = (&syntax.Word{Parts: part.Parts}).Lit()
+		return text, text != "" && !strings.Contains(text, `\`)
+	}
+	return "", false
 }
 
 // expandTildeBeforeColon rewrites ~:REST as "$HOME":REST. bash expands that tilde, and the expand package does not.

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"guard/internal/words"
@@ -49,7 +50,7 @@ func (s Syntax) Parse(args []Word) Flags {
 				f.Operands = args[i:]
 				break
 			}
-			f.Operands = append(f.Operands, arg)
+			f.Operands = append(slices.Grow(f.Operands, len(args)-i), arg)
 			continue
 		}
 		needsValue := s.add(&f, arg)

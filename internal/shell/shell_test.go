@@ -168,6 +168,7 @@ func TestAgainstShells(t *testing.T) {
 	for _, words := range []string{
 		`a''b "c d" e\ f $'g\x41\n'`, `~ ~/x "~" x~`, `{a,b}{1..2} "{a,b}"`, `*.txt "*.txt" .h* */*.md [ab].t?t`,
 		`"$v" ${v%b} "${none:-d}" "${#v}"`, `"${arr[@]}"`,
+		`'*' "~" '' "" "{a,b} *" 'a\b' "a\b\$" $'a\tb'`,
 		`$(echo a) "$(printf '%s-%s' a b)"`, `$(dirname a/b/c) $((2+3))`,
 	} {
 		src := `v=ab; arr=(1 "2 3"); printf '%s\0' ` + words
