@@ -237,6 +237,23 @@ func TestWhichFiles(t *testing.T) {
 	}
 }
 
+// A build copies a committed .env into its output, and the next one has to replace or remove that.
+func TestCopyOfACommittedFile(t *testing.T) {
+	w := usual(t)
+	fixture := w.Plant("src/resources/.env", "API_TOKEN=%s\n")
+	staged := w.Plant("staged/.env", "API_TOKEN=%s\n")
+	w.Sh(`git init -q; git add src; git commit -qm x; git add staged; mkdir -p build/a build/b
+		cp src/resources/.env build/a/; cp src/resources/.env prod.env; cp staged/.env build/b/`)
+	for name, want := range map[string]bool{"build/a/.env": true, "prod.env": false, "build/b/.env": false} {
+		w.Write("~/out/name", w.Path(name))
+		out := w.unfiltered(`cat "$(<~/out/name)"`, confined...)
+		if got := strings.Contains(out, fixture) || strings.Contains(out, staged); got != want {
+			t.Errorf("%s: readable is %t, want %t", name, got, want)
+		}
+	}
+	w.expect(w.Confined(`perl -e 'unlink "build/a/.env" or die'`), 0, "")
+}
+
 func TestStrangeDotenvs(t *testing.T) {
 	w := usual(t)
 	w.Sh("mkdir a b c d; mkfifo a/.env; ln -s .env b/.env; truncate -s 1G c/.env; ln -s missing d/.env")

@@ -16,7 +16,7 @@ import (
 	"guard/internal/git"
 )
 
-// Committed reports whether the file at path is simply its committed version.
+// Committed reports whether the file at path is simply its committed version, or a copy of a committed file.
 func Committed(path string, run git.Runner) bool {
 	content, err := fsys.Read(path)
 	s := suspect{path: path, content: content, repo: repositories{}.around(filepath.Dir(path))}
@@ -103,20 +103,49 @@ func committed(suspects []suspect, run git.Runner) (paths []string) {
 	return paths
 }
 
-// inHead returns the absolute paths of the files that HEAD holds. files maps a path from the top to an object name.
+// inHead returns the absolute paths of the files that HEAD holds, or holds under the same name in another directory.
+// A build makes such copies, as Gradle does of a .env among the resources, and has to be able to remove them.
+// files maps a path from the top to an object name.
 func inHead(repo *repository, files map[string]string, run git.Runner) (paths []string) {
+	held := headBlobs(repo, slices.Collect(maps.Keys(files)), run)
+	var patterns []string
+	for rel, object := range files {
+		if blob := (namedBlob{filepath.Base(rel), object}); !held[blob] {
+			patterns = append(patterns, ":(glob)**/"+blob.name)
+		}
+	}
+	if len(patterns) > 0 {
+		slices.Sort(patterns)
+		out, _ := run.Output(repo.top, append([]string{"ls-files", "-z", "--"}, slices.Compact(patterns)...)...)
+		namesakes := strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+		maps.Copy(held, headBlobs(repo, namesakes, run))
+	}
+	for rel, object := range files {
+		if held[namedBlob{filepath.Base(rel), object}] {
+			paths = append(paths, join(repo.top, rel))
+		}
+	}
+	return paths
+}
+
+// A namedBlob is a file's name, without its directory, and the object name of its content.
+type namedBlob struct{ name, object string }
+
+// headBlobs returns what HEAD holds at some paths from the top.
+func headBlobs(repo *repository, paths []string, run git.Runner) map[namedBlob]bool {
 	const pathsPerCall = 500
-	for chunk := range slices.Chunk(slices.Collect(maps.Keys(files)), pathsPerCall) {
+	held := map[namedBlob]bool{}
+	for chunk := range slices.Chunk(paths, pathsPerCall) {
 		args := append([]string{"--literal-pathspecs", "ls-tree", "-z", "HEAD", "--"}, chunk...)
 		out, _ := run.Output(repo.top, args...)
 		for entry := range strings.SplitSeq(string(out), "\x00") {
 			about, rel, _ := strings.Cut(entry, "\t")
-			if object := files[rel]; object != "" && strings.HasSuffix(about, " blob "+object) {
-				paths = append(paths, join(repo.top, rel))
+			if _, object, isBlob := strings.Cut(about, " blob "); isBlob {
+				held[namedBlob{filepath.Base(rel), object}] = true
 			}
 		}
 	}
-	return paths
+	return held
 }
 
 func readIndex(path string) []byte {

@@ -79,6 +79,7 @@ func TestRoles(t *testing.T) {
 			"make", "make -C svc", "make -C svc clean build", "make -C svc all", "make -C svc -n run", "bash scripts/test.sh -x",
 			"bundle exec ruby -Itest test/order_test.rb", "ruby spec/a_spec.rb", "python3 -m django test", "tsx --test",
 			"python3 -m coverage run manage.py test", "coverage run --source=app -m pytest",
+			"gradle :test", "./gradlew app:core:check",
 		},
 		programs.Loads: {
 			"node server.js", "node generate-spec.js", "tsx watch server", "node -r dotenv/config plain.js",

@@ -136,6 +136,9 @@ var envUsers = [...]envUser{
 
 // KnownRole returns the role that the table gives a call. verb is the first operand among args, or "".
 func KnownRole(name, verb string, args []string) Role {
+	if name == "gradle" || name == "gradlew" { // A task may have its project's path before it, as in :app:test.
+		verb = verb[strings.LastIndexByte(verb, ':')+1:]
+	}
 	for i := range envUsers {
 		if row := &envUsers[i]; row.Names.Has(name) && row.holdsFor(verb, args) {
 			return row.Role
