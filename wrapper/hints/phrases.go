@@ -16,7 +16,10 @@ var denialPhrases = [...]string{
 }
 
 // privilegePhrases are what sudo says when it cannot become root.
-var privilegePhrases = [...]string{`"no new privileges"`, "must be owned by uid 0", "is owned by uid 65534"}
+var privilegePhrases = [...]string{
+	`"no new privileges"`, "must be owned by uid 0", "is owned by uid 65534",
+	"join the existing user namespace", // rootless podman
+}
 
 func containsAny(text string, phrases []string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })

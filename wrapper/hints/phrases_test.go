@@ -15,3 +15,14 @@ func TestMentions(t *testing.T) {
 		}
 	}
 }
+
+func TestSaysNoPrivileges(t *testing.T) {
+	for line, want := range map[string]bool{
+		"error: cannot re-exec process to join the existing user namespace": true,
+		"using rootless single mapping into the namespace":                  false,
+	} {
+		if saysNoPrivileges(line) != want {
+			t.Errorf("%q: got %t", line, !want)
+		}
+	}
+}
