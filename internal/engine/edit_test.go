@@ -17,7 +17,7 @@ func TestReformattedEdits(t *testing.T) {
 			"import c\nuse {x, z}", "import c\nimport b\nuse {x, z}", "import b\n" + original, true,
 		},
 		{"sorted words", "use {x, z}", "use {x, z, y}", "import a\nimport c\nuse { x, y, z }", true},
-		{"added brackets", "k = 2", "k = f(v => v)", "import a\nimport c\nuse {x, z}\nn = 1 < m\nk = f((v) => v)", true},
+		{"brackets", "k = 2", "k = f(v => v)", "import a\nimport c\nuse {x, z}\nn = 1 < m\nk = f((v) => v)", true},
 		{"respelled", "k = 2", "k = *Red* .50", "import a\nimport c\nuse {x, z}\nn = 1 < m\nk = _red_ 0.5", true},
 		{"known word undone", "k = 2", "k = m", original, false},
 		{"case undone", "k = 2", "K = 2", original, false},

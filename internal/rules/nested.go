@@ -99,7 +99,8 @@ func (n nesting) reports(id ID) bool {
 func isRoutine(name string) bool {
 	const (
 		routine words.List = programs.CheckVerbs + " all default build compile bundle generate gen codegen " +
-			"proto docs doc fmt format install prepare ci spec integration smoke bench verify watch dist package gradlew mvnw"
+			"proto docs doc fmt format install prepare ci spec integration smoke bench verify watch " +
+			"dist package gradlew mvnw"
 		removing words.List = "clean distclean reset wipe nuke purge destroy drop"
 	)
 	parts := append(secret.Words(name), programs.Family(name))

@@ -18,7 +18,7 @@ func showsSecretObjects(args []shell.Word) bool {
 	f := shell.Syntax{Values: kubectlValues + " --template --raw"}.Parse(args)
 	operands := shell.Texts(f.Operands)
 	// A flag that kubectlValues lacks leaves its value among the operands, so the verb may stand anywhere.
-	verb := slices.IndexFunc(operands, words.List(formatting+" view-last-applied view-secret extract").Has)
+	verb := slices.IndexFunc(operands, (formatting + " view-last-applied view-secret extract").Has)
 	if verb < 0 {
 		return false
 	}
