@@ -70,6 +70,7 @@ func TestRoles(t *testing.T) {
 			"npm run gen", "npm run pack", "npm run loop", "make all", "make test", "make loop",
 			"flask --help", "tsc", "vite optimize", "npm run dev", "just migrate",
 			"sh scripts/test_live.sh", "ci/test.sh", "ruby seed.rb a_test.rb", "make unit all",
+			"gradle test publish", "gradle -x test build", "mvn clean install", "rails db:reset -v", "rake -v",
 		},
 		programs.Checks: {
 			"node api.test.js", "node --no-warnings node_modules/jest/bin/jest.js", "python3 tests/test_app.py",
@@ -79,7 +80,8 @@ func TestRoles(t *testing.T) {
 			"make", "make -C svc", "make -C svc clean build", "make -C svc all", "make -C svc -n run", "bash scripts/test.sh -x",
 			"bundle exec ruby -Itest test/order_test.rb", "ruby spec/a_spec.rb", "python3 -m django test", "tsx --test",
 			"python3 -m coverage run manage.py test", "coverage run --source=app -m pytest",
-			"gradle :test", "./gradlew app:core:check",
+			"gradle :test", "./gradlew app:core:check", "gradle clean test --tests a.B", "mvn -pl api clean test",
+			"just fmt", "bin/rails -v", "bundle exec rake -T db:",
 		},
 		programs.Loads: {
 			"node server.js", "node generate-spec.js", "tsx watch server", "node -r dotenv/config plain.js",

@@ -88,7 +88,8 @@ func identifyTask(c *shell.Command, operands []string) Program {
 		operands = operands[2:]
 	}
 	command := []string{c.Name}
-	runTakesName := c.Name != "cargo" && c.Name != "dotnet" // What follows their "run" is the program's own arguments.
+	// For these, "run" is itself the task.
+	runTakesName := c.Name != "cargo" && c.Name != "dotnet" && !programs.GoalRunners.Has(c.Name)
 	if runTakesName && len(operands) > 1 && programs.RunVerbs.Has(operands[0]) {
 		command, operands = append(command, operands[0]), operands[1:]
 	}
@@ -179,6 +180,9 @@ func commandName(path string) string {
 func isInstalled(path string) bool {
 	dir := filepath.Dir(path)
 	if fsys.Within(dir, "/usr/bin") || fsys.Within(dir, "/usr/local/bin") || fsys.Within(dir, "/bin") {
+		return true
+	}
+	if strings.HasSuffix(path, "/bin/rails") { // The installed rails does nothing but run the project's.
 		return true
 	}
 	inVirtualEnv := filepath.Base(dir) == "bin" && fsys.IsFile(filepath.Dir(dir)+"/pyvenv.cfg")

@@ -109,6 +109,8 @@ func TestPrograms(t *testing.T) {
 		"alembic":     {"alembic upgrade head", "python -m alembic current", "poetry run alembic heads"},
 		"make build":  {"make -j 4 V=1 build"},
 		"cargo run":   {"cargo run -- serve"},
+		"gradle run":  {"gradle -q run", "gradle clean test run --args x"},
+		"rails":       {"bin/rails db:migrate", "bundle exec rails runner 1", "ruby bin/rails s"},
 
 		"docker compose": {"docker compose -f a.yml up -d", "docker-compose down", "docker compose exec db psql"},
 		"": {

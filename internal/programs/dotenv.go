@@ -23,12 +23,12 @@ const (
 	Acts
 )
 
-// An envUser gives the role of some calls of a program. With no Verbs, Flag or Bare, it holds for every call.
+// An envUser gives the role of some calls of a program. With no Verbs, Flags or Bare, it holds for every call.
 type envUser struct {
 	Role  Role
 	Names words.List
 	Verbs words.List // the first operands for which the row holds
-	Flag  string     // the row holds only with this flag
+	Flags words.List // the row holds only with one of these flags
 	Bare  bool       // the row holds only with no operand
 }
 
@@ -55,7 +55,7 @@ const (
 
 	// TaskRunners run the task that their first operand names, as [NodeManagers] do. Each task counts as a program.
 	TaskRunners words.List = "make just task turbo nx lerna rake invoke poe composer cargo go deno dotnet mix " +
-		"gradle gradlew mvn mvnw"
+		GoalRunners
 	// FrameworkLaunchers are the scripts in a project through which a framework runs any of its commands.
 	FrameworkLaunchers words.List = "manage.py artisan rails rake console"
 	// RunVerbs may stand before the name of a task.
@@ -94,14 +94,19 @@ var envUsers = [...]envUser{
 	{Role: Checks, Names: "jest vitest mocha ava tap jasmine karma playwright cypress"},
 	{Role: Checks, Names: "eslint biome oxlint stylelint prettier svelte-check knip"},
 	{Role: Checks, Names: "ruff flake8 pylint mypy pyright rubocop phpstan psalm golangci-lint"},
-	{Role: Checks, Names: "node tsx", Flag: "--test"},
-	{Role: Checks, Names: "tsc vue-tsc", Flag: "--noEmit"},
+	{Role: Checks, Names: "node tsx", Flags: "--test"},
+	{Role: Checks, Names: "tsc vue-tsc", Flags: "--noEmit"},
 	{
 		Role: Checks,
 		Names: "go cargo dotnet mix swift dart flutter deno bun mvn mvnw gradle gradlew rake rails artisan " +
 			"manage.py django django-admin next nuxt nuxi astro ng react-scripts composer just task poe invoke",
 		Verbs: CheckVerbs + " nextest clippy spec",
 	},
+
+	// Calls that load .env only because their program always does.
+	{Role: Checks, Names: "just task poe invoke", Verbs: "fmt format"},
+	{Role: Checks, Names: "rails artisan", Flags: "-v -V -h", Bare: true},
+	{Role: Checks, Names: "rake rails", Flags: "-T --tasks -D --describe"},
 
 	// Frameworks, servers and deployment.
 	{Role: Checks, Names: "docker-compose", Verbs: "ps ls logs top port images config events stats volumes"},
@@ -136,8 +141,8 @@ var envUsers = [...]envUser{
 
 // KnownRole returns the role that the table gives a call. verb is the first operand among args, or "".
 func KnownRole(name, verb string, args []string) Role {
-	if name == "gradle" || name == "gradlew" { // A task may have its project's path before it, as in :app:test.
-		verb = verb[strings.LastIndexByte(verb, ':')+1:]
+	if GoalRunners.Has(name) {
+		verb = goalName(verb)
 	}
 	for i := range envUsers {
 		if row := &envUsers[i]; row.Names.Has(name) && row.holdsFor(verb, args) {
@@ -149,10 +154,10 @@ func KnownRole(name, verb string, args []string) Role {
 
 func (u *envUser) holdsFor(verb string, args []string) bool {
 	switch {
-	case u.Flag != "":
-		return HasFlag(args, u.Flag)
-	case u.Bare:
-		return verb == ""
+	case u.Bare && verb != "":
+		return false
+	case u.Flags != "":
+		return slices.ContainsFunc(u.Flags.Slice(), func(flag string) bool { return HasFlag(args, flag) })
 	case u.Verbs == "", u.Verbs.Has(verb):
 		return true
 	}

@@ -10,6 +10,10 @@ import (
 // Target returns the program that really does the work of c, and the operands that it gets.
 // For "python -m pytest x" that is pytest, and for "docker compose up" it is docker-compose.
 func (c *Command) Target() (name string, operands []string) {
+	if programs.GoalRunners.Has(c.Name) {
+		f := Syntax{Values: programs.GoalRunnerValues, Whole: true}.Parse(c.Own())
+		return c.Name, programs.MainGoalFirst(Texts(f.Operands))
+	}
 	f := Syntax{Values: programs.RunnerValues, Whole: true}.Parse(c.Own())
 	operands = Texts(f.Operands)
 	module, runsModule := f.Value("-m")
