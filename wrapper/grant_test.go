@@ -291,6 +291,7 @@ func TestNothingHalfDone(t *testing.T) {
 	stops("git checkout -- .", `git checkout -- . ':\(top,exclude\).env.local'`)
 	w.expect(w.call("git diff"), 0, `(?s)leaves out .env.local.*\+b`)
 	w.expect(w.call("git diff --stat -- '*.txt' | wc -l"), 0, "^2\n$")
+	w.expect(w.call("git diff --stat *.txt | wc -l"), 0, "^2\n$")
 	// The call is told even if git's own output is thrown away.
 	w.expect(w.call("git diff 2>&1 | tail -1"), 0, `^\+b\nguard: git diff leaves out .env.local, which holds secrets\n$`)
 	w.Write("~/out/run.sh", "git stash >/dev/null 2>&1; true")

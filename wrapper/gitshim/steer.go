@@ -58,9 +58,11 @@ func (s *steering) diff() ([]string, error) {
 	if mayNameTwoCommits || namesRange || readsNoFile {
 		return s.argv, nil
 	}
-	var pathspecs []string // Without "--", an operand may be a commit.
+	var pathspecs []string
 	if s.Dash >= 0 {
 		pathspecs = s.Operands[s.Dash:]
+	} else if s.exists(s.Operand(0)) { // Without "--", an operand that is no file may be a commit.
+		pathspecs = s.Operands
 	}
 	return s.leaveOut(s.tree.touched(tracked, pathspecs), "guard env shows a .env masked"), nil
 }
@@ -155,6 +157,11 @@ func (s *steering) commandLine(args []string) string {
 
 // excluding returns the pathspecs that leave files out.
 func excluding(files []string) []string { return prefixEach(":(top,exclude)", files) }
+
+func (s *steering) exists(operand string) bool {
+	_, err := os.Lstat(filepath.Join(s.tree.dir, operand))
+	return err == nil
+}
 
 // isAmong returns a test for an operand that names one of the files.
 func (s *steering) isAmong(files []string) func(operand string) bool {
