@@ -254,6 +254,21 @@ func TestCopyOfACommittedFile(t *testing.T) {
 	w.expect(w.Confined(`perl -e 'unlink "build/a/.env" or die'`), 0, "")
 }
 
+func TestACommittedFixtureCanBeShown(t *testing.T) {
+	w := usual(t)
+	const odd = "not a setting\nTEXT=\"two\nlines\"\n"
+	w.Write("fixture/.env", odd)
+	w.Plant("keyed/.env", odd+"API_TOKEN=%s\n")
+	w.Plant("unnamed/.env", odd+"STRIPE=%s\n")
+	w.Sh("git init -q; git add fixture keyed unnamed; git commit -qm x")
+	w.expect(w.Run("guard", "check", "cat fixture/.env"), 0, "")
+	w.expect(w.call("cat fixture/.env"), 0, "^not a setting\n")
+	w.expect(w.Run("guard", "check", "cat keyed/.env"), 1, "secret.read")
+	w.expect(w.Run("guard", "check", "cat unnamed/.env"), 1, "secret.read")
+	w.Write("fixture/.env", odd+"one more\n")
+	w.expect(w.Run("guard", "check", "cat fixture/.env"), 1, "secret.read")
+}
+
 func TestStrangeDotenvs(t *testing.T) {
 	w := usual(t)
 	w.Sh("mkdir a b c d; mkfifo a/.env; ln -s .env b/.env; truncate -s 1G c/.env; ln -s missing d/.env")

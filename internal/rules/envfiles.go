@@ -40,13 +40,25 @@ func (x *check) holdsNothing(m policy.Match) bool {
 // mayShow reports whether reading m shows no secret. A command that makes a secret file is confined
 // only from the next call on, so no earlier command of the line may be one that could fill it.
 func (x *check) mayShow(m policy.Match) bool {
-	if !m.Class.IsDotenv() || !x.holdsNothing(m) {
+	if !m.Class.IsDotenv() || !x.holdsNothing(m) && !x.isPlainFixture(m) {
 		return false
 	}
 	if x.cmd == nil {
 		return exists(m.Path)
 	}
 	return (exists(m.Path) || x.mentioned(m.Path) || x.earlier(writesTo(m))) && !x.afterFetch()
+}
+
+// isPlainFixture reports whether m is an env file just as it was committed, in which the detector finds nothing.
+// The sandbox leaves it readable, so its odd lines and long values get the benefit of the doubt.
+func (x *check) isPlainFixture(m policy.Match) bool {
+	if m.Kind != policy.Project || x.remote() || x.Policy.Committed == nil || !fsys.IsFile(m.Path) {
+		return false
+	}
+	content, err := fsys.Read(m.Path)
+	content = secret.Narrow(content)
+	looksPlain := len(secret.Find(content)) == 0 && !secret.HasBareKey(content)
+	return err == nil && looksPlain && x.Policy.Committed(m.Path)
 }
 
 // afterFetch reports whether [mayFetchSecrets] holds for an earlier command. It looks at each command once.
