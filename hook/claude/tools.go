@@ -14,6 +14,7 @@ import (
 	"guard/internal/engine"
 	"guard/internal/fsys"
 	"guard/internal/rules"
+	"guard/internal/term"
 	"guard/internal/words"
 )
 
@@ -200,7 +201,7 @@ func (c *handler) grep() (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := c.decide(engine.Search{Root: cmp.Or(in.Path, "."), Name: hook.OneName(in.Glob)})
+	d, err := c.decide(engine.Search{Root: cmp.Or(in.Path, "."), Name: hook.OneName(in.Glob), Pattern: in.Pattern})
 	if err != nil || len(d.Exclude) == 0 {
 		return c.permission(d.Result), err
 	}
@@ -214,7 +215,9 @@ func (c *handler) grep() (*answer, error) {
 		return nil, err
 	}
 	input.Set("glob", strings.Join(globs, " "))
-	return c.rewrite(input)
+	a := &answer{Specific: specific{Event: c.event.Name}}
+	a.tell(d.Notices)
+	return a.rewriting(input)
 }
 
 func (c *handler) skill() (*answer, error) {
@@ -310,6 +313,13 @@ func (c *handler) fields() (hook.Fields, error) {
 func (c *handler) rewrite(input hook.Fields) (*answer, error) {
 	a := &answer{Specific: specific{Event: c.event.Name}}
 	return a.rewriting(input)
+}
+
+// tell adds notices to what the agent is shown.
+func (a *answer) tell(notices []string) {
+	for _, notice := range notices {
+		a.Specific.Context = strings.TrimSpace(a.Specific.Context + "\n" + term.Message(notice))
+	}
 }
 
 // rewriting makes an answer replace the call's input.

@@ -2,13 +2,11 @@ package claude
 
 import (
 	"slices"
-	"strings"
 
 	"guard/internal/cmdline"
 	"guard/internal/engine"
 	"guard/internal/fsys"
 	"guard/internal/shell"
-	"guard/internal/term"
 )
 
 // With --static-only, and in the client's own sandbox, the hook keeps what a command may destroy.
@@ -37,9 +35,7 @@ func (c *handler) withLosses(a *answer, err error) (*answer, error) {
 	if a == nil {
 		a = &answer{Specific: specific{Event: c.event.Name}}
 	}
-	for _, notice := range d.Notices {
-		a.Specific.Context = strings.TrimSpace(a.Specific.Context + "\n" + term.Message(notice))
-	}
+	a.tell(d.Notices)
 	return a, nil
 }
 

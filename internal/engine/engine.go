@@ -160,7 +160,7 @@ type Decision struct {
 	Lasting []consent.Agreement
 	// Exclude lists what a [Search] has to leave out, each by the end of its path.
 	Exclude []string
-	// Notices are what the agent has to be told after [Finished].
+	// Notices are what the agent has to be told after [Finished], or beside a [Search].
 	Notices []string
 
 	destroyers []destroyer

@@ -111,6 +111,16 @@ func TestASearchLeavesOutWhatIsProtected(t *testing.T) {
 	}
 }
 
+func TestASearchNamesTheEnvFileThatSetsAVariable(t *testing.T) {
+	e := newEngine(t, map[string]string{})
+	for pattern, want := range map[string]int{"API_KEY": 1, "API_": 1, "PORT|API_KEY=": 1, "PORT": 0, ownValue: 0} {
+		d, err := e.Decide(Search{Root: ".", Pattern: pattern})
+		if err != nil || len(d.Notices) != want || want > 0 && !strings.Contains(d.Notices[0], "guard env ~/app/.env") {
+			t.Errorf("%s: got %q, %v", pattern, d.Notices, err)
+		}
+	}
+}
+
 func TestARedactedResultKeepsItsShape(t *testing.T) {
 	e := newEngine(t, map[string]string{})
 	got, err := e.RedactJSON([]byte(`{"a": [1, "x\n` + ownValue + `"], "b": null}`))
