@@ -34,13 +34,17 @@ func TestAStopLeadsToOneYes(t *testing.T) {
 		w.Write("serve", loads)
 		w.Sh("git init -q")
 		w.Write(".git/hooks/pre-commit", loads)
-		for command, program := range map[string]string{
-			"./serve 2>&1 | tail -1":                                   "`./serve`",
-			"git add -A 2>/dev/null && git commit -qm x --allow-empty": "pre-commit`",
+		for _, tt := range []struct{ command, program, want string }{
+			{command: "./serve 2>&1 | tail -1", program: "`./serve`", want: "^29\n$"},
+			{
+				command: "git add -A 2>/dev/null && git commit -qm x --allow-empty",
+				program: "pre-commit`",
+				want:    "^29\nguard: git add leaves out .env, which holds secrets\n$",
+			},
 		} {
-			w.expect(w.call(command), 77, "run the same command again")
-			w.expect(w.approve(command, "a Yes covers .*"+program), 0, "^29\n$")
-			w.expect(w.call(command), 0, "^29\n$")
+			w.expect(w.call(tt.command), 77, "run the same command again")
+			w.expect(w.approve(tt.command, "a Yes covers .*"+tt.program), 0, tt.want)
+			w.expect(w.call(tt.command), 0, tt.want)
 		}
 		w.Write("settings.py", "print(len(open('.env').read()))\n")
 		const inline = "python3 -B -c 'import settings'"
