@@ -239,6 +239,7 @@ func TestLookAlikesAreLeftAlone(t *testing.T) {
 		`<a href="https://corp.net/x.html#change-user-password">XEP-0133</a>`,
 		`e("` + strings.Repeat("a", 130) + `",null,"Password:"),username?_react2.default.createElement("code")`,
 		"--- PASS: TestSum/" + hex + " (0.00s)\n",
+		"    self._token = self._credential.get_token(*self._scopes)\n", "secret = cfg.kv.Get(&k)\n",
 		"VALUES ('devices',10,'snmp_password','varchar(50)','YES')", `'password' => 'required|string|max:500',`,
 		`"sshed25519key": "AAAAC3NzaC1lZDI1NTE5` + mixed + `"`, `spreadsheet_key = "` + mixed + `"`,
 		"f('-----BEGIN RSA PRIVATE" + " KEY-----');\nfunction testPrivateKeyFailsValidationIfItIsNotValid() {}\n-----",

@@ -286,6 +286,11 @@ func (a *assignment) isDirective(text string) bool {
 
 // isCall reports whether the brackets in value are where code has them: one closes at its end, or one has just opened.
 func isCall(value string) bool {
+	callee, _, _ := strings.Cut(value, "(")
+	isMethod := len(callee) >= shortestChosen && nameClass.all(callee) && isSelector(callee)
+	if isMethod && strings.HasSuffix(value, ")") {
+		return true // Its arguments may have operators, as in f(*args).
+	}
 	if strings.ContainsAny(value, "#@%^&*?!") && familiarity(value) < 0.4 {
 		return false
 	}
