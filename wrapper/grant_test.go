@@ -285,8 +285,7 @@ func TestNothingHalfDone(t *testing.T) {
 	// A tracked file to which a secret has been added.
 	w.Plant(".env.local", "DEBUG=true\nTOKEN=%s\n")
 	w.Sh("echo .env > .git/info/exclude")
-	stops("git commit -am two", "git add -u && git commit -am two --no-all\n$")
-	stops("git stash", "git stash push")
+	stops("git stash push .", "git stash push")
 	stops("git reset --hard", "git restore.*\n.*guard exec --with .env.local -- git reset --hard")
 	stops("git checkout -- .", `git checkout -- . ':\(top,exclude\).env.local'`)
 	w.expect(w.call("git diff"), 0, `(?s)leaves out .env.local.*\+b`)
@@ -294,7 +293,7 @@ func TestNothingHalfDone(t *testing.T) {
 	w.expect(w.call("git diff --stat *.txt | wc -l"), 0, "^2\n$")
 	// The call is told even if git's own output is thrown away.
 	w.expect(w.call("git diff 2>&1 | tail -1"), 0, `^\+b\nguard: git diff leaves out .env.local, which holds secrets\n$`)
-	w.Write("~/out/run.sh", "git stash >/dev/null 2>&1; true")
+	w.Write("~/out/run.sh", "git stash push . >/dev/null 2>&1; true")
 	w.expect(w.runRewritten(w.hook("sh ~/out/run.sh")), 0, "^guard: git stash was not started.*\n$")
 	w.expect(w.call("git rebase --autostash HEAD >/dev/null 2>&1"), 0, "^guard: git rebase leaves out .env.local.*\n$")
 	w.expect(w.call("git add -u 2>/dev/null && git commit -qm two && git status --short"), 0,
@@ -471,4 +470,32 @@ except OSError:
 	w.Write("hook.sh", "guard exec -- python3 gen.py")
 	w.expect(w.call("sh hook.sh"), 0, "(?s)python3 gen.py runs without the .env.*--with .env.*unreadable\n")
 	w.expect(w.approve("python3 gen.py", "loads .env"), 0, `^\d+\n$`)
+}
+
+func TestStashAndCommitLeaveATrackedSecretAlone(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.Write("src/a", "a\n")
+		w.Write("src/stays", "")
+		w.Write(".env", "DEBUG=true\n")
+		w.Sh("git init -qb main; git add -A; git commit -qm one; echo old > src/a; git stash -q")
+		w.Plant(".env", "DEBUG=true\nTOKEN=%s\n")
+		w.expect(w.call("git stash && git stash pop"), 1, "was not started.*\n.*nothing else has changed")
+
+		w.Sh("echo b > src/a; touch src/new")
+		w.expect(w.call("git stash -q && cat src/a && git stash pop -q && cat src/a"), 0,
+			"(?s)git stash leaves out .env")
+		w.expect(w.call("git stash save -qu a name 2>/dev/null && git status -s && git stash pop -q"), 0, "^ M .env\n")
+		w.expect(w.call("git commit -qam two 2>/dev/null && git status -s"), 0,
+			"^ M .env\n\\?\\? src/new\nguard: git commit leaves out .env.*\n$")
+
+		const want = "b\nH .env\n1\n"
+		if got := w.Sh("git show HEAD:src/a; git ls-files -t .env; git stash list | grep -c ."); got != want {
+			w.t.Errorf("got %q, want %q", got, want)
+		}
+		if w.Leaks(w.Sh("git cat-file --batch-all-objects --batch")) > 0 || w.Leaks(w.Read(".env")) != 1 {
+			w.t.Error("the secret was recorded, or lost")
+		}
+		w.Sh("git add .env; echo c > src/a")
+		w.expect(w.call("git stash"), 1, "was not started")
+	})
 }

@@ -13,8 +13,8 @@ func TestShimReadsOptionsAsGitDoes(t *testing.T) {
 	secret := w.Plant(".env", "API_KEY=%s\n")
 	w.Plant("app/.env", "API_KEY=%s\n")
 	w.Write("notes.txt", "kept")
+	w.expect(w.Confined("git commit -s -a -m next"), 1, "git commit leaves out .env")
 	for _, command := range []string{
-		"git commit -s -a -m next",
 		"git reset --har",
 		"git --namespace x reset --hard",
 		"git clean -fdq",

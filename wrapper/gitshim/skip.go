@@ -20,7 +20,7 @@ import (
 	"guard/wrapper/protocol"
 )
 
-// git merge and git rebase stash the changes of the work tree, or at least save them for a way back.
+// git stash and git commit -a record all changes of the work tree. git merge and git rebase save them for a way back.
 // With a secret added to a tracked .env, that fails in the sandbox, and outside it would record the secret.
 // So for as long as they run, such a file has the skip-worktree bit of git-update-index(1). git then leaves it alone,
 // and still refuses to bring in a commit that changes it.
@@ -32,9 +32,9 @@ const integratingCommands words.List = "merge pull rebase"
 // It is locked while the command runs. If that is killed, the next git finds it unlocked and clears the bits.
 const skipList = "guard-skip-worktree"
 
-// Integrate runs the real git, program, if argv is a merge, pull or rebase in a work tree with a tracked secret file.
+// RunSkipping runs the real git, program, if argv records all changes of a work tree that has a tracked secret file.
 // Otherwise it reports that it has run nothing.
-func Integrate(program string, argv []string) (status int, ran bool, err error) {
+func RunSkipping(program string, argv []string) (status int, ran bool, err error) {
 	cwd, _ := os.Getwd()
 	command := git.ParseArgv(cwd, argv)
 	gitDir := git.Dir(git.WorkTree(command.Dir))
@@ -45,7 +45,7 @@ func Integrate(program string, argv []string) (status int, ran bool, err error) 
 	if list, err := lockedList(listPath, 0); err == nil {
 		newWorkTree(program, command, nil).unskip(list)
 	}
-	if !integratingCommands.Has(command.Sub) || command.Help() {
+	if !recordsAllChanges(command) || command.Help() {
 		return 0, false, nil
 	}
 	tree := newWorkTree(program, command, hiddenFiles())
@@ -63,7 +63,7 @@ func Integrate(program string, argv []string) (status int, ran bool, err error) 
 	}
 	_ = tree.updateIndex("--skip-worktree", files) // If the index is locked, git fails on that too, and says so.
 	status, err = runToEnd(program, argv[1:])
-	if !tree.autostashes(command) {
+	if !integratingCommands.Has(command.Sub) || !tree.autostashes(command) { // [Steer] has told of the others.
 		return status, true, err
 	}
 	tree.report(protocol.LeftOut{Sub: command.Sub, Files: files})
@@ -74,6 +74,17 @@ func Integrate(program string, argv []string) (status int, ran bool, err error) 
 			steps.withFiles(files)))
 	}
 	return status, true, err
+}
+
+func recordsAllChanges(command *git.Command) bool {
+	switch command.Sub {
+	case "commit":
+		return command.Has("-a --all")
+	case "stash":
+		pushes, pathspecs := stashPush(command)
+		return pushes && len(pathspecs) == 0
+	}
+	return integratingCommands.Has(command.Sub)
 }
 
 // lockedList opens the list of skipped files. It fails if a running command holds it.

@@ -68,24 +68,28 @@ func (s *steering) diff() ([]string, error) {
 }
 
 func (s *steering) commit() ([]string, error) {
-	if !s.Has("-a --all") {
-		return s.argv, nil
+	if s.Has("-a --all") {
+		s.tell(s.tree.touched(tracked, nil), "") // [RunSkipping] leaves them out.
 	}
-	// git takes the last of two options that contradict each other.
-	rest := s.commandLine([]string{"add", "-u"}) + " && " + s.commandLine(s.WithOptions("--no-all")[s.SubIndex:])
-	return s.stop(s.tree.touched(tracked, nil), "to commit the rest: "+rest)
+	return s.argv, nil
+}
+
+// stashPush reports whether a git stash takes changes out of the work tree, and returns the paths that it names.
+func stashPush(c *git.Command) (pushes bool, pathspecs []string) {
+	verb, pathspecs := "push", c.Operands
+	if len(c.Operands) > 0 && c.Dash != 0 {
+		verb, pathspecs = c.Operands[0], c.Operands[1:]
+	}
+	if verb == "save" {
+		verb, pathspecs = "push", nil // Its operands are the message.
+	}
+	return verb == "push" && !c.Has("-S --staged"), pathspecs
 }
 
 func (s *steering) stash() ([]string, error) {
-	verb, pathspecs := "push", s.Operands
-	if len(s.Operands) > 0 && s.Dash != 0 {
-		verb, pathspecs = s.Operands[0], s.Operands[1:]
-	}
-	if verb != "push" && verb != "save" || s.Has("-S --staged") {
+	pushes, pathspecs := stashPush(s.Command)
+	if !pushes {
 		return s.argv, nil
-	}
-	if verb == "save" {
-		pathspecs = nil // Its operands are the message.
 	}
 	set := tracked
 	if s.Has("-a --all") {
@@ -94,6 +98,17 @@ func (s *steering) stash() ([]string, error) {
 		set = notIgnored
 	}
 	files := s.tree.touched(set, pathspecs)
+	if len(files) == 0 {
+		return s.argv, nil
+	}
+	if len(pathspecs) == 0 && s.tree.canSkip(files) {
+		// If git stashed nothing, the "git stash pop" that usually follows would take an older entry.
+		if !s.tree.hasOtherChanges(files, set) {
+			return s.stop(files, "nothing else has changed")
+		}
+		s.tell(files, "") // [RunSkipping] leaves them out.
+		return s.argv, nil
+	}
 	rest := []string{"stash", "push"}
 	for _, option := range s.Options {
 		rest = append(rest, option.Name)
@@ -101,7 +116,7 @@ func (s *steering) stash() ([]string, error) {
 			rest = append(rest, option.Value)
 		}
 	}
-	if verb == "save" && len(s.Operands) > 1 {
+	if s.Dash != 0 && s.Operand(0) == "save" && len(s.Operands) > 1 {
 		rest = append(rest, "-m", strings.Join(s.Operands[1:], " "))
 	}
 	others := slices.DeleteFunc(slices.Clone(pathspecs), s.isAmong(files))
@@ -177,13 +192,20 @@ func (s *steering) leaveOut(files []string, advice string) []string {
 	if len(files) == 0 || slices.ContainsFunc(files, s.names) {
 		return s.argv
 	}
-	notice := s.tree.report(protocol.LeftOut{Sub: s.Sub, Files: files}) + "\n" + advice
-	fmt.Fprint(os.Stderr, term.Message(notice))
+	s.tell(files, advice)
 	argv := s.argv
 	if len(s.Operands) == 0 {
 		argv = append(argv, ":/") // An exclusion alone would mean the working directory.
 	}
 	return append(argv, prefixEach(":(top,literal,exclude)", files)...)
+}
+
+// tell says that the command leaves files out, if there are any.
+func (s *steering) tell(files []string, advice string) {
+	if len(files) > 0 {
+		notice := s.tree.report(protocol.LeftOut{Sub: s.Sub, Files: files}) + "\n" + advice
+		fmt.Fprint(os.Stderr, term.Message(strings.TrimSpace(notice)))
+	}
 }
 
 // names reports whether one of the operands is the file.
@@ -200,7 +222,7 @@ func (s *steering) stop(files []string, alternative string) ([]string, error) {
 	if alternative != "" {
 		lines = append(lines, alternative)
 	}
-	if wouldRecordSecrets := s.Sub == "commit" || s.Sub == "stash"; !wouldRecordSecrets {
+	if s.Sub != "stash" { // That would record the secrets, and lose none.
 		lines = append(lines, "to ask the user, who would lose them: "+s.withFiles(files))
 	}
 	return nil, &protocol.Failure{Status: 1, Reason: strings.Join(lines, "\n")}

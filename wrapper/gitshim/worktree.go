@@ -58,6 +58,26 @@ func (t *workTree) listSecrets(set fileSet, pathspecs []string) []string {
 	return slices.DeleteFunc(listed, func(path string) bool { return !slices.Contains(t.secrets, path) })
 }
 
+// canSkip reports whether all of the secret files are tracked, and none has a change in the index.
+func (t *workTree) canSkip(files []string) bool {
+	pathspecs := prefixEach(":(top,literal)", files)
+	staged := t.output(append([]string{"diff", "--cached", "--name-only", "--"}, pathspecs...))
+	return staged == "" && len(t.listSecrets(tracked, pathspecs)) == len(files)
+}
+
+// hasOtherChanges reports whether git stash would find anything in a set, besides the files.
+func (t *workTree) hasOtherChanges(files []string, set fileSet) bool {
+	args := []string{"status", "--porcelain", "--ignore-submodules", "--untracked-files=normal"}
+	switch set {
+	case tracked:
+		args = append(args, "--untracked-files=no")
+	case everyFile:
+		args = append(args, "--ignored")
+	case notIgnored:
+	}
+	return t.output(slices.Concat(args, []string{"--", ":/"}, prefixEach(":(top,literal,exclude)", files))) != ""
+}
+
 // cleaned returns the secret files that a git clean would remove, which it learns from a dry run.
 func (t *workTree) cleaned(clean *git.Command) (files []string) {
 	if clean.Has("-n --dry-run") || clean.Has("-i --interactive") {

@@ -57,7 +57,7 @@ func Run(argv []string, agents []*agent.Profile) (int, error) {
 		}
 	}
 	if isGit && protocol.Confined() {
-		if status, ran, err := gitshim.Integrate(program, argv); ran {
+		if status, ran, err := gitshim.RunSkipping(program, argv); ran {
 			return status, err
 		}
 	}
