@@ -117,8 +117,12 @@ func BenchmarkUndoNpmCI(b *testing.B) {
 	compareUndo(b, w, 9, "", "cd js && npm ci -s")
 }
 
+// Files that are still only in memory are the quickest to remove without guard.
 func BenchmarkUndoRemove10000(b *testing.B) {
-	compareUndo(b, undoWorld(b), 7, "guard undo --drop --all && "+makeFiles("tree", 10_000), "rm -r tree")
+	w := undoWorld(b)
+	prepare := "guard undo --drop --all && " + makeFiles("tree", 10_000)
+	b.Run("just-written", func(b *testing.B) { compareUndo(b, w, 7, prepare, "rm -r tree") })
+	b.Run("on-disk", func(b *testing.B) { compareUndo(b, w, 7, prepare+" && sync", "rm -r tree") })
 }
 
 // A database is opened for writing even by a program that only reads it.
