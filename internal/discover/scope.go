@@ -45,7 +45,7 @@ func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
 	s.Contained = !script.Truncated && !slices.ContainsFunc(script.Commands, mayOpenOthers)
 	runsGit := false
 	seen := map[string]bool{}
-	for _, c := range script.Commands {
+	for _, c := range possibleCommands(script) {
 		s.Walked = append(s.Walked, searchedDirs(c)...)
 		named := []shell.Word{shell.Literal(c.Dir)}
 		if c.Name == "git" && c.Dir != "" { // It opens any file of its repository.
@@ -74,6 +74,15 @@ func ScopeOf(dir string, sessionDirs []string, script *shell.Script) (s Scope) {
 	slices.Sort(s.Holders)
 	s.Others, s.Holders = slices.Compact(s.Others), slices.Compact(s.Holders)
 	return s
+}
+
+// possibleCommands returns the commands of script, once for each directory that a cd may leave them in.
+func possibleCommands(script *shell.Script) []*shell.Command {
+	commands := slices.Clip(script.Commands)
+	for detour := range script.Detours() {
+		commands = append(commands, detour.Commands...)
+	}
+	return commands
 }
 
 // mayOpenOthers reports whether c may open a file that it does not name.
