@@ -45,3 +45,20 @@ func TestSecretsInOrdinaryFilesAreRedacted(t *testing.T) {
 		}
 	}
 }
+
+// Without the note, the model would conclude that nothing sets the variable.
+func TestGrepSaysWhichEnvFileItLeftOut(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.Plant(".env", "API_KEY=%s\n")
+	flags := append([]string{"--allowedTools", "Grep"}, bypass...)
+	search := call{"Grep", input{Pattern: "API_KEY", OutputMode: "content"}}
+	if r.Leaks(r.run(flags, search).Seen) == 0 {
+		t.Error("without guard, the search does not leak")
+	}
+	r.install()
+	sent := r.run(flags, search).Seen
+	if r.Leaks(sent) > 0 || !strings.Contains(sent, ".env, which sets such a variable") {
+		t.Errorf("want the note and no secret; %d secrets were sent", r.Leaks(sent))
+	}
+}
