@@ -183,8 +183,7 @@ func (w *world) refusing(script string) testenv.Result {
 
 // withoutNotes takes what guard says about logins, placeholders and refused files off the end of the output.
 func withoutNotes(r testenv.Result) testenv.Result {
-	const starts = `\S+ found no login|\S+ ran without its credential|these were placeholders|` +
-		`.* holds? secrets, so \S+ could not`
+	const starts = `\S+ found no login|these were placeholders|.* holds? secrets, so \S+ could not`
 	note := regexp.MustCompile(`guard: (` + starts + `)(?s:.*)`)
 	r.Out = note.ReplaceAllString(r.Out, "")
 	return r

@@ -318,15 +318,20 @@ func TestEachToolSeesOnlyItsOwn(t *testing.T) {
 	}
 	for _, c := range calls {
 		w.Write("call.sh", c[0])
-		if got := withoutNotes(w.call("sh call.sh")).Out; got != c[1]+"\n" {
+		out := w.call("sh call.sh").Out
+		if got, _, _ := strings.Cut(out, "guard: "); got != c[1]+"\n" {
 			t.Errorf("%s sees %q, want %q", c[0], got, c[1])
+		}
+		wantsNote := c[1] == "" && c[0] != "kubectl some-plugin"
+		if strings.Contains(out, "ran without its credential") != wantsNote {
+			t.Errorf("%s: want a note on the missing credential to be %t, got %q", c[0], wantsNote, out)
 		}
 	}
 	w.expect(withoutNotes(w.approve("guard exec --with aws -- kubectl get pods", "aws")), 0, "^aws gcloud az kube \n$")
 	// A program that a command puts on the PATH, or changes, gets nothing.
 	w.Write("plant.sh", "cp ~/bin/gh ~/bin/gsutil; gsutil ls; echo >> ~/bin/gh")
 	w.expect(w.call("sh plant.sh"), 2, "^\n.*Read-only")
-	w.expect(withoutNotes(w.call("gsutil ls")), 0, "^\n$")
+	w.expect(w.call("gsutil ls"), 0, "(?s)^\nguard: .*gsutil ran without its credential")
 }
 
 // The git that gh runs, and so the repository's hooks, do not inherit gh's token.

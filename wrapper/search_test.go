@@ -36,12 +36,9 @@ func TestPlainCommandsInOtherProjects(t *testing.T) {
 	w.Sh("cd ~/other && git init -q && git add -A && git commit -qm one && ln -s conf/prod ~/other/.env.local")
 	w.Plant("~/other/.env", "API_KEY=%s\n")
 	w.Plant("~/other/conf/prod", "API_KEY=%s\n")
-	lines := []string{"cd web && ls; cut -d= -f2 ../other/.env", "cd ../other/src && git diff"}
-	// Only a search of the home directory finds the link that makes this file secret, and macOS has no such search.
-	if w.backend != "seatbelt" {
-		lines = append(lines, "cut -d= -f2 ../other/conf/prod")
-	}
-	for _, line := range lines {
+	for _, line := range []string{
+		"cd web && ls; cut -d= -f2 ../other/.env", "cut -d= -f2 ../other/conf/prod", "cd ../other/src && git diff",
+	} {
 		line = "{ " + line + "; } > ../read.txt"
 		if w.Run("sh", "-c", line); w.Leaks(w.Read("~/read.txt")) == 0 {
 			t.Fatalf("%s reads nothing without guard", line)

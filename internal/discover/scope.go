@@ -128,6 +128,13 @@ func (s *Scope) add(path string) {
 	}
 	namedDir, _ := fsys.Resolve(filepath.Dir(path)) // A symlink's own name can be what makes its target secret.
 	s.Holders = append(s.Holders, namedDir, filepath.Dir(real))
+	if isInside {
+		return
+	}
+	// A .env at the top of another repository may be a symlink to this file, which makes the file secret.
+	if top := git.WorkTree(filepath.Dir(real)); top != "" {
+		s.Holders = append(s.Holders, top)
+	}
 }
 
 // InProject reports whether path is in one of the projects, none of which is the home directory.
