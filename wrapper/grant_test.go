@@ -497,5 +497,9 @@ func TestStashAndCommitLeaveATrackedSecretAlone(t *testing.T) {
 		}
 		w.Sh("git add .env; echo c > src/a")
 		w.expect(w.call("git stash"), 1, "was not started")
+		w.expect(w.call("git commit -qam three"), 1, "git commit was not started")
+		if w.Leaks(w.Sh("git show HEAD:.env")) > 0 {
+			w.t.Error("the staged secret was committed")
+		}
 	})
 }

@@ -58,6 +58,11 @@ func hintCases(api string) map[string]hintCase {
 			setup: "guard trust ./api.sh; echo >>api.sh", call: "./api.sh", hint: "guard trust",
 			then: "guard exec -- ./api.sh", want: "\n29\n$",
 		},
+		"git commit -a": {
+			setup: "git add -f .env; echo MORE=1 >>.env",
+			call:  "echo x >>a; git commit -qam 'the message'", hint: "git add", then: "git log -1 --format=%s --name-only",
+			want: "the message\n\n.env\na\n$",
+		},
 		"git stash": {
 			call: "echo x | tee -a a >>c; git stash push -q -m name -- a .env", hint: "git stash", then: "git stash list; git status -s",
 			want: "name\n M .env\n M c\n$",

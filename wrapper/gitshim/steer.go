@@ -68,10 +68,17 @@ func (s *steering) diff() ([]string, error) {
 }
 
 func (s *steering) commit() ([]string, error) {
-	if s.Has("-a --all") {
-		s.tell(s.tree.touched(tracked, nil), "") // [RunSkipping] leaves them out.
+	if !s.Has("-a --all") {
+		return s.argv, nil
 	}
-	return s.argv, nil
+	files := s.tree.touched(tracked, nil)
+	if len(files) == 0 || s.tree.canSkip(files) {
+		s.tell(files, "") // [RunSkipping] leaves them out.
+		return s.argv, nil
+	}
+	// A change that is staged already would be committed all the same. Of two contrary options, git takes the last.
+	rest := s.commandLine([]string{"add", "-u"}) + " && " + s.commandLine(s.WithOptions("--no-all")[s.SubIndex:])
+	return s.stop(files, "to commit the rest, with what is staged of the secret files: "+rest)
 }
 
 // stashPush reports whether a git stash takes changes out of the work tree, and returns the paths that it names.
@@ -222,7 +229,7 @@ func (s *steering) stop(files []string, alternative string) ([]string, error) {
 	if alternative != "" {
 		lines = append(lines, alternative)
 	}
-	if s.Sub != "stash" { // That would record the secrets, and lose none.
+	if wouldRecordSecrets := s.Sub == "commit" || s.Sub == "stash"; !wouldRecordSecrets {
 		lines = append(lines, "to ask the user, who would lose them: "+s.withFiles(files))
 	}
 	return nil, &protocol.Failure{Status: 1, Reason: strings.Join(lines, "\n")}
