@@ -63,6 +63,9 @@ func (rl *relay) run(r *protocol.Request) (int, error) {
 			return 0, m
 		case *protocol.Notice:
 			rl.print(m.Text)
+			if m.Awaited {
+				rl.conn.Tell(new(protocol.Printed))
+			}
 		case *protocol.InPlace:
 			setVariables(m.Env)
 			return 0, ErrInPlace

@@ -2,7 +2,9 @@ package caller
 
 import (
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -38,6 +40,37 @@ func TestARelayEndsAsItIsTold(t *testing.T) {
 	}
 	if _, err := relayed(t, &protocol.Refused{Cause: "why"}); !errors.As(err, new(refusal)) {
 		t.Errorf("after a refusal: %v", err)
+	}
+}
+
+func TestANoticeIsPrintedBeforeTheCommandStarts(t *testing.T) {
+	ours, supervisor, err := protocol.Pair()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer ours.Close()
+	output, err := os.Create(filepath.Join(t.TempDir(), "output"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer output.Close()
+	defer func(stderr *os.File) { os.Stderr = stderr }(os.Stderr)
+	os.Stderr = output
+
+	const rounds = 100
+	go func() {
+		defer supervisor.Close()
+		_, _ = supervisor.Receive()
+		for range rounds {
+			supervisor.NotifyBeforeStart("notice")
+			_, _ = output.WriteString("output\n")
+		}
+		supervisor.Tell(new(protocol.Exited))
+	}()
+	_, err = (&relay{conn: ours}).run(&protocol.Request{Argv: []string{"true"}})
+	got, _ := os.ReadFile(output.Name())
+	if err != nil || string(got) != strings.Repeat("guard: notice\noutput\n", rounds) {
+		t.Errorf("the relay returns %v, and the output is:\n%s", err, got)
 	}
 }
 

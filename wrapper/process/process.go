@@ -67,7 +67,7 @@ func (p *Process) Report(conn *protocol.Conn) int {
 	}
 }
 
-// awaitHangUp returns when the peer closes the socket. A caller sends nothing after its request.
+// awaitHangUp returns when the peer closes the socket. A caller sends nothing once its command has started.
 func awaitHangUp(fd int) {
 	for {
 		_, err := unix.Read(fd, make([]byte, 1))

@@ -5,8 +5,9 @@
 //
 //	caller                supervisor
 //	  Request   ------->
-//	            <-------  Notice ...
-//	            <-------  InPlace | Failure | Started, Stopped ..., Exited
+//	            <-------  Notice             (this and its answer any number of times)
+//	  Printed   ------->
+//	            <-------  InPlace | Failure | Started, Stopped ..., Notice ..., Exited
 //
 // The first caller also serves the supervisor, by starting what has to run outside its namespaces.
 //
@@ -49,6 +50,15 @@ func (c *Conn) TellFailure(err error) {
 		status = f.Status
 	}
 	c.Tell(&Failure{Status: status, Reason: err.Error()})
+}
+
+// NotifyBeforeStart has the caller print a notice, and returns when it has done so or has gone.
+// The command writes to the same file, so a notice that was only sent could land in the middle of its output.
+func (c *Conn) NotifyBeforeStart(text string) {
+	if c.Send(&Notice{Text: text, Awaited: true}) == nil {
+		answer, _ := c.Receive()
+		Discard(answer)
+	}
 }
 
 // Receive waits for a message, whose files the receiver has to close. It returns io.EOF if the peer has closed.

@@ -33,6 +33,7 @@ const (
 	kindGoingRaw
 	kindRestored
 	kindLeftOut
+	kindPrinted
 )
 
 // newMessage makes an empty message of each kind.
@@ -54,13 +55,26 @@ var newMessage = [...]func() Message{
 	kindGoingRaw:     func() Message { return new(GoingRaw) },
 	kindRestored:     func() Message { return new(Restored) },
 	kindLeftOut:      func() Message { return new(LeftOut) },
+	kindPrinted:      func() Message { return new(Printed) },
 }
 
 // A Notice is a message of guard's for the caller to print.
-type Notice struct{ Text string }
+type Notice struct {
+	Text    string
+	Awaited bool // the supervisor waits for [Printed]
+}
 
-func (*Notice) kind() kind      { return kindNotice }
-func (m *Notice) code(c *codec) { c.string(&m.Text) }
+func (*Notice) kind() kind { return kindNotice }
+func (m *Notice) code(c *codec) {
+	c.string(&m.Text)
+	c.bool(&m.Awaited)
+}
+
+// Printed is the caller's answer to an awaited [Notice].
+type Printed struct{}
+
+func (*Printed) kind() kind  { return kindPrinted }
+func (*Printed) code(*codec) {}
 
 // InPlace tells the caller to run the command itself, because its own sandbox is the right one.
 type InPlace struct {

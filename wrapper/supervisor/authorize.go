@@ -27,7 +27,7 @@ func (j *job) need() (need grant.Need, chain []*shell.Command) {
 func (j *job) settle(need grant.Need) (grant.Need, error) {
 	r := j.request
 	if need.Note != "" && r.Program == "" {
-		j.notify(need.Note)
+		j.conn.NotifyBeforeStart(need.Note)
 	}
 	if need.Acts && j.inherited.Masked {
 		if err := j.unmask(need); err != nil {
@@ -47,7 +47,7 @@ func (j *job) settle(need grant.Need) (grant.Need, error) {
 		// Nobody could be asked, as in a git hook, and the command may well work without the file.
 		// Where opens are seen, it is stopped if it does not.
 		if !j.call.Capabilities().SeesOpens {
-			j.notify(fmt.Sprintf("%s runs without the .env that it may load\n"+
+			j.conn.NotifyBeforeStart(fmt.Sprintf("%s runs without the .env that it may load\n"+
 				"to ask the user for it: guard exec%s -- %[1]s",
 				call.CommandLine(r.Argv), j.planner.Retry(need, r.Dir)))
 		}

@@ -31,7 +31,7 @@ func (j *job) command() (*process.Process, error) {
 	switch {
 	case need.Unconfined:
 		r.Env = environ.With(r.Env, "PATH="+j.call.TrustedPath())
-		j.notify(r.Argv[0] + " runs outside the sandbox")
+		j.conn.NotifyBeforeStart(r.Argv[0] + " runs outside the sandbox")
 		return startOutside(j.first, r)
 	case len(need.Remove) > 0:
 		return (&removal{supervisor: j.supervisor, paths: need.Remove}).start(r, sb)

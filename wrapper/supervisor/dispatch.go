@@ -127,7 +127,7 @@ func (j *job) takeFromEnvFiles(names []string) {
 		if value, _, found := j.planner.FromEnvFile(name, r.Dir); found {
 			r.Env = environ.With(r.Env, name+"="+value)
 		} else {
-			j.notify(name + " is neither set nor in the project's .env, so the command runs without it")
+			j.conn.NotifyBeforeStart(name + " is neither set nor in the project's .env, so the command runs without it")
 		}
 	}
 }
@@ -136,5 +136,3 @@ func (j *job) takeFromEnvFiles(names []string) {
 func (j *job) commands() []*shell.Command {
 	return shell.AnalyzeArgs(j.request.Argv, shell.Options{Dir: j.request.Dir}).Commands
 }
-
-func (j *job) notify(text string) { j.conn.Tell(&protocol.Notice{Text: text}) }

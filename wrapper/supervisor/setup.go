@@ -87,7 +87,7 @@ func (s *supervisor) listen() {
 	// An agent's own sandbox never allows a socket. There, only the commands that need one are told.
 	if agent.Enclosing(s.call.Agents) == nil {
 		warning := protocol.Unreachable("tools get no credential and pushes are stopped", s.call.Agents)
-		s.first.Tell(&protocol.Notice{Text: warning.Error() + "\nthe cause: " + err.Error()})
+		s.first.NotifyBeforeStart(warning.Error() + "\nthe cause: " + err.Error())
 	}
 }
 
