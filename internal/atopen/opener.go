@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"guard/internal/git"
 	"guard/internal/grant"
 	"guard/internal/programs"
 	"guard/internal/shell"
@@ -50,6 +51,7 @@ func Identify(chain []grant.Process, isFile func(path string) bool) Opener {
 	case o.HandlesAnyFile && programs.FileListers.Has(parent):
 		o.Reading = programs.Walks
 	case name == Guard: // It says itself what it could not read.
+	case name == "git" && git.ParseArgv(chain[0].Dir, chain[0].Argv).OnlyComparesFiles():
 	case name == "git" && programs.FindReading(parent, parentArgs) == programs.Hashes && onlyHashes(args):
 		o.Name, o.Reading = parent, programs.Hashes
 	default:

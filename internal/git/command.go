@@ -113,6 +113,20 @@ func (c *Command) Remote() string {
 	return c.Value("--repo")
 }
 
+// OnlyComparesFiles reports whether the command opens a file of the work tree only to see if it differs from the index.
+// git then takes a file that it cannot open for a changed one, and goes on.
+func (c *Command) OnlyComparesFiles() bool {
+	switch c.Sub {
+	case "reset", "restore", "rm", "mv", "ls-files", "update-index":
+		return true
+	case "status":
+		return !c.Has("-v --verbose")
+	case "diff", "diff-files", "diff-index":
+		return c.Has("--name-only --name-status --quiet")
+	}
+	return false
+}
+
 // RemovesWorktree reports whether the command is "git worktree remove".
 func (c *Command) RemovesWorktree() bool {
 	return c.Sub == "worktree" && c.Operand(0) == "remove" && !c.Help()

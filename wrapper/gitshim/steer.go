@@ -54,7 +54,7 @@ func (s *steering) add() ([]string, error) {
 func (s *steering) diff() ([]string, error) {
 	mayNameTwoCommits := len(s.Operands) > 1 && s.Dash != 0 && s.Dash != 1
 	namesRange := strings.Contains(s.Operand(0), "..")
-	readsNoFile := s.Has("--cached --staged --name-only --name-status --quiet")
+	readsNoFile := s.OnlyComparesFiles()
 	if mayNameTwoCommits || namesRange || readsNoFile {
 		return s.argv, nil
 	}
@@ -64,7 +64,12 @@ func (s *steering) diff() ([]string, error) {
 	} else if s.exists(s.Operand(0)) { // Without "--", an operand that is no file may be a commit.
 		pathspecs = s.Operands
 	}
-	return s.leaveOut(s.tree.touched(tracked, pathspecs), "guard env shows a .env masked"), nil
+	files := s.tree.touched(tracked, pathspecs)
+	if s.Has("--cached --staged") {
+		// git reads a staged file from the work tree to save time, and shows one that it cannot open as emptied.
+		files = s.tree.staged(files)
+	}
+	return s.leaveOut(files, "guard env shows a .env masked"), nil
 }
 
 func (s *steering) commit() ([]string, error) {

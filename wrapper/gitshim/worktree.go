@@ -60,9 +60,17 @@ func (t *workTree) listSecrets(set fileSet, pathspecs []string) []string {
 
 // canSkip reports whether all of the secret files are tracked, and none has a change in the index.
 func (t *workTree) canSkip(files []string) bool {
-	pathspecs := prefixEach(":(top,literal)", files)
-	staged := t.output(append([]string{"diff", "--cached", "--name-only", "--"}, pathspecs...))
-	return staged == "" && len(t.listSecrets(tracked, pathspecs)) == len(files)
+	return len(t.staged(files)) == 0 && len(t.listSecrets(tracked, prefixEach(":(top,literal)", files))) == len(files)
+}
+
+// staged returns those of the files that have a change in the index.
+func (t *workTree) staged(files []string) []string {
+	if len(files) == 0 {
+		return nil
+	}
+	args := []string{"diff", "--cached", "--name-only", "-z", "--no-relative", "--"}
+	listed := strings.Split(t.output(append(args, prefixEach(":(top,literal)", files)...)), "\x00")
+	return slices.DeleteFunc(listed, func(path string) bool { return !slices.Contains(files, path) })
 }
 
 // hasOtherChanges reports whether git stash would find anything in a set, besides the files.
