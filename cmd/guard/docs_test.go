@@ -95,8 +95,8 @@ func TestTranscriptsAreReal(t *testing.T) {
 // The page about messages quotes each in bold, with "…" for what varies. guard's source has to hold the rest.
 func TestQuotedMessagesExist(t *testing.T) {
 	var source strings.Builder
-	err := filepath.WalkDir("../..", func(path string, _ os.DirEntry, err error) error {
-		if err == nil && filepath.Base(path) == ".cache" {
+	err := filepath.WalkDir("../..", func(path string, entry os.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && entry.Name() == ".cache" {
 			return filepath.SkipDir
 		}
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {

@@ -39,7 +39,8 @@ func Decode[T any](program, path string, data []byte, v *T) error {
 
 // WithoutComments returns data with spaces in place of its comments, or data itself if it cannot be parsed.
 func WithoutComments(data []byte) []byte {
-	plain, err := hujson.Standardize(bytes.Clone(bytes.TrimPrefix(data, []byte(bom))))
+	// hujson wants a newline after a comment on the last line.
+	plain, err := hujson.Standardize(slices.Concat(bytes.TrimPrefix(data, []byte(bom)), []byte("\n")))
 	if err != nil {
 		return data
 	}
