@@ -2,6 +2,7 @@ package hook
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -67,13 +68,22 @@ func Listing(e *engine.Engine, root, pattern string) engine.Action {
 	return engine.Read{Path: fsys.Abs(beforeWildcards, e.Policy.Home, e.Abs(root))}
 }
 
-// Prompt decides on a message of the user's, and on the files that it mentions.
-func (c *Call) Prompt(text string) (Reply, error) {
+// Prompt decides on a message of the user's, on the files that it mentions, and on the session's instructions.
+func (c *Call) Prompt(text string, loaded *Instructions) (Reply, error) {
 	e, err := c.Engine()
 	if err != nil {
 		return Reply{}, err
 	}
-	return c.Block(append(Attachments(e, text), engine.Prompt{Text: text})...)
+	return c.PromptWith(text, loaded, Attachments(e, text))
+}
+
+// PromptWith is like [Call.Prompt], for an agent that has its own way to attach files.
+func (c *Call) PromptWith(text string, loaded *Instructions, attached []engine.Action) (Reply, error) {
+	objections, err := c.checkLoaded(loaded)
+	if err != nil {
+		return Reply{}, err
+	}
+	return c.Block(slices.Concat(attached, []engine.Action{engine.Prompt{Text: text}}, objections)...)
 }
 
 // WasConfined reports whether the call's command has run through guard exec, which has redacted its output.
@@ -88,5 +98,5 @@ func (c *Call) WasConfined() bool {
 func InPlaceOfResult(clean json.RawMessage) string {
 	text := string(clean)
 	_ = json.Unmarshal(clean, &text) // A result that is no string stays JSON.
-	return "guard: this is no error. The tool has run, and this is its result without the secrets:\n" + text
+	return "guard: the tool has run, and was not blocked. This is its result without the secrets:\n" + text
 }

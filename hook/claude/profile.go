@@ -32,6 +32,7 @@ var Profile = agent.Profile{
 	VariablePrefix:  "CLAUDE_CODE_",
 	Dir:             usualUserDir,
 	DirVariable:     userDirVariable,
+	FollowsImports:  true,
 	Logins: []agent.File{
 		{Path: ".credentials.json", What: "Claude Code's login"},
 		{Path: ".claude.json", What: keysAndLogins},

@@ -30,7 +30,7 @@ func (c *handler) prompt() (*answer, error) {
 	if command, isSlash := strings.CutPrefix(text, "/"); isSlash && strings.TrimSpace(command) != "" {
 		actions = append(actions, c.skillFiles(strings.Fields(command)[0])...)
 	}
-	actions = slices.Concat(actions, c.instructions(), c.staleInstructions())
+	actions = slices.Concat(actions, c.instructions(), c.instructionsMark().Objections())
 	if len(changed) > 0 {
 		actions = append(actions, c.alreadyQuoted(changed[0]))
 	}

@@ -90,12 +90,13 @@ func answerEvent(c *hook.Call, e event) ([]byte, error) {
 	case "PostToolUse":
 		return afterTool(c, e)
 	case "UserPromptSubmit":
-		reply, err := c.Block(engine.Prompt{Text: e.Prompt})
+		reply, err := c.PromptWith(e.Prompt, instructions(c), mentionedSkills(c, e.Prompt))
 		if err != nil || !reply.Denies() {
 			return nil, err
 		}
 		return hook.Marshal(answer{Decision: "block", Reason: reply.Message})
 	case "SessionStart":
+		c.NoteLoaded(instructions(c))
 		return hook.Marshal(answer{Specific: specific{Event: e.Name, Context: c.Briefing()}})
 	}
 	return nil, c.UnknownEvent()

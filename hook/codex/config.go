@@ -28,6 +28,8 @@ type config struct {
 	Features struct {
 		Hooks *bool `toml:"hooks"`
 	} `toml:"features"`
+	// FallbackNames are the instruction files that count in a directory without an AGENTS.md.
+	FallbackNames []string `toml:"project_doc_fallback_filenames"`
 	// DefaultPermissions names a permission profile, which takes the place of Sandbox.
 	DefaultPermissions string `toml:"default_permissions"`
 	Sandbox            struct {
@@ -36,6 +38,13 @@ type config struct {
 	Environment struct {
 		Set map[string]string `toml:"set"`
 	} `toml:"shell_environment_policy"`
+}
+
+// readConfig returns the settings in a file. Codex does not start with one that it cannot read.
+func readConfig(file string) (c config) {
+	data, _ := install.ReadFile(file)
+	_ = tomledit.Decode(file, data, &c)
+	return c
 }
 
 const (

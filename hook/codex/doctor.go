@@ -10,7 +10,6 @@ import (
 	"guard/internal/doctor"
 	"guard/internal/install"
 	"guard/internal/policy"
-	"guard/internal/tomledit"
 )
 
 // Wiring checks Codex's settings for a project.
@@ -21,9 +20,7 @@ func (a Agent) Wiring(dirs policy.Dirs, project string) ([]doctor.Check, doctor.
 	}
 	files := []string{userFile(dirs, configName), filepath.Join(project, ".codex", configName)}
 	for _, file := range slices.Compact(files) {
-		var c config
-		data, _ := install.ReadFile(file) // Codex does not start with a file that it cannot read.
-		_ = tomledit.Decode(file, data, &c)
+		c := readConfig(file)
 		if c.Features.Hooks != nil && !*c.Features.Hooks {
 			checks = append(checks, hook.SwitchedOff(dirs, file, "features.hooks"))
 		}

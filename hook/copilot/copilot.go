@@ -34,6 +34,7 @@ var Profile = agent.Profile{
 	Marker:          "COPILOT_CLI",
 	Dir:             ".copilot",
 	DirVariable:     "COPILOT_HOME",
+	FollowsImports:  true,
 	Logins: []agent.File{
 		{Path: "config.json", What: "Copilot's login"},
 		{Path: "mcp-oauth-config", What: "Copilot's MCP logins"},
@@ -121,12 +122,13 @@ func answerEvent(c *hook.Call, e event) ([]byte, error) {
 	case "postToolUse":
 		return afterTool(c, e)
 	case "userPromptSubmitted":
-		reply, err := c.Prompt(e.Prompt)
+		reply, err := c.Prompt(e.Prompt, instructions(c))
 		if err != nil || !reply.Denies() {
 			return nil, err
 		}
 		return hook.Marshal(answer{Decision: "block", Reason: reply.Message})
 	case "sessionStart":
+		c.NoteLoaded(instructions(c))
 		return hook.Marshal(answer{Context: c.Briefing() + allowLineHere(c.Hook, e.Cwd)})
 	}
 	return nil, c.UnknownEvent()
@@ -157,7 +159,9 @@ func decide(c *hook.Call, e event, args hook.Fields) (hook.Reply, error) {
 	case shellTool:
 		return c.With("command", func(command string) (hook.Reply, error) { return shellCall(c, command) })
 	case "view":
-		return c.Read("path")
+		return c.With("path", func(path string) (hook.Reply, error) { return view(c, path) })
+	case "skill":
+		return c.With("skill", func(name string) (hook.Reply, error) { return skill(c, name) })
 	case "create":
 		return c.Write("path", engine.Write{Text: args.Text("file_text"), Blind: true})
 	case "edit":

@@ -25,14 +25,15 @@ type Agent struct{}
 
 // Profile describes Gemini to the rest of guard. Its commands are not told the session's id.
 var Profile = agent.Profile{
-	Program:       "gemini",
-	Title:         "Gemini",
-	Marker:        "GEMINI_CLI",
-	Preloaded:     preloaded,
-	Repairs:       repairs,
-	Dir:           ".gemini",
-	DirVariable:   "GEMINI_CLI_HOME",
-	BelowVariable: ".gemini",
+	Program:        "gemini",
+	Title:          "Gemini",
+	Marker:         "GEMINI_CLI",
+	Preloaded:      preloaded,
+	Repairs:        repairs,
+	Dir:            ".gemini",
+	DirVariable:    "GEMINI_CLI_HOME",
+	BelowVariable:  ".gemini",
+	FollowsImports: true,
 	Logins: []agent.File{
 		{Path: "oauth_creds.json", What: "Gemini's login"},
 		{Path: "gemini-credentials.json", What: "Gemini's login"},
@@ -66,8 +67,9 @@ type event struct {
 		Server string `json:"server_name"`
 		Tool   string `json:"tool_name"`
 	} `json:"mcp_context"`
-	Prompt  string `json:"prompt"` // with the content of the files that it mentions
-	Details struct {
+	Transcript string `json:"transcript_path"`
+	Prompt     string `json:"prompt"` // with the content of the files that it mentions
+	Details    struct {
 		Command string `json:"command"`
 	} `json:"details"` // of the prompt that a Notification is about
 }
@@ -110,12 +112,13 @@ func answerEvent(c *hook.Call, e event) ([]byte, error) {
 		}
 		return nil, nil
 	case "BeforeAgent":
-		reply, err := c.Prompt(e.Prompt)
+		reply, err := c.Prompt(e.Prompt, instructions(c, e))
 		if err == nil && !reply.Denies() && takePostponedBriefing(c) {
 			return briefing(c)
 		}
 		return denial(reply, err)
 	case "SessionStart":
+		c.NoteLoaded(instructions(c, e))
 		if !c.Attended() && postponeBriefing(c) {
 			return nil, nil
 		}
@@ -136,6 +139,11 @@ func beforeTool(c *hook.Call, e event) ([]byte, error) {
 	input, err := c.ToolInput()
 	if err := cmp.Or(err, checkVariables(c)); err != nil {
 		return nil, err
+	}
+	if loaded := instructionsOnTheWay(c, input); len(loaded) > 0 {
+		if reply, err := c.Block(loaded...); err != nil || reply.Denies() {
+			return denial(reply, err)
+		}
 	}
 	reply, err := decide(c, e, input)
 	if reply.Command == "" || err != nil {

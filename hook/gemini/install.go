@@ -18,7 +18,6 @@ import (
 	"guard/internal/doctor"
 	"guard/internal/fsys"
 	"guard/internal/install"
-	"guard/internal/jsonedit"
 	"guard/internal/policy"
 	"guard/internal/tomledit"
 )
@@ -158,15 +157,7 @@ func (a Agent) Wiring(dirs policy.Dirs, project string) ([]doctor.Check, doctor.
 	hooks := hookFile(dirs)
 	checks, wired := hook.CheckHookFile(a, dirs, hooks)
 	for _, file := range slices.Compact([]string{hooks.Path, filepath.Join(project, ".gemini", settingsName)}) {
-		var settings struct {
-			Hooks struct {
-				Enabled  *bool    `json:"enabled"`
-				Disabled []string `json:"disabled"`
-			} `json:"hooksConfig"`
-		}
-		data, _ := install.ReadFile(file) // Gemini does not start with a file that it cannot read.
-		_ = jsonedit.Decode(Profile.Title, file, jsonedit.WithoutComments(data), &settings)
-		if h := settings.Hooks; h.Enabled != nil && !*h.Enabled || slices.Contains(h.Disabled, hookName) {
+		if h := readSettings(file).Hooks; h.Enabled != nil && !*h.Enabled || slices.Contains(h.Disabled, hookName) {
 			checks = append(checks, hook.SwitchedOff(dirs, file, "hooksConfig"))
 		}
 	}

@@ -99,7 +99,7 @@ func answerEvent(c *hook.Call, e event) ([]byte, error) {
 	switch e.Name {
 	case beforeToolEvent:
 		a, err = beforeTool(c)
-	case "tool.execute.after":
+	case "tool.execute.after", "redact":
 		a.Output, err = c.RedactJSON(e.Output)
 	case "chat.message":
 		a.Texts, err = message(c, e)

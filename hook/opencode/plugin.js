@@ -24,6 +24,13 @@ export const Guard = async ({ directory }) => {
   const calls = new Map() // each running command's call id, with the nonce of its approval if it has one
   let settings, usualShell, guardsShell, briefing
 
+  // OpenCode sends the same instructions and errors with each request, so guard sees each text once.
+  const redacted = new Map()
+  const redact = async (text) => {
+    if (!redacted.has(text)) redacted.set(text, (await ask("redact", {}, text)).output ?? text)
+    return redacted.get(text)
+  }
+
   return {
     // Commands run in guard's shell, which adds guard's line after the user's permission rules have had their say.
     config: async (config) => {
@@ -60,7 +67,17 @@ export const Guard = async ({ directory }) => {
       for (const [index, text] of Object.entries(answer.texts ?? {})) Object.assign(output.parts[index], { type: "text", text })
     },
 
+    // tool.execute.after is not called for a tool that fails. If guard fails too, its reason takes the error's place.
+    "experimental.chat.messages.transform": async (input, output) => {
+      for (const part of output.messages.flatMap((message) => message.parts)) {
+        if (part.type !== "tool" || !part.state.error) continue
+        part.state.error = await redact(part.state.error).catch((failure) => failure.message)
+      }
+    },
+
+    // The system prompt holds AGENTS.md and the other instruction files.
     "experimental.chat.system.transform": async (input, output) => {
+      for (const [index, text] of output.system.entries()) output.system[index] = await redact(text)
       briefing ??= (await ask("briefing", {}, {})).briefing
       output.system.push(briefing)
     },

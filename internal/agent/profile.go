@@ -34,6 +34,8 @@ type Profile struct {
 	DenyLists func(home, dir, project string) []DenyList
 	// SettingsCommands are the subcommands of Program that change what it runs.
 	SettingsCommands []Subcommand
+	// FollowsImports says that it sends the model each file that its instructions name by @path.
+	FollowsImports bool
 	// Masks describes the made-up credentials of its own sandbox, if that has any.
 	Masks *Masks
 

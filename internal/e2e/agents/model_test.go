@@ -13,7 +13,7 @@ import (
 
 // A call is one tool call that the mock model makes.
 type call struct {
-	tool string
+	tool string // for the Responses protocol, a namespace and a dot may come first
 	args string // a JSON object; for a free-form tool, its text
 	// before is what the user does before the model makes the call. It is given the results so far.
 	before func(results []string)
@@ -128,7 +128,11 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func responsesEvents(id string, c call) []string {
 	item := `{"type":"message","role":"assistant","content":[{"type":"output_text","text":"all done"}]}`
 	if strings.HasPrefix(c.args, "{") {
-		item = fmt.Sprintf(`{"type":"function_call","call_id":%q,"name":%q,"arguments":%s}`, id, c.tool, toJSON(c.args))
+		name := fmt.Sprintf(`"name":%q`, c.tool)
+		if namespace, tool, found := strings.Cut(c.tool, "."); found {
+			name = fmt.Sprintf(`"namespace":%q,"name":%q`, namespace, tool)
+		}
+		item = fmt.Sprintf(`{"type":"function_call","call_id":%q,%s,"arguments":%s}`, id, name, toJSON(c.args))
 	} else if c.tool != "" {
 		item = fmt.Sprintf(`{"type":"custom_tool_call","call_id":%q,"name":%q,"input":%s}`, id, c.tool, toJSON(c.args))
 	}
