@@ -3,6 +3,7 @@ package policy
 import (
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"guard/internal/dotenv"
@@ -68,7 +69,7 @@ func (c Class) dataHoldsSecret(content string) bool {
 	switch {
 	case isOneWord && !secret.Placeholder(content), len(secret.Detect(content, secret.Likely)) > 0:
 		return true
-	case c == Related, isWorkflow(content), listsPublicKeys(content):
+	case c == Related, isProse(content), isWorkflow(content), listsPublicKeys(content):
 		return false
 	case c == Ambiguous:
 		return secret.HasBareKey(content)
@@ -78,6 +79,20 @@ func (c Class) dataHoldsSecret(content string) bool {
 		return !secret.IsLabel(value) && !secret.IsReference(value)
 	}
 	return slices.ContainsFunc(secret.Find(content), isValue) || secret.HasBareKey(content)
+}
+
+// isProse reports whether content is a page of a manual, such as git-credential.txt, whose passwords are examples.
+// Half of it has to be lines of running text. A comment is no such line, since settings files have many.
+func isProse(content string) bool {
+	const leastLines, leastWords = 10, 8
+	lines, size := 0, 0
+	for line := range strings.Lines(content) {
+		first, _ := utf8.DecodeRuneInString(strings.TrimSpace(line))
+		if unicode.IsLetter(first) && len(strings.Fields(line)) >= leastWords && !strings.Contains(line, "=") {
+			lines, size = lines+1, size+len(line)
+		}
+	}
+	return lines >= leastLines && 2*size >= len(content)
 }
 
 // isWorkflow reports whether content is a workflow of a CI service, which is named for what it does to secrets.

@@ -9,6 +9,8 @@ func TestContentDecides(t *testing.T) {
 	const hex = "9f86d081" + "884c7d65" + "9a2feaa0" + "c55ad015"
 	const member = "Xq7Lm2Vb9Rt4" + "Kz8Wp3Hn6Jd5" + "Fs1Gy0Cu8Ei4" + "Ao7Mw2Z"
 	utf16 := func(s string) string { return "\xff\xfe" + strings.Join(strings.Split(s, ""), "\x00") + "\x00" }
+	const sentence = "The helper prints the login that it has stored for this host.\n"
+	manual := strings.Repeat(sentence, 20)
 	p := New(Dirs{}, Extra{})
 	for _, row := range []struct {
 		name, content string
@@ -31,6 +33,11 @@ func TestContentDecides(t *testing.T) {
 		{"keys.json", `{"keys": [{"kty": "EC", "x": "` + member + `"}]}`, false},
 		{"keys.json", `{"keys": [{"kty": "EC", "x": "` + member + `", "d": "` + member + `"}]}`, true},
 		{"keys.json", `{"keys": [{"kty": "oct", "k": "` + member + `"}]}`, true},
+		{"app-credentials.txt", manual + "\tpassword=secr3t\n", false},
+		{"app-credentials.txt", manual + "\tpassword=Summer" + "2024!\n", true},
+		{"app-credentials.txt", sentence + "\tpassword=secr3t\n", true},
+		{"secrets.yml", strings.Repeat("# "+sentence, 20) + "password: abc\n", true},
+		{"go.env", "# Defaults.\nGOPROXY=https://proxy.golang.org,direct\nGOSUMDB=sum.golang.org\nGOTOOLCHAIN=auto\n", false},
 		{".env copy", "DB_PASSWORD=abc\n", true},
 		{"Copy of .env", "DB_PASSWORD=abc\n", true},
 		{".env", utf16("PORT=3000\r\n"), false},

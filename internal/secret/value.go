@@ -29,7 +29,14 @@ func Harmless(name, value string) bool {
 	if len(words) > 0 && settingWord(words[len(words)-1]) {
 		return true
 	}
-	return (digit | dot).all(value) || filePath(value) || everyday(strings.ToLower(value)) || isChoice(name, value)
+	return (digit | dot).all(value) || filePath(value) || isDomain(value) ||
+		everyday(strings.ToLower(value)) || isChoice(name, value)
+}
+
+// isDomain reports whether value is the name of a host under a usual top-level domain, such as sum.golang.org.
+func isDomain(value string) bool {
+	const endings words.List = ".com .org .net .io .dev .app .cn .local .localhost .internal .test"
+	return (lower | digit | dash | dot).all(value) && endings.Any(value, strings.HasSuffix)
 }
 
 // madeUpForTests reports whether a value says that it is none, in plain words: "test-secret", "dummy_api_key".
