@@ -76,9 +76,18 @@ func (c Class) dataHoldsSecret(content string) bool {
 	}
 	isValue := func(s secret.Span) bool {
 		value := content[s.Start:s.End]
-		return !secret.IsLabel(value) && !secret.IsReference(value)
+		return !secret.IsLabel(value) && !secret.IsReference(value) && !isTemplateCode(content, s.Start)
 	}
 	return slices.ContainsFunc(secret.Find(content), isValue) || secret.HasBareKey(content)
+}
+
+// isTemplateCode reports whether the word at an offset is code between {{ and }}, and no string.
+// In a Helm chart, "{{ .Values.password | b64enc }}" would otherwise pass for a row of a table of passwords.
+func isTemplateCode(content string, offset int) bool {
+	const longestAction = 400
+	before := content[max(0, offset-longestAction):offset]
+	isQuoted := strings.HasSuffix(before, `"`) || strings.HasSuffix(before, "'")
+	return !isQuoted && strings.LastIndex(before, "{{") > max(strings.LastIndex(before, "}}"), strings.LastIndex(before, "\n"))
 }
 
 // isProse reports whether content is a page of a manual, such as git-credential.txt, whose passwords are examples.
