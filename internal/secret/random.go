@@ -88,7 +88,7 @@ func plain(value string) bool {
 			if len(word) > longestNumber {
 				return false
 			}
-		case len(word) > longestWord, len(word) > longestMix && changes(word) > 2:
+		case len(word) > longestWord, len(word) > longestMix && changes(word) > 2 && !technicalTerms.Has(word):
 			return false
 		}
 	}

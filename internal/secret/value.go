@@ -123,7 +123,7 @@ var templateBrackets = [...]struct{ open, close string }{
 // Placeholder reports whether value stands in for a secret: "changeme", "<token>", "${TOKEN}".
 func Placeholder(value string) bool {
 	v := strings.ToLower(value)
-	switch v {
+	switch strings.Trim(v, "!_") { // Symfony's recipes write !ChangeMe!.
 	case "changeme", "change-me", "change_me", "replaceme", "replace-me", "replace_me",
 		"todo", "placeholder", "redacted":
 		return true
