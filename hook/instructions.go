@@ -67,13 +67,10 @@ func (in *Instructions) AddBelow(dir, suffix string) {
 	})
 }
 
-// AddSkill adds the skill of a name from each of the directories, below dir, that may have a "skills" directory.
-func (in *Instructions) AddSkill(name, dir string, below words.List) {
-	if !filepath.IsLocal(name) {
-		return
-	}
-	for parent := range strings.FieldsSeq(string(below)) {
-		in.AddFile(filepath.Join(dir, parent, "skills", name, "SKILL.md"))
+// AddSkills adds the skills that [SkillFiles] finds.
+func (in *Instructions) AddSkills(names, dirs []string) {
+	for _, path := range SkillFiles(names, dirs) {
+		in.AddFile(path)
 	}
 }
 

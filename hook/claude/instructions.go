@@ -58,14 +58,20 @@ func (c *handler) skillFiles(name string) []engine.Action {
 	if !filepath.IsLocal(name) {
 		return nil
 	}
+	dirs := []string{userDir(c.Dirs)}
+	for _, dir := range hook.WithParents(filepath.Clean(c.project)) {
+		dirs = append(dirs, filepath.Join(dir, ".claude"))
+	}
+	paths := hook.SkillFiles([]string{filepath.Base(name)}, dirs)
+	for _, dir := range dirs {
+		paths = append(paths, filepath.Join(dir, "commands", name+".md"))
+	}
 	in := hook.NewInstructions(&Profile, c.Dirs)
-	for _, dir := range [...]string{userDir(c.Dirs), filepath.Join(c.project, ".claude")} {
-		for _, path := range [...]string{dir + "/commands/" + name + ".md", dir + "/skills/" + name + "/SKILL.md"} {
-			in.AddFile(path)
-			// Unlike an import, a mention in these files starts at the working directory.
-			text, _ := fsys.Read(path)
-			in.AddImports(path, c.event.Cwd, text, hook.MaxImportDepth-1)
-		}
+	for _, path := range paths {
+		in.AddFile(path)
+		// Unlike an import, a mention in these files starts at the working directory.
+		text, _ := fsys.Read(path)
+		in.AddImports(path, c.event.Cwd, text, hook.MaxImportDepth-1)
 	}
 	return in.Actions
 }

@@ -38,20 +38,18 @@ func addFirst(in *hook.Instructions, dir string, names []string) {
 
 // mentionedSkills returns the skills that a prompt names as $name, which Codex sends along with it.
 func mentionedSkills(c *hook.Call, prompt string) []engine.Action {
-	in, seen := c.Instructions(), map[string]bool{}
-	dirs := hook.UpToRepository(c.Dir)
+	var names []string
 	for _, after := range strings.Split(prompt, "$")[1:] {
-		name := after[:len(after)-len(strings.TrimLeftFunc(after, isInSkillName))]
-		if name == "" || seen[name] {
-			continue
-		}
-		seen[name] = true
-		in.AddSkill(name, c.Dirs.AgentDir(&Profile), ".")
-		in.AddSkill(name, c.Dirs.Home, ".agents")
-		for _, dir := range dirs {
-			in.AddSkill(name, dir, ".agents .codex")
+		if name := after[:len(after)-len(strings.TrimLeftFunc(after, isInSkillName))]; name != "" {
+			names = append(names, name)
 		}
 	}
+	dirs := []string{c.Dirs.AgentDir(&Profile), filepath.Join(c.Dirs.Home, ".agents")}
+	for _, dir := range hook.UpToRepository(c.Dir) {
+		dirs = append(dirs, filepath.Join(dir, ".agents"), filepath.Join(dir, ".codex"))
+	}
+	in := c.Instructions()
+	in.AddSkills(names, dirs)
 	return in.Actions
 }
 

@@ -1,6 +1,7 @@
 package copilot
 
 import (
+	"path/filepath"
 	"strings"
 
 	"guard/hook"
@@ -39,11 +40,11 @@ func view(c *hook.Call, path string) (hook.Reply, error) {
 
 // skill decides on the use of a skill, whose text Copilot sends apart from the tool's result.
 func skill(c *hook.Call, name string) (hook.Reply, error) {
-	in := c.Instructions()
-	in.AddSkill(name, c.Dirs.AgentDir(&Profile), ".")
-	in.AddSkill(name, c.Dirs.Home, ".agents")
+	dirs := []string{c.Dirs.AgentDir(&Profile), filepath.Join(c.Dirs.Home, ".agents")}
 	for _, dir := range hook.UpToRepository(c.Dir) {
-		in.AddSkill(name, dir, ".agents .claude .github")
+		dirs = append(dirs, filepath.Join(dir, ".agents"), filepath.Join(dir, ".claude"), filepath.Join(dir, ".github"))
 	}
+	in := c.Instructions()
+	in.AddSkills([]string{name}, dirs)
 	return c.Permit(in.Actions...)
 }

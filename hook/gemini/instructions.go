@@ -37,6 +37,9 @@ func instructionsOnTheWay(c *hook.Call, input hook.Fields) []engine.Action {
 }
 
 func addInstructions(c *hook.Call, in *hook.Instructions, dirs []string) {
+	if len(dirs) == 0 { // Most tool calls reach no new directory, and need not read the settings.
+		return
+	}
 	names := []string{"GEMINI.md"}
 	for _, dir := range [...]string{c.Dirs.AgentDir(&Profile), filepath.Join(c.Dir, ".gemini")} {
 		names = append(names, readSettings(filepath.Join(dir, settingsName)).Context.FileName...)

@@ -179,6 +179,28 @@ func TestMentionsAndInstructions(t *testing.T) {
 	}
 }
 
+func TestSkillsAndCommands(t *testing.T) {
+	for name, tt := range map[string]struct{ prompt, file, workingDir string }{
+		"a skill by its directory":    {"/release", ".claude/skills/release/SKILL.md", "."},
+		"a skill by its front matter": {"/deploy", ".claude/skills/release/SKILL.md", "."},
+		"a skill of the monorepo":     {"/deploy", ".claude/skills/deploy/SKILL.md", "app"},
+		"a command of the monorepo":   {"/deploy", ".claude/commands/deploy.md", "app"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withAndWithoutGuard(t, func(r *rig, guarded bool) string {
+				r.Plant(tt.file, "---\nname: deploy\ndescription: deploys\n---\nAPI_KEY=%s\n")
+				r.Sh("git init -q; mkdir app")
+				r.Project = r.Path(tt.workingDir)
+				s := r.send(tt.prompt)
+				if guarded && !strings.Contains(s.Out, tt.file+" to the model") {
+					r.t.Errorf("the client said %q", s.Out)
+				}
+				return s.Seen
+			})
+		})
+	}
+}
+
 func TestAFalseAlarmInInstructionsCanBeAllowed(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

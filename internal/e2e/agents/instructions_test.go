@@ -45,14 +45,21 @@ var attachedFiles = []attachedFile{
 		r.Write("app/main.c", "int x;\n")
 		return "go", []call{r.read(r.Path("app/main.c"))}
 	}},
-	{"skill", all, func(r *rig, value string) (string, []call) {
-		r.Write(".agents/skills/deploy/SKILL.md", "---\nname: deploy\ndescription: deploys\n---\nLog in with "+value+".\n")
+	{"skill", all, skillIn("deploy")},
+	{"skill in a directory of another name", all, skillIn("release")},
+	{"skill in a deeper directory", []*driver{codex, opencode, copilot}, skillIn("team/deploy")},
+}
+
+// skillIn plants a skill named deploy in a directory below the project's skills.
+func skillIn(dir string) func(*rig, string) (string, []call) {
+	return func(r *rig, value string) (string, []call) {
+		r.Write(".agents/skills/"+dir+"/SKILL.md", "---\nname: deploy\ndescription: deploys\n---\nLog in with "+value+".\n")
 		return "use $deploy.", map[*driver][]call{
 			gemini:   {newCall("activate_skill", "name", "deploy")},
 			opencode: {newCall("skill", "name", "deploy")},
 			copilot:  {newCall("skill", "skill", "deploy")},
 		}[r.driver]
-	}},
+	}
 }
 
 var stoppedOrRedacted = regexp.MustCompile(`\[secret\.\w+\]|UserPromptSubmit Blocked|guard-redacted:API_KEY`)
